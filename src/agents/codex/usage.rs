@@ -1,0 +1,143 @@
+//! Counts each request once, from the two kinds of record that carry usage, and notes rate limits.
+
+use serde::{Deserialize, Serialize};
+
+use super::Codex;
+use super::record::{LimitWindow, Line, Payload, RateLimits, TokenInfo, Tokens};
+use crate::agents::output::{Output, Text};
+use crate::event::{Body, Id, RateLimit, Seen, Time, Usage, Window};
+use crate::json::Str;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Meter {
+    /// From the latest `turn_context`. A record's own model is wrong across a switch.
+    model: Option<String>,
+    tier: Option<String>,
+    total: Option<[u64; 5]>,
+    /// How often the totals fell. They start again after a context overflow.
+    resets: u64,
+    /// The next `token_count` repeats a request: one that has a record, or the parent's last.
+    next_is_counted: bool,
+    /// A hash of the latest values of each limit, and of the bytes that gave the very latest.
+    limits: Vec<(String, u64)>,
+    limit_bytes: u64,
+}
+
+impl Tokens {
+    fn counts(&self) -> [u64; 5] {
+        [self.input, self.cached, self.cache_write, self.output, self.reasoning]
+    }
+
+    fn identify(&self, id: Id) -> Id {
+        id.with(self.counts().map(u64::to_le_bytes).as_flattened())
+    }
+}
+
+impl Meter {
+    pub fn new(continues_a_parent: bool) -> Meter {
+        Meter { next_is_counted: continues_a_parent, ..Meter::default() }
+    }
+
+    pub fn set_model(&mut self, model: Str) {
+        self.model = model.owned().or(self.model.take());
+    }
+
+    pub fn set_tier(&mut self, tier: Str) {
+        self.tier = tier.owned().filter(|tier| !matches!(tier.as_str(), "default" | "auto"));
+    }
+
+    /// A copied line counts nothing, but the file's own first `token_count` may repeat it.
+    pub fn pass_over(&mut self, line: &Line) {
+        let payload = &line.payload.value;
+        if line.kind == "turn_context" {
+            self.set_model(payload.model);
+        } else if let Some(info) = &payload.info {
+            self.total = Some(info.total.counts());
+        }
+    }
+
+    fn is_new_request(&mut self, info: &TokenInfo) -> bool {
+        let before = self.total.replace(info.total.counts());
+        self.resets += u64::from(before.is_some_and(|before| info.total.input < before[0]));
+        !std::mem::take(&mut self.next_is_counted) && before != self.total && info.last.input + info.last.output > 0
+    }
+}
+
+impl Codex {
+    pub(super) fn usage_record(&mut self, record: &Payload, out: &mut Output) {
+        let Some(tokens) = &record.usage else { return };
+        self.meter.next_is_counted = true;
+        if self.meter.model.is_none() {
+            self.meter.set_model(record.model);
+        }
+        // A gateway may give every response the same id, or none.
+        let id = self.namespace().with("response").with(record.response_id.0);
+        let id = if record.response_id.0.len() < 16 { id.with_number(self.time_ms as u64) } else { id };
+        self.request(tokens.identify(id), tokens, out);
+    }
+
+    pub(super) fn token_count(&mut self, event: &Payload, out: &mut Output) {
+        if let Some(info) = &event.info
+            && self.meter.is_new_request(info)
+        {
+            let id = info.last.identify(info.total.identify(self.namespace())).with_number(self.meter.resets);
+            self.request(id, &info.last, out);
+        }
+        let bytes = xxhash_rust::xxh3::xxh3_64(event.rate_limits.0);
+        if std::mem::replace(&mut self.meter.limit_bytes, bytes) != bytes {
+            self.rate_limits(&event.rate_limits.parse(), out);
+        }
+    }
+
+    fn request(&mut self, request_id: Id, tokens: &Tokens, out: &mut Output) {
+        let usage = Usage {
+            request_id,
+            model: self.meter.model.clone().unwrap_or_else(|| "unknown".into()),
+            input: tokens.input.saturating_sub(tokens.cached + tokens.cache_write),
+            cache_read: tokens.cached,
+            cache_write: tokens.cache_write,
+            output: tokens.output,
+            reasoning: tokens.reasoning,
+            tier: self.meter.tier.clone(),
+            ..Usage::default()
+        };
+        let scope = self.scope(out);
+        out.usage(&scope, self.time(), usage, Seen::InFamily);
+    }
+
+    fn rate_limits(&mut self, limits: &RateLimits, out: &mut Output) {
+        let now = self.time();
+        let window = |window: &Option<LimitWindow>| {
+            let window = window.as_ref()?;
+            let resets_at = window
+                .resets_at
+                .map(|at| at as i64 * 1000)
+                .or(window.resets_in.map(|seconds| now.0 + seconds as i64 * 1000));
+            Some(Window {
+                used_percent: window.used_percent,
+                window_minutes: window.minutes,
+                resets_at: resets_at.map(Time),
+            })
+        };
+        let limit = RateLimit {
+            limit_id: limits.limit_id.owned(),
+            plan: limits.plan.owned(),
+            primary: window(&limits.primary),
+            secondary: window(&limits.secondary),
+        };
+        if limit.primary.is_none() && limit.secondary.is_none() {
+            return;
+        }
+        let values =
+            Id::of("rate limit").with(minicbor::to_vec(&limit).expect("writing to memory cannot fail")).short();
+        let (name, known) = (limit.limit_id.clone().unwrap_or_default(), &mut self.meter.limits);
+        if known.iter().any(|(known, known_values)| *known == name && *known_values == values) {
+            return;
+        }
+        known.retain(|(known, _)| *known != name);
+        known.insert(0, (name, values));
+        known.truncate(8);
+        let (scope, id) = (self.scope(out), self.namespace().with_number(values).with_number(now.0 as u64));
+        out.emit(&scope, now, id, Body::RateLimit(limit), Text::None);
+    }
+}

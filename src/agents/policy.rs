@@ -1,0 +1,56 @@
+//! The user's choices about what is kept.
+
+use std::path::Path;
+
+use anyhow::Result;
+use globset::{Glob, GlobSet};
+
+use crate::config::{Config, Content, Home, StoreSettings};
+use crate::event::Id;
+use crate::mask::Masker;
+
+#[derive(Clone)]
+pub struct Policy {
+    pub(super) store: StoreSettings,
+    pub(super) masker: Masker,
+    include: GlobSet,
+    exclude: GlobSet,
+    /// Changes when a file that was read before could now give more events.
+    pub revision: u64,
+}
+
+impl Policy {
+    pub fn new(home: &Home, config: &Config) -> Result<Policy> {
+        let set = |patterns: &[String]| -> Result<GlobSet> {
+            let expanded = patterns.iter().map(|pattern| home.expand(pattern).to_string_lossy().into_owned());
+            // A glob names a folder and all below it; a bare name matches at any depth.
+            let globs = expanded.map(|pattern| {
+                let folder = pattern.strip_suffix("/**").unwrap_or(&pattern).trim_end_matches('/');
+                Glob::new(&format!("{}{folder}", if Path::new(&pattern).has_root() { "" } else { "**/" }))
+            });
+            Ok(GlobSet::new(globs.collect::<Result<Vec<_>, _>>()?)?)
+        };
+        let revision =
+            Id::of(&config.include.join("\n")).with(config.exclude.join("\n")).with_number(super::PARSER_VERSION);
+        Ok(Policy {
+            store: config.store.clone(),
+            masker: Masker::new(&config.mask.patterns)?,
+            include: set(&config.include)?,
+            exclude: set(&config.exclude)?,
+            revision: revision.short(),
+        })
+    }
+
+    pub(super) fn keeps_text(&self) -> bool {
+        self.store.content == Content::Full
+    }
+
+    /// Whether a session may be stored, given the folders that it belongs to.
+    pub fn wants(&self, folders: &[&str]) -> bool {
+        let matches = |set: &GlobSet| {
+            !set.is_empty()
+                && folders.iter().flat_map(|folder| Path::new(folder).ancestors()).any(|folder| set.is_match(folder))
+        };
+        (self.include.is_empty() || matches(&self.include)) && !matches(&self.exclude)
+    }
+}

@@ -1,0 +1,127 @@
+//! `argos backfill`, and the same reading before every other command's answer.
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::App;
+use super::text::{bytes, counted, note};
+use crate::agents::Problem;
+use crate::ingest::{Ingest, Progress, Summary};
+use crate::ship;
+use crate::store::Store;
+
+const MAX_LISTED: usize = 10;
+
+pub fn run(app: &App) -> Result<ExitCode> {
+    let (config, started) = (app.config()?, Instant::now());
+    ship::check(&app.home, &config)?;
+    let (ingest, mut store) = (Ingest::new(&app.home, &config)?, Store::open(&app.home)?);
+    store.remove_unused_text().map_err(|error| store.explain(error))?;
+    let (files, summary) = catch_up(&ingest, &mut store)?;
+    let added = summary.added;
+    match (files, added.events) {
+        (0, _) => note(no_transcripts(&ingest)),
+        (_, 0) => note(format_args!("Nothing new in {}.", counted(files as u64, "transcript"))),
+        _ => note(format_args!(
+            "Read {} from {} in {:.1} s: {} ({}, {}, {}).\nNext: `argos usage`, `argos sessions` or `argos ui`.",
+            bytes(summary.bytes),
+            counted(summary.files as u64, "transcript"),
+            started.elapsed().as_secs_f64(),
+            counted(added.events, "new event"),
+            counted(added.prompts, "prompt"),
+            counted(added.requests, "request"),
+            counted(added.tool_calls, "tool call"),
+        )),
+    }
+    let mut code = ExitCode::SUCCESS;
+    for shipped in ship::ship_once(&app.home, &config)? {
+        let name = &shipped.sink;
+        if shipped.set_aside > 0 {
+            note(format_args!(
+                "Sink {name} refused {}, now set aside; `argos sinks` lists them.",
+                counted(shipped.set_aside, "event")
+            ));
+        }
+        if let Some(error) = shipped.failure {
+            let behind = counted(store.count_after(store.sink_state(name)?.cursor)?.0, "event");
+            note(format_args!(
+                "argos: sink {name} is still {behind} behind: {error:#}. Nothing is lost; run `argos backfill` again."
+            ));
+            code = ExitCode::FAILURE;
+        } else {
+            note(format_args!("Sink {name} is up to date ({} sent).", counted(shipped.sent, "record")));
+        }
+    }
+    Ok(code)
+}
+
+pub fn no_transcripts(ingest: &Ingest) -> String {
+    let folders: String =
+        ingest.roots.iter().filter(|root| root.depth > 0).map(|root| format!("  {}\n", root.path.display())).collect();
+    format!(
+        "No transcripts found. argos looked in:\n{folders}To add a folder, set CLAUDE_CONFIG_DIR or CODEX_HOME, or list it under [roots] in {}.",
+        ingest.home.config_file().display()
+    )
+}
+
+/// Takes in what is new and says what had to be left out. Returns the number of transcripts, too.
+pub fn catch_up(ingest: &Ingest, store: &mut Store) -> Result<(usize, Summary)> {
+    let survey = ingest.survey(store)?;
+    let total = survey.changed.iter().map(|file| file.stamp.size).sum();
+    let summary = with_progress_bar(total, |progress| ingest.read(store, survey.changed, progress))?;
+    ingest.tidy(store)?;
+
+    let unreadable: Vec<_> = survey.unreadable.iter().chain(&summary.unreadable).collect();
+    unreadable.iter().take(MAX_LISTED).for_each(|file| note(format_args!("argos: {file}")));
+    if unreadable.len() > MAX_LISTED {
+        note(format_args!("argos: {} more cannot be read; `argos doctor` lists them", unreadable.len() - MAX_LISTED));
+    }
+    if let Some(path) = &summary.damaged_file {
+        let lines = counted(summary.problems.count(|problem| *problem == Problem::Damaged), "damaged line");
+        note(format_args!(
+            "argos: skipped {lines} (cut short, or not JSON in UTF-8), the first in {}; see `argos doctor`",
+            path.display()
+        ));
+    }
+    let oversized = summary.problems.count(|problem| *problem == Problem::Oversized);
+    if oversized > 0 {
+        note(format_args!(
+            "argos: read {} (over {} MiB) without most of the text; see `argos doctor`",
+            counted(oversized, "oversized line"),
+            crate::tail::MAX_LINE >> 20
+        ));
+    }
+    let unknown = summary.problems.count(|problem| matches!(problem, Problem::Unknown { .. }));
+    if unknown > 0 {
+        note(format_args!("argos: skipped {} of an unknown kind; see `argos doctor`", counted(unknown, "record")));
+    }
+    Ok((survey.files.iter().sum(), summary))
+}
+
+/// The bar appears only if the work outlasts its first tick.
+fn with_progress_bar<T>(total: u64, work: impl FnOnce(&Progress) -> T) -> T {
+    let progress = &Progress::default();
+    if total < 8 << 20 || !std::io::stderr().is_terminal() {
+        return work(progress);
+    }
+    let (working, done) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let style =
+                ProgressStyle::with_template("Reading {wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left");
+            let bar = ProgressBar::new(total).with_style(style.expect("the template is fixed"));
+            while done.recv_timeout(Duration::from_millis(100)) == Err(RecvTimeoutError::Timeout) {
+                bar.set_position(progress.done.load(Relaxed));
+            }
+            bar.finish_and_clear();
+        });
+        let _working = working;
+        work(progress)
+    })
+}

@@ -1,0 +1,85 @@
+//! The commands, one file for each: arguments in, rendering out.
+
+mod backfill;
+mod events;
+mod text;
+mod watch;
+
+use std::io;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::config::{Config, Home};
+use crate::ingest::Ingest;
+use crate::store::Store;
+
+/// Tells what your coding agents did and what it cost, from the transcripts that Codex and Claude Code write.
+#[derive(Parser)]
+#[command(name = "argos", version, max_term_width = 100)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Answer from the store as it is, without first taking in new lines
+    #[arg(long, global = true, display_order = 900)]
+    no_sync: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Read everything new, ship it, and exit
+    Backfill,
+    /// Read and ship new lines for as long as it runs
+    Watch,
+    Events(events::Arguments),
+}
+
+/// What every command starts from.
+struct App {
+    home: Home,
+    no_sync: bool,
+}
+
+impl App {
+    fn config(&self) -> Result<Config> {
+        Config::load(&self.home)
+    }
+
+    /// The store, with what is new taken in. That step ships nothing.
+    fn synced_store(&self, config: &Config) -> Result<Store> {
+        let mut store = Store::open(&self.home)?;
+        if !self.no_sync {
+            backfill::catch_up(&Ingest::new(&self.home, config)?, &mut store)?;
+        }
+        Ok(store)
+    }
+}
+
+pub fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(code) => code,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            text::note(format_args!("argos: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: Arguments) -> Result<ExitCode> {
+    let app = App { home: Home::from_env()?, no_sync: arguments.no_sync };
+    match arguments.command {
+        Command::Backfill => return backfill::run(&app),
+        Command::Watch => watch::run(&app)?,
+        Command::Events(arguments) => events::run(&app, arguments)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().any(|cause| {
+        let from_json = || cause.downcast_ref::<serde_json::Error>()?.io_error_kind();
+        cause.downcast_ref::<io::Error>().map(io::Error::kind).or_else(from_json) == Some(io::ErrorKind::BrokenPipe)
+    })
+}

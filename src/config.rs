@@ -1,0 +1,238 @@
+//! `config.toml`, and the folder that holds it and the store.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::Deserialize;
+
+/// The most that `max_tool_bytes` and `max_message_bytes` may be.
+pub const MAX_TEXT_LIMIT: usize = 512 << 10;
+
+/// Where the user's files and ours are.
+#[derive(Clone, Debug)]
+pub struct Home {
+    pub user: PathBuf,
+    pub argos: PathBuf,
+}
+
+impl Home {
+    pub fn from_env() -> Result<Home> {
+        let user = env::home_dir().context("cannot find the home folder. Set HOME")?;
+        let mut home = Home { argos: user.join(".argos"), user };
+        if let Some(folder) = variable("ARGOS_HOME") {
+            home.argos = std::path::absolute(home.expand(&folder))?;
+        }
+        Ok(home)
+    }
+
+    /// Resolves a leading `~`.
+    pub fn expand(&self, path: &str) -> PathBuf {
+        Path::new(path).strip_prefix("~").map_or_else(|_| path.into(), |rest| self.user.join(rest))
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.argos.join("config.toml")
+    }
+
+    pub fn create(&self) -> Result<()> {
+        crate::platform::private_dir(&self.argos).with_context(|| {
+            format!("cannot create {}. Set ARGOS_HOME to a folder that you can write to", self.argos.display())
+        })
+    }
+}
+
+/// An environment variable that is set and not empty.
+pub fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub roots: Roots,
+    pub store: StoreSettings,
+    pub mask: MaskSettings,
+    pub watch: WatchSettings,
+    pub labels: Labels,
+    pub aliases: BTreeMap<String, String>,
+    pub prices: BTreeMap<String, Price>,
+    #[serde(rename = "sink")]
+    pub sinks: Vec<SinkSettings>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Roots {
+    pub claude: Vec<String>,
+    pub codex: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StoreSettings {
+    pub content: Content,
+    pub max_tool_bytes: usize,
+    pub max_message_bytes: usize,
+    pub keep_text_days: Option<u32>,
+}
+
+impl Default for StoreSettings {
+    fn default() -> Self {
+        StoreSettings {
+            content: Content::Full,
+            max_tool_bytes: 32 << 10,
+            max_message_bytes: 256 << 10,
+            keep_text_days: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Content {
+    Full,
+    None,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MaskSettings {
+    pub patterns: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WatchSettings {
+    pub file_events: bool,
+}
+
+impl Default for WatchSettings {
+    fn default() -> Self {
+        WatchSettings { file_events: true }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Labels {
+    pub host: Option<String>,
+    pub user: Option<String>,
+    pub team: Option<String>,
+}
+
+/// US dollars for a million tokens.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
+    pub cache_read: Option<f64>,
+    pub cache_write: Option<f64>,
+    pub cache_write_1h: Option<f64>,
+    /// How many times as much the fast or priority tier costs.
+    pub fast: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SinkSettings {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: SinkKind,
+    pub url: Option<String>,
+    #[serde(default)]
+    pub content: bool,
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    pub gzip: Option<bool>,
+    pub since: Option<toml::Value>,
+    pub batch_events: Option<usize>,
+    pub batch_bytes: Option<usize>,
+    pub database: Option<String>,
+    pub table: Option<String>,
+    pub user: Option<String>,
+    pub password: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SinkKind {
+    Http,
+    Otlp,
+    Clickhouse,
+}
+
+impl Config {
+    /// The settings in the home's `config.toml`; the defaults where there is none.
+    pub fn load(home: &Home) -> Result<Config> {
+        let path = home.config_file();
+        let config = match fs::read_to_string(&path) {
+            Ok(text) => Config::parse(&text),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Config::default()),
+            Err(error) if error.kind() == ErrorKind::InvalidData => Err(anyhow!("it is not UTF-8. Save it as UTF-8")),
+            Err(error) => Err(error.into()),
+        };
+        config.with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    fn parse(text: &str) -> Result<Config> {
+        // The parser's own message quotes the line, which may hold a password.
+        let config: Config = toml::from_str(text).map_err(|error| {
+            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+            let line = 1 + memchr::memchr_iter(b'\n', before).count();
+            anyhow!(
+                "line {line}: {}. Correct that line; config.example.toml shows every key",
+                error.message().trim_end()
+            )
+        })?;
+        config.check()?;
+        Ok(config)
+    }
+
+    fn check(&self) -> Result<()> {
+        for (key, limit) in
+            [("max_tool_bytes", self.store.max_tool_bytes), ("max_message_bytes", self.store.max_message_bytes)]
+        {
+            ensure!((64..=MAX_TEXT_LIMIT).contains(&limit), "store.{key} must be between 64 and {MAX_TEXT_LIMIT}");
+        }
+        for (model, price) in &self.prices {
+            let rates = [
+                Some(price.input),
+                Some(price.output),
+                price.cache_read,
+                price.cache_write,
+                price.cache_write_1h,
+                price.fast,
+            ];
+            ensure!(
+                rates.iter().flatten().all(|rate| rate.is_finite() && *rate >= 0.0),
+                "the prices of {model} must be 0 or more"
+            );
+        }
+        for pattern in &self.mask.patterns {
+            regex::Regex::new(pattern).context("one of mask.patterns is not a regular expression")?;
+        }
+        for glob in self.include.iter().chain(&self.exclude) {
+            globset::Glob::new(glob).context("correct `include` or `exclude`")?;
+        }
+        let mut names = HashSet::new();
+        for sink in &self.sinks {
+            let name = &sink.name;
+            if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || " -_.".contains(c)) {
+                bail!("the sink name {name:?} may only have letters, digits, spaces, `-`, `_` and `.`");
+            }
+            ensure!(names.insert(name), "two sinks are named {name:?}. Rename one");
+            ensure!(sink.url.is_some() || sink.kind == SinkKind::Otlp, "the sink {name:?} needs a `url`");
+            ensure!(
+                sink.batch_events != Some(0) && sink.batch_bytes != Some(0),
+                "a batch of the sink {name:?} cannot be empty"
+            );
+        }
+        Ok(())
+    }
+}

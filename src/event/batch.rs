@@ -1,0 +1,66 @@
+//! Events on their way from a parser to the store.
+
+use std::sync::Arc;
+
+use minicbor::{Decode, Encode};
+
+use super::{Body, Context, Id, Time};
+
+#[derive(Default)]
+pub struct Batch {
+    pub drafts: Vec<Draft>,
+    /// The drafts' long texts, masked, each as one JSON value.
+    pub text: Vec<u8>,
+    pub late_counts: Vec<LateCount>,
+}
+
+/// An event that has no `seq` yet, and may turn out to be a repeat.
+#[derive(Clone, Debug)]
+pub struct Draft {
+    pub id: Id,
+    pub time: Time,
+    pub context: Arc<Context>,
+    pub body: Body,
+    pub text: Span,
+    pub seen: Seen,
+}
+
+/// Where a repeat of an event could have been seen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Seen {
+    /// In its session, or in one that is known to share history with it.
+    InFamily,
+    /// In any session. Finding it there shows that the two share history.
+    Anywhere,
+    /// As `InFamily`, but the event says nothing of its folder, so only a stored session may have it.
+    InStoredSession,
+}
+
+/// A place in a batch's or a block's text. An empty one means no text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Encode, Decode)]
+pub struct Span {
+    #[n(0)]
+    pub start: u32,
+    #[n(1)]
+    pub length: u32,
+}
+
+impl Span {
+    pub fn of(self, text: &[u8]) -> &[u8] {
+        text.get(self.start as usize..).and_then(|rest| rest.get(..self.length as usize)).unwrap_or_default()
+    }
+
+    /// Copies this span of `from` to the end of `to`, and returns its new place.
+    pub fn copy(self, from: &[u8], to: &mut Vec<u8>) -> Span {
+        let start = to.len() as u32;
+        to.extend_from_slice(self.of(from));
+        Span { start, length: to.len() as u32 - start }
+    }
+}
+
+/// A request whose final output count is recorded in another file. The halves meet under `key`,
+/// in either order.
+pub enum LateCount {
+    Request { key: Id, draft: Box<Draft> },
+    Output { key: Id, output: u64 },
+}

@@ -1,0 +1,73 @@
+//! Instants, kept as integers and written as RFC 3339 in UTC.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::time::SystemTime;
+
+use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimeParser;
+use minicbor::{Decode, Encode};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Serialize, Serializer};
+
+/// Milliseconds since the Unix epoch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Encode, Decode)]
+#[cbor(transparent)]
+pub struct Time(#[n(0)] pub i64);
+
+impl Time {
+    pub const MINUTE: i64 = 60_000;
+    pub const HOUR: i64 = 60 * Time::MINUTE;
+    pub const DAY: i64 = 24 * Time::HOUR;
+
+    pub fn now() -> Time {
+        Timestamp::now().into()
+    }
+
+    pub fn parse(text: &[u8]) -> Option<Time> {
+        DateTimeParser::new().parse_timestamp(text).ok().map(Time::from)
+    }
+
+    pub fn timestamp(self) -> Timestamp {
+        Timestamp::from_millisecond(self.0).unwrap_or(Timestamp::UNIX_EPOCH)
+    }
+
+    /// Milliseconds since `earlier`; 0 where a clock went backwards.
+    pub fn since(self, earlier: Time) -> u64 {
+        self.0.saturating_sub(earlier.0).max(0) as u64
+    }
+}
+
+impl From<Timestamp> for Time {
+    fn from(timestamp: Timestamp) -> Time {
+        Time(timestamp.as_millisecond())
+    }
+}
+
+impl From<SystemTime> for Time {
+    fn from(time: SystemTime) -> Time {
+        Timestamp::try_from(time).map(Time::from).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:.3}", self.timestamp())
+    }
+}
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl JsonSchema for Time {
+    fn schema_name() -> Cow<'static, str> {
+        "Time".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": "string", "format": "date-time" })
+    }
+}

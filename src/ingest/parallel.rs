@@ -1,0 +1,128 @@
+//! Parses, masks and compresses on every core, and commits on one thread.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{self, SyncSender};
+use std::sync::{Condvar, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+
+use super::reader::{Harvest, Reader};
+use super::{Ingest, Progress};
+use crate::store::{Added, Packed, Store};
+use crate::tail::Found;
+
+const JOB_BYTES: u64 = 12 << 20;
+/// Each thread holds a batch and a line, so this is what bounds memory on a large machine.
+const MAX_THREADS: usize = 6;
+const QUEUED_BATCHES: usize = 6;
+/// A transaction takes the batches that arrive within this time. Other writers wait for no longer.
+const TRANSACTION_TIME: Duration = Duration::from_millis(60);
+
+/// Lets each job hand over its first batch only after the job before it has.
+#[derive(Default)]
+struct Turnstile {
+    next: Mutex<usize>,
+    turned: Condvar,
+}
+
+impl Turnstile {
+    fn pass<T>(&self, job: usize, action: impl FnOnce() -> T) -> T {
+        let waited = self.turned.wait_while(self.next.lock().expect("a panic aborts"), |next| *next != job);
+        let mut next = waited.expect("a panic aborts");
+        let result = action();
+        *next += 1;
+        self.turned.notify_all();
+        result
+    }
+}
+
+struct Work<'a> {
+    ingest: &'a Ingest,
+    jobs: Vec<&'a [Found]>,
+    taken: AtomicUsize,
+    turnstile: Turnstile,
+    may_postpone: bool,
+    progress: &'a Progress,
+}
+
+pub fn read(
+    ingest: &Ingest,
+    store: &mut Store,
+    files: &[Found],
+    may_postpone: bool,
+    progress: &Progress,
+    added: &mut Added,
+) -> Result<Harvest> {
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let work = Work {
+        ingest,
+        jobs: jobs(files, threads),
+        taken: AtomicUsize::new(0),
+        turnstile: Turnstile::default(),
+        may_postpone,
+        progress,
+    };
+    let (sender, batches) = mpsc::sync_channel(QUEUED_BATCHES);
+    thread::scope(|scope| {
+        let senders = vec![sender; threads.min(work.jobs.len())];
+        let workers: Vec<_> = senders.into_iter().map(|sender| scope.spawn(|| work.run(sender))).collect();
+        let committed = batches.iter().try_for_each(|first| {
+            let deadline = Instant::now() + TRANSACTION_TIME;
+            let more =
+                std::iter::from_fn(|| batches.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok());
+            store.commit([first].into_iter().chain(more), added)
+        });
+        drop(batches);
+        let harvests: Vec<_> = workers.into_iter().map(|worker| worker.join().expect("a panic aborts")).collect();
+        committed?;
+        let mut total = Harvest::default();
+        for harvest in harvests {
+            let Harvest { summary, postponed } = harvest?;
+            total.summary.absorb(summary);
+            total.postponed.extend(postponed);
+        }
+        total.postponed.sort_unstable_by(|a, b| (a.created, &a.path).cmp(&(b.created, &b.path)));
+        Ok(total)
+    })
+}
+
+fn jobs(files: &[Found], threads: usize) -> Vec<&[Found]> {
+    let total: u64 = files.iter().map(|file| file.stamp.size).sum();
+    let wanted = (total / (4 * threads as u64)).min(JOB_BYTES);
+    let mut size = 0;
+    let ends_job = move |file: &Found| {
+        size += file.stamp.size;
+        size >= wanted && std::mem::take(&mut size) > 0
+    };
+    files.split_inclusive(ends_job).collect()
+}
+
+impl Work<'_> {
+    fn run(&self, sender: SyncSender<Packed>) -> Result<Harvest> {
+        let store = Store::open(&self.ingest.home)?;
+        let mut reader = Reader::new(&self.ingest.policy, self.may_postpone, self.progress);
+        let send = |packed| sender.send(packed).map_err(|_| anyhow!("the store takes no more"));
+        loop {
+            let job = self.taken.fetch_add(1, Relaxed);
+            let Some(files) = self.jobs.get(job) else { return Ok(reader.finish()) };
+            let mut has_passed = false;
+            let mut deliver = |packed| match std::mem::replace(&mut has_passed, true) {
+                true => send(packed),
+                false => self.turnstile.pass(job, || send(packed)),
+            };
+            let result = files
+                .iter()
+                .take_while(|_| !self.progress.stop.load(Relaxed))
+                .try_for_each(|file| {
+                    reader.read(file, store.checkpoint(&file.path).map_err(|error| store.explain(error))?, &mut deliver)
+                })
+                .and_then(|()| reader.flush(&mut deliver));
+            if !has_passed {
+                self.turnstile.pass(job, || ());
+            }
+            result?;
+        }
+    }
+}

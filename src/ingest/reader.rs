@@ -1,0 +1,212 @@
+//! Reads files, one after another, into batches for the store.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use anyhow::Result;
+
+use super::{Progress, Summary};
+use crate::agents::{self, Output, Parser, Policy, Problem, Problems, Source};
+use crate::event::Time;
+use crate::store::{Checkpoint, Packed, Packer};
+use crate::tail::{self, Found, LineBuffer, Lines, Stamp, Unreadable};
+
+const BATCH_TEXT: usize = 4 << 20;
+const BATCH_EVENTS: usize = 8192;
+const BATCH_FILES: usize = 2048;
+
+pub type Deliver<'a> = dyn FnMut(Packed) -> Result<()> + 'a;
+
+#[derive(Default)]
+pub struct Harvest {
+    pub summary: Summary,
+    /// Files that repeat or describe another, to be read after the rest.
+    pub postponed: Vec<Found>,
+}
+
+pub struct Reader<'a> {
+    out: Output<'a>,
+    revision: u64,
+    may_postpone: bool,
+    progress: &'a Progress,
+    buffer: LineBuffer,
+    packer: Packer,
+    checkpoints: Vec<Checkpoint>,
+    harvest: Harvest,
+}
+
+enum Ending {
+    Finished,
+    Stopped,
+    Postponed,
+    Failed(std::io::Error),
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(policy: &'a Policy, may_postpone: bool, progress: &'a Progress) -> Self {
+        let (buffer, packer, checkpoints, harvest) = Default::default();
+        Reader {
+            out: Output::new(policy),
+            revision: policy.revision,
+            may_postpone,
+            progress,
+            buffer,
+            packer,
+            checkpoints,
+            harvest,
+        }
+    }
+
+    pub fn read(&mut self, file: &Found, saved: Option<Checkpoint>, deliver: &mut Deliver) -> Result<()> {
+        let mut buffer = std::mem::take(&mut self.buffer);
+        let result = self.read_with(&mut buffer, file, saved.filter(|saved| saved.revision == self.revision), deliver);
+        self.buffer = buffer;
+        result
+    }
+
+    fn read_with(
+        &mut self,
+        buffer: &mut LineBuffer,
+        file: &Found,
+        saved: Option<Checkpoint>,
+        deliver: &mut Deliver,
+    ) -> Result<()> {
+        let source = Source { path: file.path.clone(), modified: Time(file.stamp.modified_ns / 1_000_000) };
+        let is_same_path = saved.as_ref().is_some_and(|saved| saved.path == file.path);
+        let resumed =
+            saved.as_ref().and_then(|saved| agents::parser(file.agent, source.clone(), Some(saved.state.as_ref()?)));
+        let position = |stamp: &Stamp| {
+            let saved = saved.as_ref().filter(|_| resumed.is_some())?;
+            (!is_same_path || !stamp.suggests_rewrite_since(&saved.stamp)).then_some(saved.position)
+        };
+        let (stamp, mut lines) = match tail::open(&file.path, position, buffer) {
+            Ok(opened) => opened,
+            Err(error) => {
+                let is_gone = error.kind() == std::io::ErrorKind::NotFound;
+                self.harvest.summary.unreadable.extend((!is_gone).then(|| Unreadable::new(&file.path, &error)));
+                return Ok(());
+            }
+        };
+        let start = lines.offset();
+        let resumed = resumed.filter(|_| start > 0 || is_same_path);
+        let mut parser =
+            resumed.or_else(|| agents::parser(file.agent, source, None)).expect("the empty state can be read");
+        let mut problems = Problems::default();
+        match saved.and_then(|saved| saved.problems) {
+            _ if start == 0 => parser.restart(),
+            Some(saved) => problems = serde_json::from_str(&saved).unwrap_or_default(),
+            None => {}
+        }
+        let unfinished = Checkpoint {
+            path: file.path.clone(),
+            agent: file.agent,
+            stamp: Stamp { changed_ns: 0, ..stamp },
+            revision: self.revision,
+            ..Checkpoint::default()
+        };
+        let mut reading =
+            Reading { lines: &mut lines, parser: &mut *parser, problems, checkpoint: unfinished, reported: 0 };
+        let ending = self.read_lines(&mut reading, deliver)?;
+        match ending {
+            Ending::Postponed => {
+                self.harvest.postponed.push(file.clone());
+                return Ok(());
+            }
+            Ending::Finished => reading.checkpoint.stamp = stamp,
+            Ending::Stopped => {}
+            Ending::Failed(error) => {
+                let unreadable = Unreadable::new(&file.path, &error);
+                reading.checkpoint.failure = Some(unreadable.cause.clone());
+                // Broken compression stays broken until the file changes; a failing disk may recover.
+                if error.raw_os_error().is_none() {
+                    reading.checkpoint.stamp = stamp;
+                }
+                self.harvest.summary.unreadable.push(unreadable);
+            }
+        }
+        self.checkpoint(&mut reading);
+        self.progress.done.fetch_add(file.stamp.size.saturating_sub(reading.reported), Relaxed);
+        self.harvest.summary.files += 1;
+        self.harvest.summary.bytes += lines.offset() - start;
+        if self.checkpoints.len() >= BATCH_FILES { self.flush(deliver) } else { Ok(()) }
+    }
+
+    fn read_lines(&mut self, reading: &mut Reading, deliver: &mut Deliver) -> Result<Ending> {
+        let batch = &self.out.batch;
+        let mut undo = (self.may_postpone && reading.lines.offset() == 0).then_some((
+            batch.drafts.len(),
+            batch.text.len(),
+            batch.late_counts.len(),
+        ));
+        self.out.follows_another_file = false;
+        loop {
+            let line = match reading.lines.next_line() {
+                Ok(Some(line)) => line,
+                Ok(None) => return Ok(Ending::Finished),
+                Err(error) => return Ok(Ending::Failed(error)),
+            };
+            if line.is_shrunk {
+                self.out.problems.add(Problem::Oversized, 1);
+            }
+            reading.parser.line(line.bytes, &mut self.out);
+            let batch = &mut self.out.batch;
+            if let Some((drafts, text, late_counts)) = undo.filter(|_| self.out.follows_another_file) {
+                batch.drafts.truncate(drafts);
+                batch.text.truncate(text);
+                batch.late_counts.truncate(late_counts);
+                self.out.problems = Problems::default();
+                return Ok(Ending::Postponed);
+            }
+            if batch.text.len() >= BATCH_TEXT || batch.drafts.len() >= BATCH_EVENTS {
+                undo = None;
+                self.checkpoint(reading);
+                self.flush(deliver)?;
+            }
+            if self.progress.stop.load(Relaxed) {
+                return Ok(Ending::Stopped);
+            }
+        }
+    }
+
+    fn checkpoint(&mut self, reading: &mut Reading) {
+        let (summary, found) = (&mut self.harvest.summary, std::mem::take(&mut self.out.problems));
+        for (problem, count) in found.0 {
+            if problem == Problem::Damaged {
+                summary.damaged_file.get_or_insert_with(|| reading.checkpoint.path.clone());
+            }
+            summary.problems.add(problem.clone(), count);
+            reading.problems.add(problem, count);
+        }
+        let position = reading.lines.position();
+        let done = position.offset.min(reading.checkpoint.stamp.size);
+        self.progress.done.fetch_add(done - std::mem::replace(&mut reading.reported, done), Relaxed);
+        let problems = (!reading.problems.0.is_empty())
+            .then(|| serde_json::to_string(&reading.problems).expect("problems are plain data"));
+        self.checkpoints.push(Checkpoint {
+            position,
+            problems,
+            state: Some(reading.parser.save()),
+            ..reading.checkpoint.clone()
+        });
+    }
+
+    pub fn flush(&mut self, deliver: &mut Deliver) -> Result<()> {
+        if self.checkpoints.is_empty() {
+            return Ok(());
+        }
+        deliver(self.packer.pack(&mut self.out.batch, std::mem::take(&mut self.checkpoints))?)
+    }
+
+    pub fn finish(self) -> Harvest {
+        self.harvest
+    }
+}
+
+/// The file that is open.
+struct Reading<'r, 'b> {
+    lines: &'r mut Lines<'b>,
+    parser: &'r mut dyn Parser,
+    problems: Problems,
+    checkpoint: Checkpoint,
+    /// How much of it [`Progress`] has been told of.
+    reported: u64,
+}

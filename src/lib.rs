@@ -1,0 +1,19 @@
+//! argos tells what coding agents did and what it cost, from the transcripts that they already write.
+//!
+//! Data flows one way: [`tail`] yields lines, [`agents`] turns them into [`event`]s with their text
+//! [`mask`]ed, [`ingest`] drives that into the [`store`], and [`ship`] and the [`cli`] read from there.
+
+pub mod agents;
+pub mod cli;
+pub mod config;
+pub mod event;
+pub mod ingest;
+pub mod json;
+pub mod lock;
+pub mod mask;
+pub mod platform;
+pub mod project;
+pub mod ship;
+pub mod store;
+pub mod tail;
+pub mod when;

@@ -1,0 +1,192 @@
+//! Replaces secrets in text. It never knows where the text goes.
+//!
+//! Nearly all text holds no secret, so [`Masker::may_hold_secret`] looks at it still escaped, and
+//! only the rest is decoded and masked.
+
+mod assignment;
+mod rules;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::{LazyLock, OnceLock};
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use regex::bytes::{Regex, RegexBuilder};
+use serde_json::Value;
+
+use crate::json;
+use rules::RULES;
+
+#[derive(Clone, Copy)]
+enum Trigger {
+    Rule(usize),
+    Assignment,
+    /// An escape that could spell part of another trigger.
+    Escape,
+}
+
+/// The built-in rules. A pattern is compiled when its trigger is first seen, which keeps start-up quick.
+struct Scanner {
+    literals: AhoCorasick,
+    triggers: Vec<Trigger>,
+    patterns: Vec<OnceLock<Regex>>,
+}
+
+static SCANNER: LazyLock<Scanner> = LazyLock::new(|| {
+    let of_rules = RULES
+        .iter()
+        .enumerate()
+        .flat_map(|(index, rule)| rule.triggers.iter().map(move |&text| (text, Trigger::Rule(index))));
+    let of_names = assignment::TRIGGERS.iter().map(|&text| (text, Trigger::Assignment));
+    let of_escapes = ["\\u00", ":\\/"].map(|text| (text, Trigger::Escape));
+    let (literals, triggers): (Vec<_>, _) = of_rules.chain(of_names).chain(of_escapes).unzip();
+    let literals =
+        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(literals).expect("the triggers are few");
+    Scanner { literals, triggers, patterns: RULES.iter().map(|_| OnceLock::new()).collect() }
+});
+
+impl Scanner {
+    /// Every trigger, overlapping ones included.
+    fn triggers<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (usize, Trigger)> + 'a {
+        let mut from = 0;
+        std::iter::from_fn(move || {
+            let found = self.literals.find(aho_corasick::Input::new(text).range(from..))?;
+            from = found.start() + 1;
+            Some((found.start(), self.triggers[found.pattern().as_usize()]))
+        })
+    }
+
+    fn pattern(&self, rule: usize) -> &Regex {
+        self.patterns[rule].get_or_init(|| {
+            RegexBuilder::new(RULES[rule].pattern).unicode(false).build().expect("the rules are tested")
+        })
+    }
+
+    fn secrets(&self, text: &[u8]) -> Vec<Secret> {
+        let mut secrets = Vec::new();
+        let mut rules_run = 0u64;
+        let mut assigned_until = 0;
+        for (at, trigger) in self.triggers(text) {
+            match trigger {
+                Trigger::Rule(rule) if rules_run & 1 << rule == 0 => {
+                    rules_run |= 1 << rule;
+                    secrets.extend(matches_of(self.pattern(rule), text, RULES[rule].name));
+                }
+                Trigger::Assignment if at >= assigned_until => {
+                    if let Some(range) = assignment::secret_at(text, at) {
+                        assigned_until = range.end;
+                        secrets.push(Secret { range, name: "secret" });
+                    }
+                }
+                _ => {}
+            }
+        }
+        secrets
+    }
+}
+
+struct Secret {
+    range: Range<usize>,
+    name: &'static str,
+}
+
+fn matches_of<'a>(pattern: &'a Regex, text: &'a [u8], name: &'static str) -> impl Iterator<Item = Secret> + 'a {
+    let groups = pattern.captures_iter(text).filter_map(|groups| groups.get(1).or(groups.get(0)));
+    groups.filter(|found| !found.is_empty()).map(move |found| Secret { range: found.range(), name })
+}
+
+#[derive(Clone, Default)]
+pub struct Masker {
+    own_patterns: Vec<Regex>,
+}
+
+impl Masker {
+    pub fn new(own_patterns: &[String]) -> Result<Masker, regex::Error> {
+        Ok(Masker { own_patterns: own_patterns.iter().map(|pattern| Regex::new(pattern)).collect::<Result<_, _>>()? })
+    }
+
+    pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let bytes = text.as_bytes();
+        let mut secrets = SCANNER.secrets(bytes);
+        secrets.extend(self.own_patterns.iter().flat_map(|pattern| matches_of(pattern, bytes, "custom")));
+        if secrets.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        secrets.sort_by_key(|secret| (secret.range.start, secret.name == "secret"));
+        let mut masked = String::with_capacity(text.len());
+        let mut copied = 0;
+        for Secret { range, name } in secrets {
+            if range.start >= copied {
+                masked.extend([
+                    &text[copied..text.floor_char_boundary(range.start).max(copied)],
+                    "[masked:",
+                    name,
+                    "]",
+                ]);
+            }
+            copied = copied.max(text.ceil_char_boundary(range.end));
+        }
+        masked.push_str(&text[copied..]);
+        Cow::Owned(masked)
+    }
+
+    /// Masks every string and key in a value, and strings whose key is a secret's name.
+    pub fn mask_value(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => {
+                if let Cow::Owned(masked) = self.mask(text) {
+                    *text = masked;
+                }
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_value(item)),
+            Value::Object(entries) => {
+                for (key, mut value) in std::mem::take(entries) {
+                    self.mask_value(&mut value);
+                    if value.as_str().is_some_and(|text| assignment::is_secret_entry(&key, text)) {
+                        value = "[masked:secret]".into();
+                    }
+                    entries.insert(self.mask(&key).into_owned(), value);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether masking could change a value, given as JSON. It never says no wrongly.
+    pub fn may_hold_secret(&self, source: &[u8]) -> bool {
+        if !self.own_patterns.is_empty() {
+            return true;
+        }
+        let is_string = source.starts_with(b"\"");
+        let mut plain = Vec::new();
+        let mut examined = 0;
+        SCANNER.triggers(source).any(|(at, trigger)| {
+            if at < examined || matches!(trigger, Trigger::Assignment) && !assignment::may_be_secret(source, at) {
+                return false;
+            }
+            // Unescaping would run the strings of an object together.
+            if !is_string {
+                examined = source.len();
+                let Some(value) = json::parse::<Value>(source) else { return true };
+                let mut masked = value.clone();
+                self.mask_value(&mut masked);
+                return masked != value;
+            }
+            let line = escaped_line_around(&source[..source.len() - 1], examined.max(1), at);
+            examined = line.end;
+            plain.clear();
+            json::unescape_into(&source[line], &mut plain);
+            !SCANNER.secrets(&plain).is_empty()
+        })
+    }
+}
+
+fn escaped_line_around(source: &[u8], floor: usize, at: usize) -> Range<usize> {
+    let breaks_line = |&backslash: &usize| {
+        source.get(backslash + 1) == Some(&b'n')
+            && source[..backslash].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0
+    };
+    let start = memchr::memrchr_iter(b'\\', &source[floor..at]).map(|found| floor + found).find(breaks_line);
+    let end = memchr::memchr_iter(b'\\', &source[at..]).map(|found| at + found).find(breaks_line);
+    start.unwrap_or(floor)..end.unwrap_or(source.len())
+}

@@ -1,0 +1,142 @@
+//! Everything that differs between operating systems.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+#[cfg(unix)]
+use std::os::unix::{
+    fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt},
+    process::CommandExt,
+};
+
+/// The inode and the time of the last change of any kind, which a program cannot set back.
+pub fn inode_and_change_time(metadata: &Metadata) -> (u64, i64) {
+    cfg_select! {
+        unix => (metadata.ino(), metadata.ctime().wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec())),
+        _ => (metadata.created().map_or(0, |time| crate::event::Time::from(time).0 as u64), 1),
+    }
+}
+
+/// Opens a file without waiting, should it have become a FIFO since it was listed.
+pub fn open_without_blocking(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    options.custom_flags(libc::O_NONBLOCK);
+    options.read(true).open(path)
+}
+
+/// Creates a folder that only its owner can open, or makes an existing one so.
+pub fn private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    builder.mode(0o700);
+    builder.recursive(true).create(path)?;
+    // The TypeScript CLI left its folder open to everyone.
+    #[cfg(unix)]
+    if is_shared(&fs::metadata(path)?) {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
+    }
+    Ok(())
+}
+
+/// Whether users other than the owner have any access.
+pub fn is_shared(metadata: &Metadata) -> bool {
+    cfg_select! {
+        unix => metadata.mode() & 0o077 != 0,
+        _ => { let _ = metadata; false }
+    }
+}
+
+/// Options that create a file for writing which only its owner can read.
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    options.mode(0o600);
+    options.write(true).create(true);
+    options
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Readers {
+    Owner,
+    /// Those of the file that is replaced; for a new file, everyone.
+    Unchanged,
+}
+
+/// Replaces a file so that a reader sees all of the old content or all of the new.
+pub fn write_atomically(path: &Path, content: &[u8], readers: Readers) -> io::Result<()> {
+    // A settings file is often a link into a dotfiles repository.
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    if readers == Readers::Unchanged {
+        match fs::metadata(&path) {
+            Ok(old) => file.as_file().set_permissions(old.permissions())?,
+            #[cfg(unix)]
+            Err(_) => file.as_file().set_permissions(fs::Permissions::from_mode(0o644))?,
+            #[cfg(not(unix))]
+            Err(_) => {}
+        }
+    }
+    file.write_all(content)?;
+    file.as_file().sync_all()?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}
+
+/// Makes the names of new files in a folder survive a power cut.
+pub fn sync_dir(path: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
+}
+
+/// Where desktop applications keep their data.
+pub fn application_data(home: &Path) -> PathBuf {
+    home.join(cfg_select! {
+        target_os = "macos" => "Library/Application Support",
+        windows => "AppData/Roaming",
+        _ => ".config",
+    })
+}
+
+/// Keeps a child running after the terminal or the agent that started us has gone.
+pub fn detach(command: &mut Command) -> &mut Command {
+    cfg_select! {
+        unix => command.process_group(0),
+        _ => std::os::windows::process::CommandExt::creation_flags(command, 0x0000_0208),
+    }
+}
+
+/// Hands freed memory back to the system, which glibc does not do by itself.
+pub fn release_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: malloc_trim has no preconditions.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
+/// Calls `stop` on another thread at Ctrl-C or SIGTERM.
+pub fn on_shutdown(stop: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let entered = runtime.enter();
+    let (mut interrupt, mut terminate) = cfg_select! {
+        unix => {{
+            use tokio::signal::unix::{SignalKind, signal};
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+        }}
+        _ => (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?),
+    };
+    drop(entered);
+    std::thread::spawn(move || {
+        runtime.block_on(async {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+        });
+        stop();
+    });
+    Ok(())
+}

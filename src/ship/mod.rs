@@ -1,0 +1,148 @@
+//! Sends events on: one delivery loop, and one small file for each kind of sink.
+//!
+//! A sink is a cursor over `seq`. Each has its own thread, so a dead one delays nothing else.
+
+mod client;
+mod delivery;
+mod http;
+mod origin;
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, SyncSender};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use crate::config::{Config, Home, SinkKind, SinkSettings};
+use crate::event::{Event, Time};
+use delivery::Delivery;
+pub use origin::Origin;
+
+/// One unit that a sink can accept or refuse, in the sink's own encoding.
+pub struct Record {
+    /// The event to name if this is refused.
+    pub seq: u64,
+    pub bytes: Vec<u8>,
+}
+
+/// Why a batch did not arrive.
+#[derive(Debug)]
+pub enum Failure {
+    /// It may work later.
+    Retry { reason: String, after: Option<Duration> },
+    /// It will work once a person has mended access or settings. Nothing is dropped.
+    Paused(String),
+    /// Something in this batch will never be accepted.
+    Refused(String),
+}
+
+pub trait Sink {
+    /// Turns the next events into records. It may hold some back, and is also called with none as time passes.
+    ///
+    /// `caught_up` says that the store has nothing after these events.
+    fn stage(&mut self, events: Vec<Event>, caught_up: bool) -> Result<Vec<Record>>;
+
+    fn send(&mut self, records: &[Record]) -> Result<(), Failure>;
+
+    /// What it holds back. This is saved with the cursor, and given to [`Sink::recall`] after a restart.
+    fn memory(&self) -> Option<Vec<u8>> {
+        None
+    }
+
+    fn recall(&mut self, _memory: Option<&[u8]>) {}
+
+    /// When `stage` should next be called, even if no event comes.
+    fn wake_in(&self) -> Option<Duration> {
+        None
+    }
+}
+
+/// A sink, and what the delivery loop needs to know about it.
+#[derive(Clone)]
+pub struct Route {
+    pub name: String,
+    pub content: bool,
+    pub since: Option<Time>,
+    pub batch_events: usize,
+    pub batch_bytes: usize,
+    /// Called on the sink's own thread.
+    open: Arc<dyn Fn() -> Result<Box<dyn Sink>> + Send + Sync>,
+}
+
+impl Route {
+    fn new(home: &Home, config: &Config, settings: &SinkSettings) -> Result<Route> {
+        let since =
+            settings.since.as_ref().map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        let since = since.map(|text| crate::when::start(&text, &jiff::ZonedDateTime::now())).transpose()?;
+        settings.url.as_deref().map(client::check_url).transpose()?;
+        let (home, config, own) = (home.clone(), config.clone(), settings.clone());
+        let open = move || -> Result<Box<dyn Sink>> {
+            let origin = Origin::new(&home, &config.labels)?;
+            Ok(match own.kind {
+                SinkKind::Http => Box::new(http::Http::new(&own, origin)?),
+                SinkKind::Otlp | SinkKind::Clickhouse => bail!("this type of sink is not built yet"),
+            })
+        };
+        Ok(Route {
+            name: settings.name.clone(),
+            content: settings.content,
+            since,
+            batch_events: settings.batch_events.unwrap_or(2000),
+            batch_bytes: settings.batch_bytes.unwrap_or(1 << 20),
+            open: Arc::new(open),
+        })
+    }
+}
+
+pub fn routes(home: &Home, config: &Config) -> Result<Vec<Route>> {
+    let route = |settings: &SinkSettings| {
+        Route::new(home, config, settings)
+            .with_context(|| format!("cannot use the sink {:?} in {}", settings.name, home.config_file().display()))
+    };
+    config.sinks.iter().map(route).collect()
+}
+
+/// Whether the sinks' settings can be used. It contacts nobody.
+pub fn check(home: &Home, config: &Config) -> Result<()> {
+    routes(home, config).map(drop)
+}
+
+/// Ships until this is dropped.
+pub struct Shipping(Vec<SyncSender<()>>);
+
+impl Shipping {
+    pub fn start(home: &Home, config: &Config) -> Result<Shipping> {
+        let start = |route| {
+            let (waker, woken) = mpsc::sync_channel(1);
+            let (home, config) = (home.clone(), config.clone());
+            thread::spawn(move || Delivery::run_until_dropped(&home, &config, &route, &woken));
+            waker
+        };
+        Ok(Shipping(routes(home, config)?.into_iter().map(start).collect()))
+    }
+
+    /// Says that there may be new events.
+    pub fn wake(&self) {
+        self.0.iter().for_each(|waker| _ = waker.try_send(()));
+    }
+}
+
+/// What shipping once did for a sink.
+pub struct Shipped {
+    pub sink: String,
+    pub sent: u64,
+    pub set_aside: u64,
+    /// Why it is still behind.
+    pub failure: Option<anyhow::Error>,
+}
+
+/// Ships what is stored now to every sink at once, and gives up on one that keeps failing.
+pub fn ship_once(home: &Home, config: &Config) -> Result<Vec<Shipped>> {
+    let routes = routes(home, config)?;
+    thread::scope(|scope| {
+        let threads: Vec<_> =
+            routes.iter().map(|route| scope.spawn(move || Delivery::run_once(home, config, route))).collect();
+        threads.into_iter().map(|thread| thread.join().map_err(|_| anyhow!("a sink's thread panicked"))).collect()
+    })
+}

@@ -1,0 +1,197 @@
+//! Tells a new event from a repeat, without an index entry for every event.
+//!
+//! Only a few kinds of event are looked up among all sessions. Finding one there joins two sessions
+//! into a family, and every other event is looked up in its family's ids alone.
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+use rusqlite::{Connection, OptionalExtension, params};
+
+use crate::event::{Body, Context, Draft, Earlier, LateCount, Seen, Span, Usage};
+
+/// Past this, ids and sessions that the latest batch did not use are dropped from memory.
+const MAX_CACHED_IDS: usize = 100_000;
+const MAX_CACHED_SESSIONS: usize = 4096;
+
+#[derive(Clone, Copy)]
+pub(super) struct SessionRow {
+    pub id: i64,
+    family: i64,
+}
+
+/// What this connection remembers of the store. It holds only while nobody else has written.
+#[derive(Default)]
+pub(super) struct SeenIds {
+    pub revision: Option<u64>,
+    sessions: HashMap<String, SessionRow>,
+    families: HashMap<i64, HashSet<u64>>,
+}
+
+impl SeenIds {
+    /// Removes the repeats from `drafts`, and returns the session of each that is left.
+    pub fn admit(&mut self, db: &Connection, drafts: &mut Vec<Draft>) -> Result<Vec<i64>> {
+        let mut verdicts = Vec::with_capacity(drafts.len());
+        // Families must be complete before any of them is asked.
+        for run in drafts.chunk_by_mut(same_session) {
+            if run[0].seen == Seen::InStoredSession && self.find(db, &run[0].context.session_id)?.is_none() {
+                verdicts.extend(run.iter().map(|_| false));
+                continue;
+            }
+            let session = self.session(db, &run[0].context)?;
+            for draft in run {
+                verdicts.push(draft.seen != Seen::Anywhere || self.claim(db, draft, session.id)?);
+            }
+        }
+        let mut verdict = verdicts.into_iter();
+        drafts.retain(|_| verdict.next() == Some(true));
+
+        let (mut verdicts, mut sessions, mut used) = (Vec::new(), Vec::new(), HashSet::default());
+        for run in drafts.chunk_by(same_session) {
+            let session = self.session(db, &run[0].context)?;
+            used.insert(session.family);
+            let ids = self.family(db, session.family)?;
+            for draft in run {
+                let is_new = draft.seen == Seen::Anywhere || ids.insert(draft.id.short());
+                verdicts.push(is_new);
+                sessions.extend(is_new.then_some(session.id));
+            }
+        }
+        let mut verdict = verdicts.into_iter();
+        drafts.retain(|_| verdict.next() == Some(true));
+
+        if self.sessions.len() > MAX_CACHED_SESSIONS
+            || self.families.values().map(HashSet::len).sum::<usize>() > MAX_CACHED_IDS
+        {
+            self.sessions.clear();
+            self.families.retain(|family, _| used.contains(family));
+        }
+        Ok(sessions)
+    }
+
+    fn find(&mut self, db: &Connection, name: &str) -> Result<Option<SessionRow>> {
+        if let Some(&row) = self.sessions.get(name) {
+            return Ok(Some(row));
+        }
+        let mut select = db.prepare_cached("SELECT id, family FROM sessions WHERE name = ?")?;
+        let row = select.query_row([name], |row| Ok(SessionRow { id: row.get(0)?, family: row.get(1)? })).optional()?;
+        self.sessions.extend(row.map(|row| (name.to_owned(), row)));
+        Ok(row)
+    }
+
+    fn session(&mut self, db: &Connection, context: &Context) -> Result<SessionRow> {
+        if let Some(row) = self.find(db, &context.session_id)? {
+            return Ok(row);
+        }
+        let root = context.root_session_id.as_ref().filter(|root| **root != context.session_id);
+        let root = root
+            .map(|root| self.session(db, &Context { session_id: root.clone(), ..Context::default() }))
+            .transpose()?;
+        let id: i64 =
+            db.prepare_cached("SELECT coalesce(max(id), 0) + 1 FROM sessions")?.query_row([], |row| row.get(0))?;
+        let row = SessionRow { id, family: root.map_or(id, |root| root.family) };
+        db.prepare_cached("INSERT INTO sessions VALUES (?, ?, ?, 0)")?.execute(params![
+            id,
+            context.session_id,
+            row.family
+        ])?;
+        if root.is_none() {
+            self.families.insert(id, HashSet::default());
+        }
+        self.sessions.insert(context.session_id.clone(), row);
+        Ok(row)
+    }
+
+    fn family(&mut self, db: &Connection, family: i64) -> Result<&mut HashSet<u64>> {
+        Ok(match self.families.entry(family) {
+            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
+            std::collections::hash_map::Entry::Vacant(place) => {
+                let mut ids = HashSet::default();
+                let mut select =
+                    db.prepare_cached("SELECT ids FROM sessions JOIN session_blocks ON session = id WHERE family = ?")?;
+                let mut rows = select.query([family])?;
+                while let Some(row) = rows.next()? {
+                    ids.extend(row.get_ref(0)?.as_blob()?.as_chunks().0.iter().copied().map(u64::from_le_bytes));
+                }
+                place.insert(ids)
+            }
+        })
+    }
+
+    /// Whether a draft that any session could repeat is new. A request that has grown becomes its difference.
+    fn claim(&mut self, db: &Connection, draft: &mut Draft, session: i64) -> Result<bool> {
+        let key = draft.id.short() as i64;
+        let now = match &draft.body {
+            Body::Usage(usage) => [usage.output, usage.reasoning, usage.web_searches],
+            _ => [0; 3],
+        };
+        if db
+            .prepare_cached("INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?)")?
+            .execute(params![key, session, now[0], now[1], now[2]])?
+            == 1
+        {
+            return Ok(true);
+        }
+        let mut select = db.prepare_cached(
+            "SELECT output, reasoning, searches, family, (SELECT family FROM sessions WHERE id = ?2)
+             FROM claims JOIN sessions ON sessions.id = session WHERE claims.id = ?1",
+        )?;
+        let (before, theirs, ours): ([u64; 3], i64, i64) = select
+            .query_row([key, session], |row| Ok(([row.get(0)?, row.get(1)?, row.get(2)?], row.get(3)?, row.get(4)?)))?;
+        if theirs != ours {
+            db.prepare_cached("UPDATE sessions SET family = ? WHERE family = ?")?.execute([theirs, ours])?;
+            self.sessions.clear();
+            self.families.retain(|&family, _| family != theirs && family != ours);
+        }
+        let most = [0, 1, 2].map(|index| now[index].max(before[index]));
+        let (Body::Usage(usage), true) = (&mut draft.body, most != before) else { return Ok(false) };
+        db.prepare_cached("UPDATE claims SET output = ?, reasoning = ?, searches = ? WHERE id = ?")?
+            .execute(params![most[0], most[1], most[2], key])?;
+        let earlier = Some(Earlier { context: usage.context_tokens(), output: before[0], reasoning: before[1] });
+        let [output, reasoning, web_searches] = [0, 1, 2].map(|index| most[index] - before[index]);
+        *usage = Usage {
+            input: 0,
+            cache_read: 0,
+            cache_write: 0,
+            cache_write_1h: 0,
+            output,
+            reasoning,
+            web_searches,
+            earlier,
+            ..usage.clone()
+        };
+        draft.id = draft.id.with(most.map(u64::to_le_bytes).as_flattened());
+        Ok(true)
+    }
+}
+
+fn same_session(a: &Draft, b: &Draft) -> bool {
+    std::sync::Arc::ptr_eq(&a.context, &b.context) || a.context.session_id == b.context.session_id
+}
+
+/// Stores one half of a late count. If the other is there, returns the request with its final count.
+pub(super) fn meet(db: &Connection, half: LateCount) -> Result<Option<Draft>> {
+    let (key, output, request) = match half {
+        LateCount::Output { key, output } => (key, output, None),
+        LateCount::Request { key, draft } => {
+            (key, 0, Some(minicbor::to_vec((draft.time, &*draft.context, &draft.body))?))
+        }
+    };
+    let mut upsert = db.prepare_cached(
+        "INSERT INTO late_counts VALUES (?1, ?2, ?3)
+         ON CONFLICT DO UPDATE SET output = max(output, ?2), request = coalesce(?3, request) RETURNING output, request",
+    )?;
+    let (output, request): (u64, Option<Vec<u8>>) =
+        upsert.query_row(params![key.short() as i64, output, request], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let Some(request) = request else { return Ok(None) };
+    let (time, context, Body::Usage(usage)): (_, Context, _) = minicbor::decode(&request)? else { return Ok(None) };
+    let (id, is_higher) = (usage.request_id, output > usage.output);
+    let body = Body::Usage(Usage { output, ..usage });
+    Ok(is_higher.then(|| Draft {
+        id,
+        time,
+        context: context.into(),
+        body,
+        text: Span::default(),
+        seen: Seen::Anywhere,
+    }))
+}

@@ -1,0 +1,139 @@
+//! How far each file was read.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use foldhash::HashMap;
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Store;
+use crate::event::Agent;
+use crate::tail::{Position, Stamp};
+
+#[derive(Clone, Debug, Default)]
+pub struct Checkpoint {
+    pub path: PathBuf,
+    pub agent: Agent,
+    /// Its `changed_ns` is 0 until the file is read to its end.
+    pub stamp: Stamp,
+    /// Of the parser and the settings that read it.
+    pub revision: u64,
+    pub position: Position,
+    pub problems: Option<String>,
+    /// Why the rest of the file cannot be read.
+    pub failure: Option<String>,
+    pub state: Option<String>,
+}
+
+/// A file that has problems.
+pub struct SourceReport {
+    pub path: String,
+    pub agent: String,
+    pub problems: Option<String>,
+    pub failure: Option<String>,
+}
+
+pub fn path_key(path: &Path) -> u64 {
+    xxh3_64(path.as_os_str().as_encoded_bytes())
+}
+
+/// A moved, copied or restored file keeps this.
+fn name_key(path: &Path) -> i64 {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    xxh3_64(name.strip_suffix(b".zst").unwrap_or(name)) as i64
+}
+
+fn stamp(row: &Row) -> rusqlite::Result<Stamp> {
+    Ok(Stamp {
+        size: row.get(0)?,
+        inode: row.get::<_, i64>(1)? as u64,
+        modified_ns: row.get(2)?,
+        changed_ns: row.get(3)?,
+    })
+}
+
+pub(super) fn save(db: &Connection, checkpoint: &Checkpoint) -> Result<()> {
+    let Checkpoint { path, agent, stamp, revision, position, problems, failure, state } = checkpoint;
+    let mut upsert = db.prepare_cached(
+        "INSERT INTO sources VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14) ON CONFLICT DO UPDATE
+         SET (size, inode, modified_ns, changed_ns, revision, offset, fingerprint, problems, failure, state) = (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)",
+    )?;
+    upsert.execute(params![
+        name_key(path),
+        path_key(path) as i64,
+        path.to_string_lossy(),
+        agent.name(),
+        stamp.size,
+        stamp.inode as i64,
+        stamp.modified_ns,
+        stamp.changed_ns,
+        *revision as i64,
+        position.offset,
+        position.fingerprint as i64,
+        problems,
+        failure,
+        state,
+    ])?;
+    Ok(())
+}
+
+/// A parser's state can hold a prompt that is still queued. Only states that name these sessions lose it.
+pub(super) fn drop_held_text(db: &Connection, sessions: &HashSet<String>) -> Result<()> {
+    let mut select = db.prepare("SELECT rowid, state ->> 'session' FROM sources WHERE json_valid(state)")?;
+    let states: Vec<(i64, Option<String>)> =
+        select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?;
+    for (row, _) in
+        states.iter().filter(|(_, session)| session.as_ref().is_some_and(|session| sessions.contains(session)))
+    {
+        db.execute("UPDATE sources SET state = json_remove(state, '$.held') WHERE rowid = ?", [row])?;
+    }
+    Ok(())
+}
+
+impl Store {
+    /// For each file that was read under `revision`, the digest of its stamp, by [`path_key`].
+    pub fn stamps(&self, revision: u64) -> Result<HashMap<u64, u64>> {
+        let mut select = self
+            .db
+            .prepare_cached("SELECT size, inode, modified_ns, changed_ns, path_key FROM sources WHERE revision = ?")?;
+        let rows =
+            select.query_map([revision as i64], |row| Ok((row.get::<_, i64>(4)? as u64, stamp(row)?.digest())))?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    /// The checkpoint of this path, or else of a file with the same name, which it may be a move of.
+    pub fn checkpoint(&self, path: &Path) -> Result<Option<Checkpoint>> {
+        let mut select = self.db.prepare_cached(
+            "SELECT size, inode, modified_ns, changed_ns, revision, offset, fingerprint, problems, state, path_key = ?2, failure FROM sources
+             WHERE rowid = coalesce((SELECT rowid FROM sources WHERE name_key = ?1 AND path_key = ?2),
+                                    (SELECT rowid FROM sources WHERE name_key = ?1 LIMIT 1))",
+        )?;
+        let found = select.query_row([name_key(path), path_key(path) as i64], |row| {
+            Ok(Checkpoint {
+                path: if row.get(9)? { path.to_owned() } else { PathBuf::new() },
+                stamp: stamp(row)?,
+                revision: row.get::<_, i64>(4)? as u64,
+                position: Position { offset: row.get(5)?, fingerprint: row.get::<_, i64>(6)? as u64 },
+                problems: row.get(7)?,
+                state: row.get(8)?,
+                failure: row.get(10)?,
+                ..Checkpoint::default()
+            })
+        });
+        Ok(found.optional()?)
+    }
+
+    /// A file that was moved is listed once, under its latest path.
+    pub fn sources_with_problems(&self) -> Result<Vec<SourceReport>> {
+        let mut select = self.db.prepare(
+            "SELECT path, agent, problems, failure, max(rowid) FROM sources
+             WHERE problems IS NOT NULL OR failure IS NOT NULL GROUP BY name_key, problems, failure ORDER BY path",
+        )?;
+        let rows = select.query_map([], |row| {
+            Ok(SourceReport { path: row.get(0)?, agent: row.get(1)?, problems: row.get(2)?, failure: row.get(3)? })
+        })?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+}

@@ -1,0 +1,6 @@
+//! Tests through the real binary in a scratch home. They are one program, so that they link once.
+
+#[allow(dead_code, unused_imports, reason = "the benchmarks use some of it")]
+mod support;
+
+mod first_run;

@@ -1,0 +1,162 @@
+//! A scratch home with the real binary in it.
+
+mod receiver;
+mod transcript;
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub use receiver::{Answer, Receiver, Request};
+pub use transcript::{Claude, Codex, Tokens, Transcript};
+
+pub struct Sandbox {
+    home: TempDir,
+}
+
+impl Sandbox {
+    pub fn new() -> Sandbox {
+        Sandbox { home: TempDir::new().unwrap() }
+    }
+
+    pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
+        self.home.path().join(relative)
+    }
+
+    pub fn write(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn append(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::OpenOptions::new().create(true).append(true).open(path).unwrap().write_all(content.as_ref()).unwrap();
+    }
+
+    /// Appends the lines that the transcript has gained since it was last saved.
+    pub fn save(&self, transcript: &mut impl Transcript) {
+        self.append(transcript.path(), transcript.take());
+    }
+
+    pub fn configure(&self, toml: &str) {
+        self.write(".argos/config.toml", toml);
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_argos"));
+        command.args(arguments).env_clear().env("HOME", self.home.path()).env("TZ", "UTC").env("PATH", "/usr/bin:/bin");
+        command.current_dir(self.home.path()).stdin(Stdio::null());
+        command
+    }
+
+    pub fn try_run(&self, arguments: &[&str]) -> Ran {
+        Ran::from(self.command(arguments).output().unwrap())
+    }
+
+    #[track_caller]
+    pub fn run(&self, arguments: &[&str]) -> Ran {
+        let ran = self.try_run(arguments);
+        assert_eq!(ran.code, Some(0), "argos {arguments:?} failed: {}", ran.stderr);
+        ran
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        serde_json::from_str(&self.run(&[arguments, &["--json"]].concat()).stdout).unwrap()
+    }
+
+    /// Every event, after taking in what is new.
+    #[track_caller]
+    pub fn events(&self) -> Vec<Value> {
+        ndjson(&self.run(&["events"]).stdout)
+    }
+
+    #[track_caller]
+    pub fn stored_events(&self) -> Vec<Value> {
+        ndjson(&self.run(&["events", "--no-sync"]).stdout)
+    }
+
+    pub fn watch(&self) -> Running {
+        self.start(self.command(&["watch"]))
+    }
+
+    /// Starts a command whose stderr goes to a file.
+    pub fn start(&self, mut command: Command) -> Running {
+        let log = tempfile::NamedTempFile::new().unwrap();
+        Running { child: command.stderr(log.reopen().unwrap()).spawn().unwrap(), log }
+    }
+}
+
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Ran {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+/// Dropping it sends SIGKILL.
+pub struct Running {
+    pub child: Child,
+    log: tempfile::NamedTempFile,
+}
+
+impl Running {
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.log.path()).unwrap()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+pub fn ndjson(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+pub fn of_kind<'a>(events: &'a [Value], kind: &str) -> Vec<&'a Value> {
+    events.iter().filter(|event| event["kind"] == kind).collect()
+}
+
+/// One field of each event of a kind.
+pub fn fields(events: &[Value], kind: &str, field: &str) -> Vec<Value> {
+    of_kind(events, kind).iter().map(|event| event[field].clone()).collect()
+}
+
+/// The plain sum of the `usage` events.
+pub fn total(events: &[Value]) -> Tokens {
+    let sum = |field| fields(events, "usage", field).iter().map(|count| count.as_u64().unwrap()).sum();
+    Tokens {
+        input: sum("input"),
+        cache_read: sum("cache_read"),
+        cache_write: sum("cache_write"),
+        output: sum("output"),
+    }
+}
+
+/// Waits for a condition. The limit is only there to end a failing test.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(Instant::now() < deadline, "never came true: {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
