@@ -48,7 +48,11 @@ pub fn parser(agent: Agent, source: Source, saved: Option<&str>) -> Option<Box<d
 /// Every folder that may hold transcripts, whether or not it exists yet.
 pub fn roots(home: &Home, config: &Config) -> Vec<Root> {
     let mut roots = Vec::new();
-    for root in claude::roots(home, &config.roots.claude).into_iter().chain(codex::roots(home, &config.roots.codex)) {
+    for root in claude::roots(home, &config.roots.claude)
+        .into_iter()
+        .chain(codex::roots(home, &config.roots.codex))
+        .chain(crate::hook::roots(home))
+    {
         if !roots.iter().any(|known: &Root| known.path == root.path && known.agent == root.agent) {
             roots.push(root);
         }

@@ -75,6 +75,7 @@ pub fn catch_up(ingest: &Ingest, store: &mut Store) -> Result<(usize, Summary)> 
     let survey = ingest.survey(store)?;
     let total = survey.changed.iter().map(|file| file.stamp.size).sum();
     let summary = with_progress_bar(total, |progress| ingest.read(store, survey.changed, progress))?;
+    ingest.take_in_hooks(store)?;
     ingest.tidy(store)?;
 
     let unreadable: Vec<_> = survey.unreadable.iter().chain(&summary.unreadable).collect();

@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::App;
 use crate::event::{Agent, Event, Kind};
 use crate::ingest::watch::Watcher;
+use crate::pricing::Prices;
 use crate::store::Selection;
 use crate::when;
 
@@ -67,6 +68,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     };
     let config = app.config()?;
     let store = app.synced_store(&config)?;
+    let mut prices = Prices::new(&app.home, &config)?;
     if arguments.follow && !app.no_sync {
         let watcher = Watcher::new(&app.home, config)?;
         std::thread::spawn(|| watcher.run(|_| ()));
@@ -74,9 +76,10 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     loop {
         let head = store.head()?;
         for event in store.events(&selection.clone()) {
-            let event = event?;
+            let mut event = event?;
             selection.after_seq = event.seq;
             if is_wanted(&event) {
+                prices.fill(&mut event);
                 serde_json::to_writer(&mut out, &event)?;
                 out.write_all(b"\n")?;
             }

@@ -2,6 +2,11 @@
 
 mod backfill;
 mod events;
+mod reports;
+#[allow(dead_code)]
+mod service;
+mod sinks;
+mod team;
 mod text;
 mod watch;
 
@@ -20,7 +25,9 @@ use crate::store::Store;
 #[command(name = "argos", version, max_term_width = 100)]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    bare: team::Bare,
     /// Answer from the store as it is, without first taking in new lines
     #[arg(long, global = true, display_order = 900)]
     no_sync: bool,
@@ -33,6 +40,11 @@ enum Command {
     /// Read and ship new lines for as long as it runs
     Watch,
     Events(events::Arguments),
+    #[command(flatten)]
+    Report(reports::Command),
+    Sinks(sinks::Arguments),
+    #[command(flatten)]
+    Team(team::Command),
 }
 
 /// What every command starts from.
@@ -57,6 +69,9 @@ impl App {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(code) = team::run_if_hook() {
+        return code;
+    }
     match run(Arguments::parse()) {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -69,7 +84,14 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: Arguments) -> Result<ExitCode> {
     let app = App { home: Home::from_env()?, no_sync: arguments.no_sync };
-    match arguments.command {
+    let Some(command) = arguments.command else {
+        return team::run_bare(&app, arguments.bare)?
+            .map_or_else(|| reports::today(&app).map(|()| ExitCode::SUCCESS), Ok);
+    };
+    match command {
+        Command::Report(command) => return reports::run(&app, command),
+        Command::Sinks(arguments) => return sinks::run(&app, arguments),
+        Command::Team(command) => return team::run(&app, command),
         Command::Backfill => return backfill::run(&app),
         Command::Watch => watch::run(&app)?,
         Command::Events(arguments) => events::run(&app, arguments)?,

@@ -150,6 +150,11 @@ impl Ingest {
         Ok(reader.finish())
     }
 
+    /// Stores what hooks have left. Returns whether there was any.
+    pub fn take_in_hooks(&self, store: &mut Store) -> Result<bool> {
+        crate::hook::take_in(&self.home, &self.policy, store)
+    }
+
     /// The upkeep that follows reading.
     pub fn tidy(&self, store: &mut Store) -> Result<()> {
         store.merge_small_blocks()?;

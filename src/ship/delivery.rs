@@ -10,6 +10,7 @@ use super::{Failure, Record, Route, Shipped, Sink};
 use crate::config::{Config, Home};
 use crate::event::Time;
 use crate::lock::Lock;
+use crate::pricing::Prices;
 use crate::store::{Selection, Store};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
@@ -38,6 +39,7 @@ pub struct Delivery<'a> {
     route: &'a Route,
     sink: Box<dyn Sink>,
     store: Store,
+    prices: Prices,
     woken: &'a Receiver<()>,
     gives_up: bool,
     memory: Option<Vec<u8>>,
@@ -49,7 +51,7 @@ pub struct Delivery<'a> {
 }
 
 impl<'a> Delivery<'a> {
-    fn open(home: &Home, _config: &Config, route: &'a Route, woken: &'a Receiver<()>, gives_up: bool) -> Result<Self> {
+    fn open(home: &Home, config: &Config, route: &'a Route, woken: &'a Receiver<()>, gives_up: bool) -> Result<Self> {
         let store = Store::open(home)?;
         let sink =
             (route.open)().inspect_err(|error| drop(store.note_sink_error(&route.name, &format!("{error:#}"))))?;
@@ -57,6 +59,7 @@ impl<'a> Delivery<'a> {
             route,
             sink,
             store,
+            prices: Prices::new(home, config)?,
             woken,
             gives_up,
             memory: None,
@@ -140,6 +143,7 @@ impl<'a> Delivery<'a> {
                 break;
             }
         }
+        events.iter_mut().for_each(|event| self.prices.fill(event));
         if !self.route.content {
             events.iter_mut().for_each(|event| event.body.drop_text());
         }

@@ -2,7 +2,7 @@
 //!
 //! A sink is a cursor over `seq`. Each has its own thread, so a dead one delays nothing else.
 
-mod client;
+pub mod client;
 mod delivery;
 mod http;
 mod origin;
@@ -67,7 +67,7 @@ pub struct Route {
     pub batch_events: usize,
     pub batch_bytes: usize,
     /// Called on the sink's own thread.
-    open: Arc<dyn Fn() -> Result<Box<dyn Sink>> + Send + Sync>,
+    pub open: Arc<dyn Fn() -> Result<Box<dyn Sink>> + Send + Sync>,
 }
 
 impl Route {
@@ -100,7 +100,7 @@ pub fn routes(home: &Home, config: &Config) -> Result<Vec<Route>> {
         Route::new(home, config, settings)
             .with_context(|| format!("cannot use the sink {:?} in {}", settings.name, home.config_file().display()))
     };
-    config.sinks.iter().map(route).collect()
+    config.sinks.iter().map(route).chain(crate::team::route(home, config).transpose()).collect()
 }
 
 /// Whether the sinks' settings can be used. It contacts nobody.

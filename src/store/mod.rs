@@ -9,6 +9,7 @@ mod repeats;
 mod rewrite;
 mod sinks;
 mod sources;
+pub mod team;
 mod write;
 
 use std::fs;
@@ -28,7 +29,8 @@ pub use sources::{Checkpoint, SourceReport, path_key};
 pub use write::{Added, Packed, Packer};
 
 /// Add to the end only. A released migration never changes.
-const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/001_first.sql"))];
+const MIGRATIONS: &[M] =
+    &[M::up(include_str!("migrations/001_first.sql")), M::up(include_str!("migrations/002_team.sql"))];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// One connection. Each thread opens its own.

@@ -4,3 +4,6 @@
 mod support;
 
 mod first_run;
+mod reports;
+mod sinks;
+mod team;

@@ -63,7 +63,7 @@ impl Stopper {
 pub struct Watcher {
     ingest: Ingest,
     config: Config,
-    config_stamp: Option<Stamp>,
+    config_stamp: Vec<Option<Stamp>>,
     store: Store,
     stopper: Stopper,
     messages: Receiver<Message>,
@@ -153,10 +153,11 @@ impl Watcher {
                 Err(unreadable) => self.report(unreadable),
             }
         }
-        let has_work = !changed.is_empty();
+        let mut has_work = !changed.is_empty();
         if has_work {
             self.take_in(changed.into_values().collect())?;
         }
+        has_work |= is_due && self.ingest.take_in_hooks(&mut self.store)?;
         if has_work || self.backlog.is_some() {
             tell(Notice::Stored);
         }
@@ -332,7 +333,6 @@ impl Watcher {
         match Config::load(home).and_then(|config| {
             crate::ship::check(home, &config).and(Ingest::new(home, &config)).map(|ingest| (ingest, config))
         }) {
-            Ok((_, config)) if config == self.config => false,
             Ok((ingest, config)) => {
                 info!("took up the new settings in {}", home.config_file().display());
                 self.stamps = ingest.stamps(&self.store).unwrap_or_default();
@@ -349,6 +349,7 @@ impl Watcher {
     }
 }
 
-fn config_stamp(home: &Home) -> Option<Stamp> {
-    std::fs::metadata(home.config_file()).ok().map(|metadata| Stamp::of(&metadata))
+fn config_stamp(home: &Home) -> Vec<Option<Stamp>> {
+    let files = crate::team::settings_files(home).into_iter().chain([home.config_file()]);
+    files.map(|path| std::fs::metadata(path).ok().map(|metadata| Stamp::of(&metadata))).collect()
 }

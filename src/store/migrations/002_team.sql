@@ -1,0 +1,1 @@
+-- The team sink's ledger.

@@ -1,0 +1,1 @@
+//! The local dashboard. Every page is a view of `report`.
