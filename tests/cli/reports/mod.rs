@@ -1,1 +1,3 @@
-//! Tests of the reports commands.
+//! Prices, the reports in the terminal, and the dashboard.
+
+mod pricing;
