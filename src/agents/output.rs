@@ -198,7 +198,7 @@ impl<'a> Output<'a> {
                 json::escape_into(whole.as_str().unwrap_or_default(), kept);
             }
         }
-        Span { start: start as u32, length: (kept.len() - start) as u32 }
+        Span::since(start, kept)
     }
 }
 

@@ -46,15 +46,20 @@ pub struct Span {
 }
 
 impl Span {
+    /// What was added to `buffer` since it was `start` bytes long.
+    pub fn since(start: usize, buffer: &[u8]) -> Span {
+        Span { start: start as u32, length: (buffer.len() - start) as u32 }
+    }
+
     pub fn of(self, text: &[u8]) -> &[u8] {
         text.get(self.start as usize..).and_then(|rest| rest.get(..self.length as usize)).unwrap_or_default()
     }
 
     /// Copies this span of `from` to the end of `to`, and returns its new place.
     pub fn copy(self, from: &[u8], to: &mut Vec<u8>) -> Span {
-        let start = to.len() as u32;
+        let start = to.len();
         to.extend_from_slice(self.of(from));
-        Span { start, length: to.len() as u32 - start }
+        Span::since(start, to)
     }
 }
 

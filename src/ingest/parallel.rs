@@ -16,7 +16,7 @@ use crate::tail::Found;
 const JOB_BYTES: u64 = 12 << 20;
 /// Each thread holds a batch and a line, so this is what bounds memory on a large machine.
 const MAX_THREADS: usize = 6;
-const QUEUED_BATCHES: usize = 6;
+const QUEUED_BATCHES: usize = 10;
 /// A transaction takes the batches that arrive within this time. Other writers wait for no longer.
 const TRANSACTION_TIME: Duration = Duration::from_millis(60);
 
@@ -55,7 +55,8 @@ pub fn read(
     progress: &Progress,
     added: &mut Added,
 ) -> Result<Harvest> {
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    // One more than there are cores, to fill the time that the others wait for the disk or their turn.
+    let threads = (1 + thread::available_parallelism().map_or(1, usize::from)).min(MAX_THREADS);
     let work = Work {
         ingest,
         jobs: jobs(files, threads),

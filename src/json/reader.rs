@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
         Ok(Str(&self.bytes[start..end]))
     }
 
-    /// Source code is full of `\"`, so these are ruled out 32 bytes at a time rather than one by one.
+    /// Source code is full of `\"`, so these are ruled out 64 bytes at a time rather than one by one.
     fn long_string_end(&self, start: usize) -> Result<usize, Malformed> {
         let closes = |quote: usize| {
             let backslashes = self.bytes[start..quote].iter().rev().take_while(|&&byte| byte == b'\\');
@@ -111,10 +111,11 @@ impl<'a> Reader<'a> {
         };
         let mut at = start;
         let mut escapes_before = 0;
-        while let Some(chunk) = self.lanes(at) {
-            let escapes = u64::from(matches(chunk, b'\\')) << 2 | escapes_before;
-            let after_one_backslash = (escapes >> 1 & !escapes) as u32;
-            let mut quotes = matches(chunk, b'"') & !after_one_backslash;
+        while let (Some(low), Some(high)) = (self.lanes(at), self.lanes(at + 32)) {
+            let mask = |byte| u64::from(matches(low, byte)) | u64::from(matches(high, byte)) << 32;
+            let escapes = mask(b'\\');
+            let after_one_backslash = (escapes << 1 | escapes_before >> 63) & !(escapes << 2 | escapes_before >> 62);
+            let mut quotes = mask(b'"') & !after_one_backslash;
             while quotes != 0 {
                 let quote = at + quotes.trailing_zeros() as usize;
                 if closes(quote) {
@@ -122,10 +123,13 @@ impl<'a> Reader<'a> {
                 }
                 quotes &= quotes - 1;
             }
-            escapes_before = escapes >> 32;
-            at += 32;
+            escapes_before = escapes;
+            at += 64;
         }
-        (at..self.bytes.len()).find(|&at| self.bytes[at] == b'"' && closes(at)).ok_or(Malformed)
+        memchr::memchr_iter(b'"', &self.bytes[at..])
+            .map(|found| at + found)
+            .find(|&quote| closes(quote))
+            .ok_or(Malformed)
     }
 
     #[inline(always)]

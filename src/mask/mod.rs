@@ -25,10 +25,15 @@ enum Trigger {
     Escape,
 }
 
+struct Literals {
+    searcher: AhoCorasick,
+    triggers: Vec<Trigger>,
+}
+
 /// The built-in rules. A pattern is compiled when its trigger is first seen, which keeps start-up quick.
 struct Scanner {
-    literals: AhoCorasick,
-    triggers: Vec<Trigger>,
+    /// The vector search filters on as many bytes as its shortest literal has, so the short ones are apart.
+    sets: [Literals; 2],
     patterns: Vec<OnceLock<Regex>>,
 }
 
@@ -39,23 +44,29 @@ static SCANNER: LazyLock<Scanner> = LazyLock::new(|| {
         .flat_map(|(index, rule)| rule.triggers.iter().map(move |&text| (text, Trigger::Rule(index))));
     let of_names = assignment::TRIGGERS.iter().map(|&text| (text, Trigger::Assignment));
     let of_escapes = ["\\u00", ":\\/"].map(|text| (text, Trigger::Escape));
-    let (literals, triggers): (Vec<_>, _) = of_rules.chain(of_names).chain(of_escapes).unzip();
-    let literals =
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(literals).expect("the triggers are few");
-    Scanner { literals, triggers, patterns: RULES.iter().map(|_| OnceLock::new()).collect() }
+    let (short, long): (Vec<_>, Vec<_>) =
+        of_rules.chain(of_names).chain(of_escapes).partition(|(text, _)| text.len() < 4);
+    let sets = [short, long].map(|set| {
+        let (literals, triggers): (Vec<_>, _) = set.into_iter().unzip();
+        let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(literals);
+        Literals { searcher: searcher.expect("the triggers are few"), triggers }
+    });
+    Scanner { sets, patterns: RULES.iter().map(|_| OnceLock::new()).collect() }
 });
 
-impl Scanner {
+impl Literals {
     /// Every trigger, overlapping ones included.
-    fn triggers<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (usize, Trigger)> + 'a {
+    fn find<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (usize, Trigger)> + 'a {
         let mut from = 0;
         std::iter::from_fn(move || {
-            let found = self.literals.find(aho_corasick::Input::new(text).range(from..))?;
+            let found = self.searcher.find(aho_corasick::Input::new(text).range(from..))?;
             from = found.start() + 1;
             Some((found.start(), self.triggers[found.pattern().as_usize()]))
         })
     }
+}
 
+impl Scanner {
     fn pattern(&self, rule: usize) -> &Regex {
         self.patterns[rule].get_or_init(|| {
             RegexBuilder::new(RULES[rule].pattern).unicode(false).build().expect("the rules are tested")
@@ -65,16 +76,16 @@ impl Scanner {
     fn secrets(&self, text: &[u8]) -> Vec<Secret> {
         let mut secrets = Vec::new();
         let mut rules_run = 0u64;
-        let mut assigned_until = 0;
-        for (at, trigger) in self.triggers(text) {
+        let mut assigned = 0..0;
+        for (at, trigger) in self.sets.iter().flat_map(|set| set.find(text)) {
             match trigger {
                 Trigger::Rule(rule) if rules_run & 1 << rule == 0 => {
                     rules_run |= 1 << rule;
                     secrets.extend(matches_of(self.pattern(rule), text, RULES[rule].name));
                 }
-                Trigger::Assignment if at >= assigned_until => {
+                Trigger::Assignment if !assigned.contains(&at) => {
                     if let Some(range) = assignment::secret_at(text, at) {
-                        assigned_until = range.end;
+                        assigned = range.clone();
                         secrets.push(Secret { range, name: "secret" });
                     }
                 }
@@ -157,27 +168,33 @@ impl Masker {
         if !self.own_patterns.is_empty() {
             return true;
         }
-        let is_string = source.starts_with(b"\"");
         let mut plain = Vec::new();
-        let mut examined = 0;
-        SCANNER.triggers(source).any(|(at, trigger)| {
-            if at < examined || matches!(trigger, Trigger::Assignment) && !assignment::may_be_secret(source, at) {
-                return false;
+        for set in &SCANNER.sets {
+            let mut examined = 1;
+            for (at, trigger) in set.find(source) {
+                if at < examined || matches!(trigger, Trigger::Assignment) && !assignment::may_be_secret(source, at) {
+                    continue;
+                }
+                // Unescaping would run the strings of an object together.
+                if !source.starts_with(b"\"") {
+                    return json::parse::<Value>(source).is_none_or(|value| self.would_change(value));
+                }
+                let line = escaped_line_around(&source[..source.len() - 1], examined, at);
+                examined = line.end;
+                plain.clear();
+                json::unescape_into(&source[line], &mut plain);
+                if !SCANNER.secrets(&plain).is_empty() {
+                    return true;
+                }
             }
-            // Unescaping would run the strings of an object together.
-            if !is_string {
-                examined = source.len();
-                let Some(value) = json::parse::<Value>(source) else { return true };
-                let mut masked = value.clone();
-                self.mask_value(&mut masked);
-                return masked != value;
-            }
-            let line = escaped_line_around(&source[..source.len() - 1], examined.max(1), at);
-            examined = line.end;
-            plain.clear();
-            json::unescape_into(&source[line], &mut plain);
-            !SCANNER.secrets(&plain).is_empty()
-        })
+        }
+        false
+    }
+
+    fn would_change(&self, value: Value) -> bool {
+        let mut masked = value.clone();
+        self.mask_value(&mut masked);
+        masked != value
     }
 }
 

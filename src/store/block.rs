@@ -12,6 +12,7 @@ use minicbor::{Decoder, Encoder};
 use rusqlite::{Connection, params};
 
 use super::Selection;
+use super::pack::{PackedText, Rows};
 use crate::event::{Body, Context, Event, Id, Kind, Span, Time};
 use crate::json;
 
@@ -138,19 +139,12 @@ impl Block {
     }
 }
 
-/// Compressed text, and its size before.
-#[derive(Default)]
-pub(super) struct PackedText {
-    pub bytes: Vec<u8>,
-    pub size: usize,
-}
-
 /// Writes a block. Returns the file that holds its text, if any, which must be synced before the commit.
 pub(super) fn insert(
     db: &Connection,
     text_folder: &Path,
     last_seq: u64,
-    entries: &[(Event, Span)],
+    rows: &Rows,
     text: &PackedText,
 ) -> Result<Option<fs::File>> {
     let mut lanes = vec![Encoder::new(Vec::new()); Kind::all().len()];
@@ -158,24 +152,20 @@ pub(super) fn insert(
     let mut places: HashMap<&Context, u32> = HashMap::default();
     let mut latest = (std::ptr::null(), 0);
     let (mut min_time, mut max_time, mut text_time) = (i64::MAX, i64::MIN, None::<i64>);
-    for (event, span) in entries {
-        if latest.0 != Arc::as_ptr(&event.context) {
-            let place = places.entry(&event.context).or_insert_with(|| {
-                contexts.push(&event.context);
+    for row in &rows.rows {
+        if latest.0 != Arc::as_ptr(&row.context) {
+            let place = places.entry(&row.context).or_insert_with(|| {
+                contexts.push(&row.context);
                 contexts.len() as u32 - 1
             });
-            latest = (Arc::as_ptr(&event.context), *place);
+            latest = (Arc::as_ptr(&row.context), *place);
         }
-        let lane = &mut lanes[event.body.kind() as usize];
-        lane.u64(last_seq - event.seq)?
-            .u32(latest.1)?
-            .encode(event.time)?
-            .encode(event.id)?
-            .encode(span)?
-            .encode(&event.body)?;
-        (min_time, max_time) = (min_time.min(event.time.0), max_time.max(event.time.0));
-        if span.length > 0 || matches!(&event.body, Body::Session(session) if session.title.is_some()) {
-            text_time = Some(text_time.map_or(event.time.0, |time| time.min(event.time.0)));
+        let lane = &mut lanes[row.kind as usize];
+        lane.u64(last_seq - row.seq)?.u32(latest.1)?.encode(row.time)?.encode(row.id)?.encode(row.text)?;
+        lane.writer_mut().extend_from_slice(row.body.of(&rows.bodies));
+        (min_time, max_time) = (min_time.min(row.time.0), max_time.max(row.time.0));
+        if row.has_text {
+            text_time = Some(text_time.map_or(row.time.0, |time| time.min(row.time.0)));
         }
     }
     let mut insert_lane = db.prepare_cached("INSERT INTO lanes VALUES (?, ?)")?;
@@ -192,7 +182,7 @@ pub(super) fn insert(
         insert_lane.execute(params![last_seq * LANES + TEXT_LANE, text.bytes])?;
     }
     let mut insert_block = db.prepare_cached("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?)")?;
-    insert_block.execute(params![last_seq, min_time, max_time, text_time, entries.len(), text.size, text_file])?;
+    insert_block.execute(params![last_seq, min_time, max_time, text_time, rows.rows.len(), text.size, text_file])?;
     Ok(file)
 }
 

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use anyhow::{Result, ensure};
 use rusqlite::{Connection, params};
 
+use super::pack::{Row, has_text};
 use super::rewrite::Verdict;
 use super::{Selection, Store};
-use crate::event::{Body, Context, Draft, Event, Time};
+use crate::event::{Body, Context, Event, Time};
 
 /// The events before a time: all of them, or those of some sessions or of one project.
 #[derive(Clone, Debug)]
@@ -46,9 +47,9 @@ impl Forgotten {
         Ok(Forgotten(rules))
     }
 
-    pub fn remove_from(&self, drafts: &mut Vec<Draft>) {
+    pub fn remove_from(&self, rows: &mut Vec<Row>) {
         if !self.0.is_empty() {
-            drafts.retain(|draft| !self.0.iter().any(|rule| rule.covers(&draft.context, draft.time)));
+            rows.retain(|row| !self.0.iter().any(|rule| rule.covers(&row.context, row.time)));
         }
     }
 }
@@ -126,9 +127,7 @@ impl Store {
             block.for_each(|event, span| {
                 changes |= match judge(&event) {
                     Verdict::Keep => false,
-                    Verdict::DropText => {
-                        span.length > 0 || matches!(&event.body, Body::Session(session) if session.title.is_some())
-                    }
+                    Verdict::DropText => has_text(&event.body, span),
                     Verdict::Drop => true,
                 };
             })?;

@@ -4,6 +4,7 @@
 
 mod block;
 mod forget;
+mod pack;
 mod read;
 mod repeats;
 mod rewrite;
@@ -23,10 +24,11 @@ use rusqlite_migration::{M, Migrations};
 use crate::config::Home;
 pub use block::Block;
 pub use forget::Forget;
+pub use pack::{Packed, Packer};
 pub use read::Selection;
 pub use sinks::{SetAside, SinkState};
 pub use sources::{Checkpoint, SourceReport, path_key};
-pub use write::{Added, Packed, Packer};
+pub use write::Added;
 
 /// Add to the end only. A released migration never changes.
 const MIGRATIONS: &[M] =

@@ -7,6 +7,7 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use rusqlite::{Connection, OptionalExtension, params};
 
+use super::pack::{Row, Rows};
 use crate::event::{Body, Context, Draft, Earlier, LateCount, Seen, Span, Usage};
 
 /// Past this, ids and sessions that the latest batch did not use are dropped from memory.
@@ -28,36 +29,35 @@ pub(super) struct SeenIds {
 }
 
 impl SeenIds {
-    /// Removes the repeats from `drafts`, and returns the session of each that is left.
-    pub fn admit(&mut self, db: &Connection, drafts: &mut Vec<Draft>) -> Result<Vec<i64>> {
-        let mut verdicts = Vec::with_capacity(drafts.len());
+    /// Removes the repeats from `rows`, and returns the session of each that is left.
+    pub fn admit(&mut self, db: &Connection, Rows { rows, bodies }: &mut Rows) -> Result<Vec<i64>> {
+        let mut verdicts = Vec::with_capacity(rows.len());
         // Families must be complete before any of them is asked.
-        for run in drafts.chunk_by_mut(same_session) {
+        for run in rows.chunk_by_mut(same_session) {
             if run[0].seen == Seen::InStoredSession && self.find(db, &run[0].context.session_id)?.is_none() {
                 verdicts.extend(run.iter().map(|_| false));
                 continue;
             }
             let session = self.session(db, &run[0].context)?;
-            for draft in run {
-                verdicts.push(draft.seen != Seen::Anywhere || self.claim(db, draft, session.id)?);
+            for row in run {
+                verdicts.push(row.seen != Seen::Anywhere || self.claim(db, row, bodies, session.id)?);
             }
         }
-        let mut verdict = verdicts.into_iter();
-        drafts.retain(|_| verdict.next() == Some(true));
+        retain(rows, &mut verdicts);
 
-        let (mut verdicts, mut sessions, mut used) = (Vec::new(), Vec::new(), HashSet::default());
-        for run in drafts.chunk_by(same_session) {
+        let (mut sessions, mut used) = (Vec::with_capacity(rows.len()), HashSet::default());
+        for run in rows.chunk_by(same_session) {
             let session = self.session(db, &run[0].context)?;
             used.insert(session.family);
             let ids = self.family(db, session.family)?;
-            for draft in run {
-                let is_new = draft.seen == Seen::Anywhere || ids.insert(draft.id.short());
+            ids.reserve(run.len());
+            for row in run {
+                let is_new = row.seen == Seen::Anywhere || ids.insert(row.id.short());
                 verdicts.push(is_new);
                 sessions.extend(is_new.then_some(session.id));
             }
         }
-        let mut verdict = verdicts.into_iter();
-        drafts.retain(|_| verdict.next() == Some(true));
+        retain(rows, &mut verdicts);
 
         if self.sessions.len() > MAX_CACHED_SESSIONS
             || self.families.values().map(HashSet::len).sum::<usize>() > MAX_CACHED_IDS
@@ -117,13 +117,9 @@ impl SeenIds {
         })
     }
 
-    /// Whether a draft that any session could repeat is new. A request that has grown becomes its difference.
-    fn claim(&mut self, db: &Connection, draft: &mut Draft, session: i64) -> Result<bool> {
-        let key = draft.id.short() as i64;
-        let now = match &draft.body {
-            Body::Usage(usage) => [usage.output, usage.reasoning, usage.web_searches],
-            _ => [0; 3],
-        };
+    /// Whether an event that any session could repeat is new. A request that has grown becomes its difference.
+    fn claim(&mut self, db: &Connection, row: &mut Row, bodies: &mut Vec<u8>, session: i64) -> Result<bool> {
+        let (key, now) = (row.id.short() as i64, row.counts);
         if db
             .prepare_cached("INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?)")?
             .execute(params![key, session, now[0], now[1], now[2]])?
@@ -143,28 +139,28 @@ impl SeenIds {
             self.families.retain(|&family, _| family != theirs && family != ours);
         }
         let most = [0, 1, 2].map(|index| now[index].max(before[index]));
-        let (Body::Usage(usage), true) = (&mut draft.body, most != before) else { return Ok(false) };
+        if most == before {
+            return Ok(false);
+        }
+        let Body::Usage(mut usage) = minicbor::decode(row.body.of(bodies))? else { return Ok(false) };
         db.prepare_cached("UPDATE claims SET output = ?, reasoning = ?, searches = ? WHERE id = ?")?
             .execute(params![most[0], most[1], most[2], key])?;
         let earlier = Some(Earlier { context: usage.context_tokens(), output: before[0], reasoning: before[1] });
         let [output, reasoning, web_searches] = [0, 1, 2].map(|index| most[index] - before[index]);
-        *usage = Usage {
-            input: 0,
-            cache_read: 0,
-            cache_write: 0,
-            cache_write_1h: 0,
-            output,
-            reasoning,
-            web_searches,
-            earlier,
-            ..usage.clone()
-        };
-        draft.id = draft.id.with(most.map(u64::to_le_bytes).as_flattened());
+        (usage.input, usage.cache_read, usage.cache_write, usage.cache_write_1h) = (0, 0, 0, 0);
+        let (id, context) = (row.id.with(most.map(u64::to_le_bytes).as_flattened()), row.context.clone());
+        let body = Body::Usage(Usage { output, reasoning, web_searches, earlier, ..usage });
+        *row = Row::encode(Draft { id, time: row.time, context, body, text: row.text, seen: row.seen }, bodies);
         Ok(true)
     }
 }
 
-fn same_session(a: &Draft, b: &Draft) -> bool {
+fn retain(rows: &mut Vec<Row>, verdicts: &mut Vec<bool>) {
+    let mut verdicts = verdicts.drain(..);
+    rows.retain(|_| verdicts.next() == Some(true));
+}
+
+fn same_session(a: &Row, b: &Row) -> bool {
     std::sync::Arc::ptr_eq(&a.context, &b.context) || a.context.session_id == b.context.session_id
 }
 

@@ -8,9 +8,10 @@ use anyhow::Result;
 use rusqlite::{Connection, params};
 
 use super::block::{self, Block, FILE_TEXT_SIZE, Header};
-use super::write::{Packer, Writing};
+use super::pack::{self, Rows};
+use super::write::Writing;
 use super::{Selection, Store};
-use crate::event::{Event, Span};
+use crate::event::{Draft, Event, Seen, Span};
 
 /// A block weighs its text and this much for each event.
 const EVENT_WEIGHT: usize = 400;
@@ -85,30 +86,32 @@ impl Writing<'_> {
         mut judge: impl FnMut(&Event) -> Verdict,
     ) -> Result<HashSet<String>> {
         let everything = Arc::new(Selection { text: true, ..Selection::default() });
-        let (mut entries, mut kept) = (Vec::new(), Vec::new());
+        let (mut rows, mut kept) = (Rows::default(), Vec::new());
         for &last_seq in blocks {
             let mut select = self.db.prepare_cached("SELECT text_size, text_file FROM blocks WHERE last_seq = ?")?;
             let header = select
                 .query_row([last_seq], |row| Ok(Header { last_seq, text_size: row.get(0)?, text_file: row.get(1)? }))?;
             let block = Block::load(&self.db, &self.text_folder, header, everything.clone(), 0)?;
             let text = block.text()?;
-            for (mut event, span) in block.entries()? {
-                match judge(&event) {
-                    Verdict::Keep => entries.push((event, span.copy(&text, &mut kept))),
+            for (event, span) in block.entries()? {
+                let verdict = judge(&event);
+                let Event { id, seq, time, context, mut body } = event;
+                let text = match verdict {
+                    Verdict::Keep => span.copy(&text, &mut kept),
                     Verdict::DropText => {
-                        event.body.drop_text();
-                        entries.push((event, Span::default()));
+                        body.drop_text();
+                        Span::default()
                     }
-                    Verdict::Drop => {}
-                }
+                    Verdict::Drop => continue,
+                };
+                rows.push(Draft { id, time, context, body, text, seen: Seen::InFamily }).seq = seq;
             }
             block::delete(&self.db, last_seq)?;
         }
-        if let Some(&last_seq) = blocks.last().filter(|_| !entries.is_empty()) {
-            let text = Packer::default().compress(&kept)?;
-            self.files.extend(block::insert(&self.db, &self.text_folder, last_seq, &entries, &text)?);
+        if let Some(&last_seq) = blocks.last().filter(|_| !rows.rows.is_empty()) {
+            self.files.extend(block::insert(&self.db, &self.text_folder, last_seq, &rows, &pack::compress(&kept)?)?);
         }
-        let sessions: HashSet<&String> = entries.iter().map(|(event, _)| &event.context.session_id).collect();
+        let sessions: HashSet<&String> = rows.rows.iter().map(|row| &row.context.session_id).collect();
         Ok(sessions.into_iter().cloned().collect())
     }
 

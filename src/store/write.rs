@@ -7,53 +7,11 @@ use anyhow::Result;
 use foldhash::HashMap;
 use rusqlite::{Transaction, params};
 
-use super::block::{self, PackedText};
 use super::forget::Forgotten;
+use super::pack::{self, Packed, Row};
 use super::repeats::{self, SeenIds};
-use super::{Checkpoint, Store, sources};
-use crate::event::{Batch, Body, Draft, Event, LateCount, Seen, Span};
-
-/// Of zstd's levels, the one whose speed keeps up with parsing.
-const COMPRESSION_LEVEL: i32 = -1;
-
-/// A batch whose text is compressed, which is the part of storing that needs no lock.
-pub struct Packed {
-    drafts: Vec<Draft>,
-    late_counts: Vec<LateCount>,
-    text: PackedText,
-    checkpoints: Vec<Checkpoint>,
-}
-
-#[derive(Default)]
-pub struct Packer {
-    compressor: Option<zstd::bulk::Compressor<'static>>,
-}
-
-impl Packer {
-    /// Empties `batch`, and leaves it its text buffer to use again.
-    pub fn pack(&mut self, batch: &mut Batch, checkpoints: Vec<Checkpoint>) -> Result<Packed> {
-        let text = self.compress(&batch.text)?;
-        batch.text.clear();
-        let fresh = Vec::with_capacity(batch.drafts.len());
-        Ok(Packed {
-            drafts: std::mem::replace(&mut batch.drafts, fresh),
-            late_counts: std::mem::take(&mut batch.late_counts),
-            text,
-            checkpoints,
-        })
-    }
-
-    pub(super) fn compress(&mut self, text: &[u8]) -> Result<PackedText> {
-        if text.is_empty() {
-            return Ok(PackedText::default());
-        }
-        let compressor = match &mut self.compressor {
-            Some(compressor) => compressor,
-            None => self.compressor.insert(zstd::bulk::Compressor::new(COMPRESSION_LEVEL)?),
-        };
-        Ok(PackedText { bytes: compressor.compress(text)?, size: text.len() })
-    }
-}
+use super::{Store, block, sources};
+use crate::event::{Kind, Seen};
 
 /// How much was new.
 #[derive(Clone, Copy, Debug, Default)]
@@ -65,12 +23,12 @@ pub struct Added {
 }
 
 impl Added {
-    fn count(&mut self, body: &Body) {
+    fn count(&mut self, row: &Row) {
         self.events += 1;
-        match body {
-            Body::Prompt(_) => self.prompts += 1,
-            Body::Usage(usage) if usage.earlier.is_none() => self.requests += 1,
-            Body::ToolCall(call) if !call.nested => self.tool_calls += 1,
+        match row.kind {
+            Kind::Prompt => self.prompts += 1,
+            Kind::Usage if row.stands_alone => self.requests += 1,
+            Kind::ToolCall if row.stands_alone => self.tool_calls += 1,
             _ => {}
         }
     }
@@ -115,43 +73,42 @@ impl Store {
 
 impl Writing<'_> {
     fn add(&mut self, packed: Packed, forgotten: &Forgotten, added: &mut Added) -> Result<()> {
-        let Packed { mut drafts, late_counts, mut text, checkpoints } = packed;
+        let Packed { mut rows, late_counts, mut text, checkpoints } = packed;
         checkpoints.iter().try_for_each(|checkpoint| sources::save(&self.db, checkpoint))?;
         for half in late_counts {
-            drafts.extend(repeats::meet(&self.db, half)?);
+            repeats::meet(&self.db, half)?.map(|draft| rows.push(draft));
         }
-        forgotten.remove_from(&mut drafts);
-        let sessions = self.seen.admit(&self.db, &mut drafts)?;
-        if drafts.is_empty() {
+        forgotten.remove_from(&mut rows.rows);
+        let sessions = self.seen.admit(&self.db, &mut rows)?;
+        if sessions.is_empty() {
             return Ok(());
         }
         // The text of a repeat must not stay behind, where `forget` could not find it.
-        if drafts.iter().map(|draft| draft.text.length as usize).sum::<usize>() != text.size {
+        if rows.rows.iter().map(|row| row.text.length as usize).sum::<usize>() != text.size {
             let (all, mut kept) = (zstd::bulk::decompress(&text.bytes, text.size)?, Vec::new());
-            drafts.iter_mut().for_each(|draft| draft.text = draft.text.copy(&all, &mut kept));
-            text = Packer::default().compress(&kept)?;
+            rows.rows.iter_mut().for_each(|row| row.text = row.text.copy(&all, &mut kept));
+            text = pack::compress(&kept)?;
         }
-        let first_seq = self.head + 1;
-        self.head += drafts.len() as u64;
-        self.link(&drafts, &sessions)?;
-        let number =
-            |(Draft { id, time, context, body, text, .. }, seq)| (Event { id, seq, time, context, body }, text);
-        let entries: Vec<(Event, Span)> = drafts.into_iter().zip(first_seq..).map(number).collect();
-        entries.iter().for_each(|(event, _)| added.count(&event.body));
-        self.files.extend(block::insert(&self.db, &self.text_folder, self.head, &entries, &text)?);
+        for row in &mut rows.rows {
+            self.head += 1;
+            row.seq = self.head;
+            added.count(row);
+        }
+        self.link(&rows.rows, &sessions)?;
+        self.files.extend(block::insert(&self.db, &self.text_folder, self.head, &rows, &text)?);
         Ok(())
     }
 
     /// Notes that the new block holds these sessions and these ids.
-    fn link(&self, drafts: &[Draft], sessions: &[i64]) -> Result<()> {
+    fn link(&self, rows: &[Row], sessions: &[i64]) -> Result<()> {
         let mut links: HashMap<i64, (i64, Vec<u8>)> = HashMap::default();
-        for (draft, session) in drafts.iter().zip(sessions) {
+        for (row, session) in rows.iter().zip(sessions) {
             let (last_time, ids) = links.entry(*session).or_default();
-            if draft.seen != Seen::InStoredSession {
-                *last_time = draft.time.0.max(*last_time);
+            if row.seen != Seen::InStoredSession {
+                *last_time = row.time.0.max(*last_time);
             }
-            if draft.seen != Seen::Anywhere {
-                ids.extend_from_slice(&draft.id.short().to_le_bytes());
+            if row.seen != Seen::Anywhere {
+                ids.extend_from_slice(&row.id.short().to_le_bytes());
             }
         }
         for (session, (last_time, ids)) in links {

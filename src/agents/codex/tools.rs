@@ -132,7 +132,7 @@ impl Codex {
                 let has_cmd = !arguments.cmd.string.is_empty() || !arguments.cmd.other.is_empty();
                 let script = script(if has_cmd { &arguments.cmd } else { &arguments.command });
                 (call.command, call.skill) = (out.brief(&script), skill_read_by(&script));
-                open.command_lines = 1 + script.matches('\n').count();
+                open.command_lines = 1 + memchr::memchr_iter(b'\n', script.as_bytes()).count();
                 if script.contains(patch::BEGIN) {
                     open.changes = patch::changes(&script, &folder());
                 }

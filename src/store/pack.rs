@@ -1,0 +1,126 @@
+//! Encodes events and compresses their text: the part of storing that needs no lock.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use zstd::bulk::Compressor;
+use zstd::zstd_safe::{CParameter, ParamSwitch};
+
+use super::Checkpoint;
+use crate::event::{Batch, Body, Context, Draft, Id, Kind, LateCount, Seen, Span, Time};
+
+/// A batch that is ready to be committed.
+pub struct Packed {
+    pub(super) rows: Rows,
+    pub(super) late_counts: Vec<LateCount>,
+    pub(super) text: PackedText,
+    pub(super) checkpoints: Vec<Checkpoint>,
+}
+
+/// Compressed text, and its size before.
+#[derive(Default)]
+pub(super) struct PackedText {
+    pub bytes: Vec<u8>,
+    pub size: usize,
+}
+
+/// Events with encoded bodies, and beside each what the writer needs to know of it.
+#[derive(Default)]
+pub(super) struct Rows {
+    pub rows: Vec<Row>,
+    pub bodies: Vec<u8>,
+}
+
+pub(super) struct Row {
+    pub seq: u64,
+    pub id: Id,
+    pub time: Time,
+    pub context: Arc<Context>,
+    pub kind: Kind,
+    pub seen: Seen,
+    pub body: Span,
+    pub text: Span,
+    /// A request's output, reasoning and searches, which can still grow.
+    pub counts: [u64; 3],
+    /// False for a call inside a script and for a request's later difference.
+    pub stands_alone: bool,
+    pub has_text: bool,
+}
+
+impl Row {
+    pub fn encode(draft: Draft, bodies: &mut Vec<u8>) -> Row {
+        let Draft { id, time, context, body, text, seen } = draft;
+        let start = bodies.len();
+        minicbor::encode(&body, &mut *bodies).expect("writing to memory cannot fail");
+        let (counts, stands_alone) = match &body {
+            Body::Usage(usage) => ([usage.output, usage.reasoning, usage.web_searches], usage.earlier.is_none()),
+            Body::ToolCall(call) => ([0; 3], !call.nested),
+            _ => ([0; 3], true),
+        };
+        let (kind, has_text) = (body.kind(), has_text(&body, text));
+        Row {
+            seq: 0,
+            id,
+            time,
+            context,
+            kind,
+            seen,
+            body: Span::since(start, bodies),
+            text,
+            counts,
+            stands_alone,
+            has_text,
+        }
+    }
+}
+
+pub(super) fn has_text(body: &Body, text: Span) -> bool {
+    text.length > 0 || matches!(body, Body::Session(session) if session.title.is_some())
+}
+
+impl Rows {
+    pub fn push(&mut self, draft: Draft) -> &mut Row {
+        self.rows.push_mut(Row::encode(draft, &mut self.bodies))
+    }
+}
+
+#[derive(Default)]
+pub struct Packer {
+    /// For large batches, where compression is a third of the work of a backfill.
+    quick: Option<Compressor<'static>>,
+}
+
+impl Packer {
+    /// Empties `batch`, and leaves it its buffers to use again.
+    pub fn pack(&mut self, batch: &mut Batch, checkpoints: Vec<Checkpoint>) -> Result<Packed> {
+        let count = batch.drafts.len();
+        let mut rows = Rows { rows: Vec::with_capacity(count), bodies: Vec::with_capacity(96 * count) };
+        batch.drafts.drain(..).for_each(|draft| _ = rows.push(draft));
+        let text = match batch.text.len() < 256 << 10 {
+            true => compress(&batch.text)?,
+            false => PackedText { bytes: self.quick()?.compress(&batch.text)?, size: batch.text.len() },
+        };
+        batch.text.clear();
+        Ok(Packed { rows, late_counts: std::mem::take(&mut batch.late_counts), text, checkpoints })
+    }
+
+    /// It looks for few repeats, but far back, and leaves the rest to the much faster entropy coder.
+    fn quick(&mut self) -> Result<&mut Compressor<'static>> {
+        if let Some(compressor) = self.quick.take() {
+            return Ok(self.quick.insert(compressor));
+        }
+        let compressor = self.quick.insert(Compressor::new(-48)?);
+        let literals = CParameter::LiteralCompressionMode(ParamSwitch::Enable);
+        for parameter in [literals, CParameter::WindowLog(22), CParameter::HashLog(15), CParameter::MinMatch(7)] {
+            compressor.set_parameter(parameter)?;
+        }
+        Ok(compressor)
+    }
+}
+
+pub(super) fn compress(text: &[u8]) -> Result<PackedText> {
+    Ok(PackedText {
+        bytes: if text.is_empty() { Vec::new() } else { zstd::bulk::compress(text, 1)? },
+        size: text.len(),
+    })
+}
