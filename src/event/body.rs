@@ -390,7 +390,7 @@ pub struct Hook {
     /// Why a session ended.
     #[n(3)]
     pub reason: Option<String>,
-    /// The time from a permission prompt to the end of its tool call.
+    /// The time at a permission prompt. It includes the tool's own time where the agent does not report that.
     #[n(4)]
     pub waited_ms: Option<u64>,
 }
