@@ -1,23 +1,21 @@
 //! What hooks add to the transcripts. They are never needed.
+//!
+//! `argos hook` leaves a small `note` in a `spool` and exits. Whoever reads transcripts next takes it in.
 
-use anyhow::Result;
+mod findings;
+mod intake;
+mod note;
+mod outside;
+pub mod settings;
+mod spool;
 
-use crate::agents::Policy;
-use crate::config::Home;
-use crate::store::Store;
-use crate::tail::Root;
+pub use findings::{Findings, Installed, findings};
+pub use intake::take_in;
+pub use note::Note;
+pub use outside::roots;
+pub use spool::leave;
 
-/// Transcripts that hooks have named outside the known roots.
-pub fn roots(_home: &Home) -> Vec<Root> {
-    Vec::new()
-}
-
-/// Stores what hooks have left since the last call, which follows each reading. Returns whether there was any.
-pub fn take_in(_home: &Home, _policy: &Policy, _store: &mut Store) -> Result<bool> {
-    Ok(false)
-}
-
-/// For `argos doctor`: what is wrong with the installed hooks and their trust, each with its fix.
-pub fn problems(_home: &Home) -> Vec<(String, String)> {
-    Vec::new()
-}
+/// The hook event that ends a turn. Codex's `notify` goes by this name too.
+pub const STOP: &str = "Stop";
+const SESSION_END: &str = "SessionEnd";
+const PERMISSION_REQUEST: &str = "PermissionRequest";

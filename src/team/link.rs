@@ -1,0 +1,138 @@
+//! The sink's way to the server: reading a session back, and what it knows of each project.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Context, Result};
+use foldhash::HashMap;
+
+use super::api::{Access, Api, Posted, Trouble};
+use super::enrolment::Enrolment;
+use super::login::Login;
+use super::wire::{Envelope, Stored};
+use crate::config::{Home, variable};
+use crate::event::Time;
+use crate::store::Store;
+
+const ACCESS_LIFETIME: Duration = Duration::from_secs(10);
+/// The hosted service ends a request after five minutes.
+const SETTLE_SECONDS: f64 = 330.0;
+/// On this machine, no proxy or queue can hold a request back.
+const LOCAL_SETTLE_SECONDS: f64 = 30.0;
+
+pub struct Link {
+    api: Api,
+    user_id: Option<String>,
+    /// How long the server may still be working on a request, in milliseconds.
+    pub settle: i64,
+    /// An earlier store, now lost, may have sent what happened up to this time.
+    pub lost_until: Time,
+    /// Its modification time is that of the latest upload. It outlives the store.
+    upload_stamp: PathBuf,
+    access: HashMap<String, (Instant, Access)>,
+    /// Projects that have just refused an upload, so that not every session tries.
+    refusals: HashMap<String, (Instant, u16)>,
+}
+
+pub enum ReadBack {
+    Found(Stored),
+    Absent,
+    /// Another user's or another project's.
+    Foreign,
+    Forbidden,
+    TooLarge,
+}
+
+impl Link {
+    pub fn new(home: &Home, login: &Login, store: &Store) -> Result<Link> {
+        let (api, upload_stamp) = (Api::of(login)?, home.argos.join("team-uploaded"));
+        let seconds = variable("ARGOS_TEAM_SETTLE_SECONDS").map(|seconds| seconds.parse::<f64>()).transpose();
+        let usual = if api.server.is_on_this_machine() { LOCAL_SETTLE_SECONDS } else { SETTLE_SECONDS };
+        let seconds = seconds.context("ARGOS_TEAM_SETTLE_SECONDS must be a number")?.unwrap_or(usual);
+        let uploaded = std::fs::metadata(&upload_stamp).and_then(|stamp| stamp.modified());
+        Ok(Link {
+            user_id: login.user_id.clone(),
+            settle: (seconds.clamp(0.0, 86_400.0) * 1000.0) as i64,
+            lost_until: store.team_start(uploaded.map(Time::from).unwrap_or_default())?,
+            access: HashMap::default(),
+            refusals: HashMap::default(),
+            api,
+            upload_stamp,
+        })
+    }
+
+    pub fn access(&mut self, project_id: &str) -> Result<Access, Trouble> {
+        if let Some((_, access)) = self.access.get(project_id).filter(|(time, _)| time.elapsed() < ACCESS_LIFETIME) {
+            return Ok(access.clone());
+        }
+        let access = self.api.access(project_id)?;
+        self.access.insert(project_id.into(), (Instant::now(), access.clone()));
+        Ok(access)
+    }
+
+    /// A stale slug and lost access both look like an absent session, so `is_expected` has both checked.
+    pub fn read_back(&mut self, project_id: &str, session: &str, is_expected: bool) -> Result<ReadBack, Trouble> {
+        match self.read_once(project_id, session)? {
+            ReadBack::Absent if is_expected => {}
+            ReadBack::Foreign => {}
+            certain => return Ok(certain),
+        }
+        self.access.remove(project_id);
+        self.read_once(project_id, session)
+    }
+
+    fn read_once(&mut self, project_id: &str, session: &str) -> Result<ReadBack, Trouble> {
+        let slug = match self.access(project_id)? {
+            Access::Reads(whereabouts) => whereabouts.org_slug,
+            Access::CannotRead => return Ok(ReadBack::Forbidden),
+            Access::NoSuchProject => return Err(Trouble::Local(refusal(404))),
+        };
+        let reply = self.api.get(&["api", "orgs", &slug, "dashboard", "sessions", session])?;
+        let says_too_large = || memchr::memmem::find(&reply.body, b"PAYLOAD_TOO_LARGE").is_some();
+        Ok(match reply.status.as_u16() {
+            404 => ReadBack::Absent,
+            403 => ReadBack::Foreign,
+            413 | 500 if says_too_large() => ReadBack::TooLarge,
+            _ => {
+                let stored: Stored = self.api.read(&reply)?;
+                let is_ours = stored.project.id == project_id && self.user_id.iter().all(|id| *id == stored.user_id);
+                if is_ours { ReadBack::Found(stored) } else { ReadBack::Foreign }
+            }
+        })
+    }
+
+    pub fn upload(&mut self, enrolment: &Enrolment, envelope: &Envelope) -> Result<Posted, Trouble> {
+        let project_id = &enrolment.project_id;
+        if let Some((_, status)) = self.refusals.get(project_id).filter(|(time, _)| time.elapsed() < ACCESS_LIFETIME) {
+            return Ok(Posted::Refused(*status));
+        }
+        let stamp = crate::platform::private_file().open(&self.upload_stamp);
+        stamp
+            .and_then(|stamp| stamp.set_modified(SystemTime::now()))
+            .with_context(|| format!("cannot write {}", self.upload_stamp.display()))?;
+        let posted = self.api.upload(envelope)?;
+        match &posted {
+            Posted::Accepted(Some(whereabouts)) if whereabouts.id == *project_id => {
+                if let Err(error) = whereabouts.heal(&enrolment.project_file) {
+                    tracing::debug!("{error:#}");
+                }
+                if let Some((_, Access::Reads(known))) = self.access.get_mut(project_id) {
+                    known.clone_from(whereabouts);
+                }
+            }
+            Posted::Refused(status @ (403 | 404)) => {
+                self.refusals.insert(project_id.clone(), (Instant::now(), *status));
+            }
+            _ => {}
+        }
+        Ok(posted)
+    }
+}
+
+pub fn refusal(status: u16) -> String {
+    match status {
+        403 => "you are not in the project's organisation. Ask a manager to add you, or run `argos unenrol`".into(),
+        404 => "the server has no such project. Run `argos setup` or `argos unenrol` in the repository".into(),
+        _ => format!("the server refuses an upload with status {status}"),
+    }
+}
