@@ -1,0 +1,104 @@
+//! Which sessions may leave the machine.
+
+use super::*;
+
+fn one_turn(team: &Team, number: u32, folder: &str) -> String {
+    let mut claude = team.claude_in(number, folder);
+    claude.turn("Hello", "ok");
+    team.ship(&mut claude);
+    claude.session
+}
+
+fn add_worktree(team: &Team, folder: &str) {
+    team.sandbox
+        .write(format!("{folder}/.git"), format!("gitdir: {}\n", team.folder("shop/.git/worktrees/w").display()));
+}
+
+#[test]
+fn only_the_repository_and_its_worktrees_are_shipped() {
+    let team = Team::set_up(&[]);
+    add_worktree(&team, "shop-fix");
+    for repository in ["shop-two", "shop/vendor/lib", "clone"] {
+        team.sandbox.write(format!("{repository}/.git/HEAD"), "");
+    }
+    team.write_project_file("clone", team.server.url());
+    let shipped = [(1, "shop/src"), (2, "shop-fix"), (3, "shop/.claude/worktrees/gone")];
+    let shipped = shipped.map(|(number, folder)| one_turn(&team, number, folder));
+    for (number, folder) in (4..).zip(["shop-two", "shop/vendor/lib", "clone", ""]) {
+        one_turn(&team, number, folder);
+    }
+    assert_eq!(team.server.session_ids(), shipped);
+}
+
+#[test]
+fn setup_in_a_worktree_finds_the_main_checkouts_project() {
+    let team = Team::set_up(&[]);
+    add_worktree(&team, "shop-fix");
+    let mut setup = team.command(&["setup", "--api-url", team.server.url()]);
+    assert!(setup.current_dir(team.folder("shop-fix")).output().unwrap().status.success());
+    assert_eq!((team.server.state().projects_created, team.status().projects.len()), (1, 1));
+}
+
+#[test]
+fn what_came_before_enrolment_goes_only_with_history() {
+    let team = Team::new();
+    let (mut ended, mut resumed) = (team.earlier_claude(1), team.earlier_claude(2));
+    ended.turn("One", "ok");
+    ended.prompt("Two").tool("Skill", json!({"skill": "pdf"}), "ok", false).reply("Done.", Tokens::new(1, 1, 1, 1));
+    resumed.turn("Before", "ok");
+    team.sandbox.save(&mut ended);
+    team.setup(&[]);
+    resumed.time_ms = jiff::Timestamp::now().as_millisecond();
+    resumed.prompt("After").reply("Yes.", Tokens::new(1, 2, 3, 4));
+    team.ship(&mut resumed);
+    assert_eq!(team.server.session_ids(), [resumed.session.clone()]);
+    let session = team.server.session(&resumed.session);
+    assert_eq!((session.total(), session.said_by("HUMAN")), (Tokens::new(1, 2, 3, 4), vec!["After"]));
+
+    team.setup(&["--history"]);
+    let session = team.server.session(&resumed.session);
+    assert_eq!((session.total(), session.said_by("HUMAN")), (resumed.total(), vec!["Before", "After"]));
+    // The server would date more turns, or the skill, today.
+    let session = team.server.session(&ended.session);
+    assert_eq!((session.total(), session.events.len(), session.turns()), (ended.total(), 1, 1));
+}
+
+#[test]
+fn an_unenrolled_repository_stays_so_until_setup() {
+    let team = Team::set_up(&[]);
+    assert!(team.run(&["unenrol"]).stdout.contains("no longer shipped"));
+    let requests = team.server.receiver.requests().len();
+    team.hook("s", "SessionStart", json!({}));
+    team.run(&[]);
+    one_turn(&team, 1, "shop");
+    assert_eq!(team.server.receiver.requests().len(), requests);
+    team.setup(&[]);
+    let session = one_turn(&team, 2, "shop");
+    assert!(team.server.session_ids().contains(&session));
+}
+
+#[test]
+fn a_stop_hook_enrols_and_ships_without_a_watcher() {
+    let team = Team::from_old_cli();
+    let (mut earlier, mut claude) = (team.earlier_claude(1), team.claude(2));
+    earlier.turn("Before", "ok");
+    team.sandbox.save(&mut earlier);
+    claude.prompt("On a CI runner").tool("Bash", json!({"command": "make"}), "ok", false);
+    team.sandbox.save(&mut claude);
+    let mut last_reply = claude.clone();
+    last_reply.reply("Written after the hook.", Tokens::new(1, 2, 3, 4));
+    team.hook(&claude.session, "Stop", json!({}));
+    team.sandbox.save(&mut last_reply);
+    eventually("it arrives", || team.server.session(&claude.session).total() == last_reply.total());
+    assert_eq!(team.server.session_ids(), [claude.session.clone()]);
+    assert_eq!(team.server.session(&claude.session).turns(), 1);
+}
+
+#[test]
+fn a_hook_does_not_enrol_a_project_of_another_server() {
+    let (team, other) = (Team::from_old_cli(), Receiver::start(|_| 200));
+    team.write_project_file("shop", &other.url);
+    team.hook("s", "SessionStart", json!({}));
+    one_turn(&team, 1, "shop");
+    assert!(other.requests().is_empty() && team.server.receiver.requests().is_empty());
+}
