@@ -53,6 +53,8 @@ pub struct Output<'a> {
     pub problems: Problems,
     /// Set by a parser whose file repeats or describes another, and so is best read after it.
     pub follows_another_file: bool,
+    /// Set when the file's session began in an excluded folder, so that none of it may be kept.
+    pub is_excluded: bool,
 }
 
 impl<'a> Output<'a> {
@@ -63,6 +65,7 @@ impl<'a> Output<'a> {
             batch: Batch::default(),
             problems: Problems::default(),
             follows_another_file: false,
+            is_excluded: false,
         }
     }
 
@@ -84,6 +87,7 @@ impl<'a> Output<'a> {
             checkout: filled(&project.checkout),
         };
         let wanted = self.policy.wants(&[place.cwd, place.start, project.repository.as_deref().unwrap_or_default()]);
+        self.is_excluded |= !wanted && self.policy.excludes(&[place.start]);
         Scope { context: Arc::new(context), project, wanted }
     }
 

@@ -47,10 +47,15 @@ impl Policy {
 
     /// Whether a session may be stored, given the folders that it belongs to.
     pub fn wants(&self, folders: &[&str]) -> bool {
-        let matches = |set: &GlobSet| {
-            !set.is_empty()
-                && folders.iter().flat_map(|folder| Path::new(folder).ancestors()).any(|folder| set.is_match(folder))
-        };
-        (self.include.is_empty() || matches(&self.include)) && !matches(&self.exclude)
+        (self.include.is_empty() || covers(&self.include, folders)) && !self.excludes(folders)
     }
+
+    pub(super) fn excludes(&self, folders: &[&str]) -> bool {
+        covers(&self.exclude, folders)
+    }
+}
+
+fn covers(set: &GlobSet, folders: &[&str]) -> bool {
+    !set.is_empty()
+        && folders.iter().flat_map(|folder| Path::new(folder).ancestors()).any(|folder| set.is_match(folder))
 }

@@ -38,6 +38,7 @@ enum Ending {
     Finished,
     Stopped,
     Postponed,
+    Excluded,
     Failed(std::io::Error),
 }
 
@@ -87,7 +88,6 @@ impl<'a> Reader<'a> {
             }
         };
         let start = lines.offset();
-        let resumed = resumed.filter(|_| start > 0 || is_same_path);
         let mut parser =
             resumed.or_else(|| agents::parser(file.agent, source, None)).expect("the empty state can be read");
         let mut problems = Problems::default();
@@ -111,7 +111,7 @@ impl<'a> Reader<'a> {
                 self.harvest.postponed.push(file.clone());
                 return Ok(());
             }
-            Ending::Finished => reading.checkpoint.stamp = stamp,
+            Ending::Finished | Ending::Excluded => reading.checkpoint.stamp = stamp,
             Ending::Stopped => {}
             Ending::Failed(error) => {
                 let unreadable = Unreadable::new(&file.path, &error);
@@ -137,7 +137,7 @@ impl<'a> Reader<'a> {
             batch.text.len(),
             batch.late_counts.len(),
         ));
-        self.out.follows_another_file = false;
+        (self.out.follows_another_file, self.out.is_excluded) = (false, false);
         loop {
             let line = match reading.lines.next_line() {
                 Ok(Some(line)) => line,
@@ -148,6 +148,9 @@ impl<'a> Reader<'a> {
                 self.out.problems.add(Problem::Oversized, 1);
             }
             reading.parser.line(line.bytes, &mut self.out);
+            if self.out.is_excluded {
+                return Ok(Ending::Excluded);
+            }
             let batch = &mut self.out.batch;
             if let Some((drafts, text, late_counts)) = undo.filter(|_| self.out.follows_another_file) {
                 batch.drafts.truncate(drafts);
@@ -179,12 +182,13 @@ impl<'a> Reader<'a> {
         let position = reading.lines.position();
         let done = position.offset.min(reading.checkpoint.stamp.size);
         self.progress.done.fetch_add(done - std::mem::replace(&mut reading.reported, done), Relaxed);
-        let problems = (!reading.problems.0.is_empty())
+        let problems = (!reading.problems.0.is_empty() && !self.out.is_excluded)
             .then(|| serde_json::to_string(&reading.problems).expect("problems are plain data"));
         self.checkpoints.push(Checkpoint {
             position,
             problems,
-            state: Some(reading.parser.save()),
+            // It names the folder. Without it, the first lines are read again whenever the file grows.
+            state: (!self.out.is_excluded).then(|| reading.parser.save()),
             ..reading.checkpoint.clone()
         });
     }

@@ -35,6 +35,20 @@ const MIGRATIONS: &[M] =
     &[M::up(include_str!("migrations/001_first.sql")), M::up(include_str!("migrations/002_team.sql"))];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// The one reason not to open a store that waiting does not mend.
+#[derive(Debug)]
+pub struct NewerFormat(usize);
+
+impl std::fmt::Display for NewerFormat {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (format, known) = (self.0, MIGRATIONS.len());
+        write!(
+            f,
+            "a newer argos wrote it (format {format}; this one knows up to {known}). Upgrade argos; the store is untouched"
+        )
+    }
+}
+
 /// One connection. Each thread opens its own.
 pub struct Store {
     db: Connection,
@@ -67,10 +81,7 @@ impl Store {
         db.set_transaction_behavior(TransactionBehavior::Immediate);
         let format: usize = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
         if format > MIGRATIONS.len() {
-            bail!(
-                "a newer argos wrote it (format {format}; this one knows up to {}). Upgrade argos; the store is untouched",
-                MIGRATIONS.len()
-            );
+            bail!(NewerFormat(format));
         }
         if format < MIGRATIONS.len() {
             let _alone = crate::lock::Lock::wait(home, "migration")?;
@@ -136,8 +147,7 @@ fn explain(path: &Path, error: anyhow::Error) -> anyhow::Error {
             ". Restore it from a backup, or move it aside to start anew"
         }
         (Some(_), _) | (_, Some(_)) => ". Check that its disk has room and can be written to",
-        (None, None) => "",
+        (None, None) => return error.context(format!("cannot use the store {}", path.display())),
     };
-    let cause = if step.is_empty() { format!("{error:#}") } else { error.to_string() };
-    anyhow::anyhow!("cannot use the store {}: {cause}{step}", path.display())
+    anyhow::anyhow!("cannot use the store {}: {error}{step}", path.display())
 }

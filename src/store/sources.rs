@@ -58,12 +58,12 @@ pub(super) fn save(db: &Connection, checkpoint: &Checkpoint) -> Result<()> {
     let Checkpoint { path, agent, stamp, revision, position, problems, failure, state } = checkpoint;
     let mut upsert = db.prepare_cached(
         "INSERT INTO sources VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14) ON CONFLICT DO UPDATE
-         SET (size, inode, modified_ns, changed_ns, revision, offset, fingerprint, problems, failure, state) = (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)",
+         SET (path, size, inode, modified_ns, changed_ns, revision, offset, fingerprint, problems, failure, state) = (?3, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)",
     )?;
     upsert.execute(params![
         name_key(path),
         path_key(path) as i64,
-        path.to_string_lossy(),
+        (problems.is_some() || failure.is_some()).then(|| path.to_string_lossy()),
         agent.name(),
         stamp.size,
         stamp.inode as i64,

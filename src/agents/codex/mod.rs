@@ -22,6 +22,7 @@ use crate::tail::Root;
 pub use patch::diff;
 use record::{Git, Line, Payload, Rare, SessionMeta, Settings};
 
+pub const HOME_VARIABLE: &str = "CODEX_HOME";
 const TITLE_INDEX: &str = "session_index.jsonl";
 
 pub fn roots(home: &Home, configured: &[String]) -> Vec<Root> {
@@ -34,7 +35,7 @@ pub fn roots(home: &Home, configured: &[String]) -> Vec<Root> {
             Root { depth: 0, ..rollouts(home.join(TITLE_INDEX)) },
         ],
     };
-    homes(home, "CODEX_HOME", &["~/.codex"], configured).into_iter().flat_map(of_home).collect()
+    homes(home, HOME_VARIABLE, &["~/.codex"], configured).into_iter().flat_map(of_home).collect()
 }
 
 fn is_transcript(path: &Path) -> bool {
@@ -113,6 +114,10 @@ impl Codex {
                 return self.begin(&bytes.parse::<Rare>().payload.parse(), line.timestamp, false, out);
             }
             self.begin_without_header();
+            // These lines were read before, so what was open at their end is not open at their start.
+            if Time::parse(line.timestamp.0).is_some_and(|time| time <= self.time()) {
+                (self.turn, self.ids_at_time, self.scope) = Default::default();
+            }
         }
         let previous = Time(self.time_ms);
         self.advance(Time::parse(line.timestamp.0));

@@ -14,8 +14,9 @@ pub struct Meter {
     model: Option<String>,
     tier: Option<String>,
     total: Option<[u64; 5]>,
-    /// How often the totals fell. They start again after a context overflow.
-    resets: u64,
+    total_ms: i64,
+    /// When the totals fell. They start again after a context overflow.
+    resets_ms: Vec<i64>,
     /// The next `token_count` repeats a request: one that has a record, or the parent's last.
     next_is_counted: bool,
     /// A hash of the latest values of each limit, and of the bytes that gave the very latest.
@@ -56,9 +57,16 @@ impl Meter {
         }
     }
 
-    fn is_new_request(&mut self, info: &TokenInfo) -> bool {
+    fn is_new_request(&mut self, info: &TokenInfo, now_ms: i64) -> bool {
         let before = self.total.replace(info.total.counts());
-        self.resets += u64::from(before.is_some_and(|before| info.total.input < before[0]));
+        // They also seem to fall when a file that has lost its header is read again.
+        let is_later = now_ms >= std::mem::replace(&mut self.total_ms, now_ms);
+        if is_later
+            && before.is_some_and(|before| info.total.input < before[0])
+            && self.resets_ms.last() < Some(&now_ms)
+        {
+            self.resets_ms.push(now_ms);
+        }
         !std::mem::take(&mut self.next_is_counted) && before != self.total && info.last.input + info.last.output > 0
     }
 }
@@ -78,9 +86,10 @@ impl Codex {
 
     pub(super) fn token_count(&mut self, event: &Payload, out: &mut Output) {
         if let Some(info) = &event.info
-            && self.meter.is_new_request(info)
+            && self.meter.is_new_request(info, self.time_ms)
         {
-            let id = info.last.identify(info.total.identify(self.namespace())).with_number(self.meter.resets);
+            let resets = self.meter.resets_ms.partition_point(|&reset_ms| reset_ms <= self.time_ms);
+            let id = info.last.identify(info.total.identify(self.namespace())).with_number(resets as u64);
             self.request(id, &info.last, out);
         }
         let bytes = xxhash_rust::xxh3::xxh3_64(event.rate_limits.0);

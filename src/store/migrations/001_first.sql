@@ -47,7 +47,8 @@ CREATE TABLE late_counts (id INTEGER PRIMARY KEY, output INTEGER NOT NULL, reque
 CREATE TABLE sources (
     name_key    INTEGER NOT NULL,
     path_key    INTEGER NOT NULL,
-    path        TEXT NOT NULL,
+    -- Only for a file that has problems: a path can name an excluded or forgotten folder.
+    path        TEXT,
     agent       TEXT NOT NULL,
     size        INTEGER NOT NULL,
     inode       INTEGER NOT NULL,
