@@ -33,6 +33,11 @@ impl Home {
         Path::new(path).strip_prefix("~").map_or_else(|_| path.into(), |rest| self.user.join(rest))
     }
 
+    /// Folders as a person lists them, made absolute.
+    pub fn folders<'a>(&self, listed: impl IntoIterator<Item = &'a str>) -> impl Iterator<Item = PathBuf> {
+        listed.into_iter().filter_map(|folder| std::path::absolute(self.expand(folder.trim())).ok())
+    }
+
     pub fn config_file(&self) -> PathBuf {
         self.argos.join("config.toml")
     }

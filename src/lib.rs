@@ -16,9 +16,17 @@ pub mod platform;
 pub mod pricing;
 pub mod project;
 pub mod report;
+pub mod service;
 pub mod ship;
 pub mod store;
 pub mod tail;
 pub mod team;
 pub mod ui;
 pub mod when;
+
+/// Property tests try the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

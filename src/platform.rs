@@ -100,6 +100,20 @@ pub fn application_data(home: &Path) -> PathBuf {
     })
 }
 
+pub fn user_id() -> u32 {
+    cfg_select! {
+        // SAFETY: getuid has no preconditions.
+        unix => unsafe { libc::getuid() },
+        _ => 0,
+    }
+}
+
+/// How to keep `argos watch` running where there is no service manager.
+pub const WATCH_WITHOUT_SERVICE: &str = cfg_select! {
+    unix => "nohup nice argos watch >>~/.argos/watch.log 2>&1 &",
+    _ => r#"schtasks /create /sc onlogon /tn argos /tr "argos watch""#,
+};
+
 /// Keeps a child running after the terminal or the agent that started us has gone.
 pub fn detach(command: &mut Command) -> &mut Command {
     cfg_select! {

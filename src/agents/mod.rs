@@ -21,6 +21,9 @@ pub use problems::{Problem, Problems};
 /// Raise this when a parser learns to read more. Files that still exist are then read again.
 pub const PARSER_VERSION: u64 = 1;
 
+/// The variables that move the agents' home folders.
+pub const HOME_VARIABLES: [&str; 2] = [claude::HOME_VARIABLE, codex::HOME_VARIABLE];
+
 pub trait Parser {
     fn line(&mut self, line: &[u8], out: &mut Output);
     /// The file is about to be read from its start, for the first time or after a rewrite.
@@ -63,12 +66,7 @@ pub fn roots(home: &Home, config: &Config) -> Vec<Root> {
 /// An agent's home folders: those in its variable or else the usual ones, and those in `config.toml`.
 fn homes(home: &Home, variable_name: &str, usual: &[&str], configured: &[String]) -> Vec<PathBuf> {
     let listed = variable(variable_name).unwrap_or_else(|| usual.join(","));
-    let folders = listed
-        .split(',')
-        .chain(configured.iter().map(String::as_str))
-        .map(str::trim)
-        .filter(|folder| !folder.is_empty());
-    folders.filter_map(|folder| std::path::absolute(home.expand(folder)).ok()).collect()
+    home.folders(listed.split(',').chain(configured.iter().map(String::as_str))).collect()
 }
 
 fn file_name(path: &Path) -> &str {

@@ -2,8 +2,8 @@
 
 mod backfill;
 mod events;
+mod manual;
 mod reports;
-#[allow(dead_code)]
 mod service;
 mod sinks;
 mod team;
@@ -11,6 +11,7 @@ mod text;
 mod watch;
 
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -45,6 +46,19 @@ enum Command {
     Sinks(sinks::Arguments),
     #[command(flatten)]
     Team(team::Command),
+    Service(service::Arguments),
+    /// Print the script that completes commands in a shell
+    #[command(after_help = "Examples:
+  argos completions bash > ~/.local/share/bash-completion/completions/argos
+  argos completions fish > ~/.config/fish/completions/argos.fish")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page, or write one for each command into a folder
+    #[command(after_help = "Examples:\n  argos man | man -l -\n  argos man ~/.local/share/man/man1")]
+    Man {
+        folder: Option<PathBuf>,
+    },
 }
 
 /// What every command starts from.
@@ -93,10 +107,17 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Command::Sinks(arguments) => return sinks::run(&app, arguments),
         Command::Team(command) => return team::run(&app, command),
         Command::Backfill => return backfill::run(&app),
+        Command::Service(arguments) => return service::run(&app, arguments),
+        Command::Completions { shell } => manual::completions(shell)?,
+        Command::Man { folder } => manual::man(folder.as_deref())?,
         Command::Watch => watch::run(&app)?,
         Command::Events(arguments) => events::run(&app, arguments)?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn exit_code(is_well: bool) -> ExitCode {
+    if is_well { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -1,10 +1,83 @@
 //! `argos service`.
 
-use anyhow::Result;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
 
 use super::App;
+use super::text::note;
+use crate::service::{self, Job, Manager};
+
+/// Run `argos watch` in the background, from now on and at every login
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Install and start it, with this shell's CLAUDE_CONFIG_DIR, CODEX_HOME and ARGOS_HOME
+    Install,
+    /// Stop and remove it. The store stays
+    Uninstall,
+    /// Say whether it runs. Exits with 1 if not
+    Status,
+    /// Print its latest log lines
+    Logs {
+        /// Keep printing new lines
+        #[arg(long, short)]
+        follow: bool,
+    },
+}
+
+pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
+    let is_well = match (arguments.action, service::installed(&app.home)) {
+        (Action::Install, _) => install(app).map(|()| true)?,
+        (action, None) => {
+            note("The service is not installed. `argos service install` does that.");
+            matches!(action, Action::Uninstall)
+        }
+        (Action::Uninstall, Some(file)) => {
+            service::uninstall(service::manager(&app.home).as_deref(), &file)?;
+            note(format_args!("The service is removed. What it stored stays in {}.", app.home.argos.display()));
+            true
+        }
+        (Action::Status, Some(file)) => {
+            let is_active = manager(app)?.is_active();
+            let state = if is_active { "running" } else { "installed, but not running. See `argos service logs`" };
+            writeln!(io::stdout(), "The service is {state} ({}).", file.display())?;
+            is_active
+        }
+        (Action::Logs { follow }, Some(_)) => {
+            manager(app)?.log_command(follow).status().context("cannot show the log")?.success()
+        }
+    };
+    Ok(super::exit_code(is_well))
+}
 
 /// Sets `argos watch` up as a service of this user.
-pub fn install(_app: &App) -> Result<()> {
+pub fn install(app: &App) -> Result<()> {
+    crate::ship::check(&app.home, &app.config()?)?;
+    app.home.create()?;
+    let (manager, job) = (manager(app)?, Job::of_this_shell(&app.home)?);
+    service::install(&*manager, &job)?;
+    note(format_args!(
+        "argos now runs under {}, and starts at every login ({}).\nIt keeps this shell's {}.\n`argos status` shows how it is doing.",
+        manager.name(),
+        manager.file().display(),
+        job.variables.into_keys().collect::<Vec<_>>().join(", "),
+    ));
     Ok(())
+}
+
+fn manager(app: &App) -> Result<Box<dyn Manager>> {
+    match service::manager(&app.home) {
+        Some(manager) => Ok(manager),
+        None => bail!(
+            "neither systemd nor launchd runs for this user. Start the watcher like this instead:\n  {}",
+            crate::platform::WATCH_WITHOUT_SERVICE
+        ),
+    }
 }

@@ -21,11 +21,12 @@ use crate::tail::Root;
 use record::{AgentMeta, Line};
 pub use tools::diff;
 
+pub const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 /// The `agentId` of `calls.jsonl.record`, which holds the session's own side requests.
 const MODEL_CALLS: &str = "model-calls";
 
 pub fn roots(home: &Home, configured: &[String]) -> Vec<Root> {
-    let homes = homes(home, "CLAUDE_CONFIG_DIR", &["~/.claude", "~/.config/claude"], configured);
+    let homes = homes(home, HOME_VARIABLE, &["~/.claude", "~/.config/claude"], configured);
     let projects = homes
         .into_iter()
         .chain(desktop_homes(home))

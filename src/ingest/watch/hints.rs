@@ -61,6 +61,13 @@ impl Hints {
     }
 }
 
+/// Whether the system would give events for these roots now.
+pub fn check_file_events(roots: &[Root]) -> notify::Result<()> {
+    let mut watcher = notify::recommended_watcher(|_| ())?;
+    let mut folders = roots.iter().filter(|root| root.path.is_dir());
+    folders.try_for_each(|root| watcher.watch(&root.path, RecursiveMode::Recursive))
+}
+
 fn report(failed: &AtomicBool, error: &notify::Error) {
     if !failed.swap(true, Relaxed) {
         let step = match error.kind {

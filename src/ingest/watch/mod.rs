@@ -3,6 +3,7 @@
 //! File events are hints. Files that grew lately are polled as well, and every root is listed
 //! again on a timer, so that nothing depends on an event arriving.
 
+mod clock;
 mod hints;
 
 use std::collections::HashSet;
@@ -23,8 +24,12 @@ use crate::config::{Config, Home};
 use crate::event::{Agent, Time};
 use crate::store::{Store, path_key};
 use crate::tail::{self, Found, Stamp, Unreadable};
+use clock::Clock;
 use hints::Hints;
+pub use hints::check_file_events;
 
+/// The lock that `argos watch` holds.
+pub const LOCK: &str = "watch";
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// Once nothing has grown for this long, files are polled a quarter as often.
 const BUSY_TIME: Duration = Duration::from_secs(30);
@@ -34,6 +39,10 @@ const LISTING_SHARE: [u32; 2] = [3000, 200];
 /// More new bytes than this are a backlog, which is read on other threads.
 const LIVE_BYTES: u64 = 4 << 20;
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
+
+pub fn is_running(home: &Home) -> bool {
+    crate::lock::Lock::is_held(home, LOCK)
+}
 
 enum Message {
     Changed(PathBuf),
@@ -109,7 +118,7 @@ impl Watcher {
     /// Runs until it is stopped. A failure is logged once and tried again.
     pub fn run(mut self, mut tell: impl FnMut(Notice)) {
         tell(Notice::Settings(&self.config));
-        let mut next_poll = Instant::now();
+        let (mut next_poll, mut clock) = (Instant::now(), Clock::now());
         loop {
             let mut hinted = HashSet::new();
             let first = self.messages.recv_timeout(next_poll.saturating_duration_since(Instant::now()));
@@ -127,6 +136,7 @@ impl Watcher {
             let is_due = Instant::now() >= next_poll;
             if is_due {
                 next_poll = Instant::now() + POLL_INTERVAL * if self.last_growth.elapsed() < BUSY_TIME { 1 } else { 4 };
+                clock.check();
                 if self.reload() {
                     tell(Notice::Settings(&self.config));
                 }
@@ -291,7 +301,8 @@ impl Watcher {
             .filter(|path| self.reported.insert(Unreadable { path: path.clone(), cause: String::new() }))
         {
             let count = summary.problems.count(|problem| *problem == Problem::Damaged);
-            warn!("skipped {count} damaged lines, the first in {}; `argos doctor` lists them", path.display());
+            let lines = if count == 1 { "line" } else { "lines" };
+            warn!("skipped {count} damaged {lines}, the first in {}; `argos doctor` lists them", path.display());
         }
     }
 
