@@ -7,6 +7,8 @@
 mod reader;
 mod records;
 mod string;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub use reader::{Malformed, Read, Reader};

@@ -5,6 +5,8 @@
 
 mod assignment;
 mod rules;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -4,6 +4,9 @@
 mod support;
 
 mod first_run;
+mod proof;
+mod reading;
 mod reports;
+mod running;
 mod sinks;
 mod team;

@@ -3,13 +3,14 @@
 mod receiver;
 mod transcript;
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub use receiver::{Answer, Receiver, Request};
@@ -26,6 +27,10 @@ impl Sandbox {
 
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
         self.home.path().join(relative)
+    }
+
+    pub fn home(&self) -> argos::config::Home {
+        argos::config::Home { user: self.path(""), argos: self.path(".argos") }
     }
 
     pub fn write(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
@@ -51,8 +56,19 @@ impl Sandbox {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_argos"));
-        command.args(arguments).env_clear().env("HOME", self.home.path()).env("TZ", "UTC").env("PATH", "/usr/bin:/bin");
+        self.under(&[], arguments)
+    }
+
+    /// argos as the last arguments of another program, such as `prlimit`.
+    pub fn under(&self, wrapper: &[&str], arguments: &[&str]) -> Command {
+        let words = [wrapper, &[env!("CARGO_BIN_EXE_argos")], arguments].concat();
+        let mut command = Command::new(words[0]);
+        command
+            .args(&words[1..])
+            .env_clear()
+            .env("HOME", self.home.path())
+            .env("TZ", "UTC")
+            .env("PATH", "/usr/bin:/bin");
         command.current_dir(self.home.path()).stdin(Stdio::null());
         command
     }
@@ -82,6 +98,28 @@ impl Sandbox {
     #[track_caller]
     pub fn stored_events(&self) -> Vec<Value> {
         ndjson(&self.run(&["events", "--no-sync"]).stdout)
+    }
+
+    /// Waits until someone else has stored this prompt.
+    #[track_caller]
+    pub fn comes_to_hold(&self, prompt: &str) {
+        let is_stored = || fields(&self.stored_events(), "prompt", "text").contains(&prompt.into());
+        eventually(&format!("{prompt:?} is stored"), is_stored);
+    }
+
+    /// Whether any file of argos holds this text, as it is or inside a zstd frame, in use or not.
+    pub fn stores(&self, text: &str) -> bool {
+        let holds = |bytes: &[u8]| memchr::memmem::find(bytes, text.as_bytes()).is_some();
+        let files = walkdir::WalkDir::new(self.path(".argos")).into_iter().flatten();
+        let contents = files.filter(|file| file.file_name() != "config.toml").flat_map(|file| fs::read(file.path()));
+        contents.into_iter().any(|bytes| {
+            let frame = |start| {
+                let mut plain = Vec::new();
+                let _ = zstd::Decoder::new(&bytes[start..]).unwrap().single_frame().read_to_end(&mut plain);
+                plain
+            };
+            holds(&bytes) || memchr::memmem::find_iter(&bytes, b"\x28\xb5\x2f\xfd").any(|start| holds(&frame(start)))
+        })
     }
 
     pub fn watch(&self) -> Running {
@@ -118,6 +156,11 @@ impl Running {
     pub fn log(&self) -> String {
         fs::read_to_string(self.log.path()).unwrap()
     }
+
+    #[track_caller]
+    pub fn logs(&self, text: &str) {
+        eventually(&format!("the log says {text:?}"), || self.log().contains(text));
+    }
 }
 
 impl Drop for Running {
@@ -149,6 +192,25 @@ pub fn total(events: &[Value]) -> Tokens {
         cache_write: sum("cache_write"),
         output: sum("output"),
     }
+}
+
+/// What must not depend on how the lines arrived: each event but its `seq`, and each request's sums.
+pub fn essence(events: &[Value]) -> BTreeMap<String, Value> {
+    let mut essence = BTreeMap::new();
+    for event in events {
+        let mut event = event.clone();
+        event["seq"].take();
+        let Some(request) = event["request_id"].as_str() else {
+            assert!(essence.insert(event["id"].to_string(), event).is_none(), "an event is doubled");
+            continue;
+        };
+        let sums =
+            essence.entry(request.into()).or_insert(json!({"session": event["session_id"], "model": event["model"]}));
+        for field in ["input", "cache_read", "cache_write", "output", "reasoning"] {
+            sums[field] = json!(sums[field].as_u64().unwrap_or(0) + event[field].as_u64().unwrap());
+        }
+    }
+    essence
 }
 
 /// Waits for a condition. The limit is only there to end a failing test.

@@ -1,0 +1,141 @@
+//! Codex's lines.
+
+use serde_json::json;
+
+use super::{SOME, read};
+use crate::support::*;
+
+#[test]
+fn input_is_normalised_and_a_repeated_count_is_no_request() {
+    let mut codex = Codex::new(1);
+    codex.prompt("Go").count(SOME);
+    let lines = codex.take();
+    let sandbox = Sandbox::new();
+    sandbox.write(codex.path(), format!("{lines}{}\n", lines.lines().last().unwrap()));
+    let events = sandbox.events();
+    assert_eq!(total(&events), SOME);
+    assert_eq!(
+        (fields(&events, "usage", "model"), fields(&events, "usage", "reasoning")),
+        (vec![json!("gpt-5.4")], vec![json!(10)])
+    );
+}
+
+#[test]
+fn a_usage_record_and_its_token_count_are_one_request() {
+    let mut codex = Codex::new(1);
+    let usage = json!({"input_tokens": 2310, "cached_input_tokens": 2000, "cache_write_input_tokens": 300, "output_tokens": 40});
+    codex.prompt("Go").count(SOME);
+    codex.line("token_usage_record", json!({"response_id": "resp_0123456789abcdef", "usage": usage})).count(SOME);
+    let events = read(&mut codex);
+    assert_eq!((of_kind(&events, "usage").len(), total(&events)), (2, SOME + SOME));
+}
+
+#[test]
+fn injected_context_and_reasoning_are_left_out() {
+    let mut codex = Codex::new(1);
+    let message = |role, text| json!({"role": role, "content": [{"type": "input_text", "text": text}]});
+    codex
+        .item("message", message("developer", "House rules"))
+        .item("message", message("user", "<environment_context>here</environment_context>"))
+        .prompt("Fix the invoice")
+        .item("message", message("user", "<skill>\n<name>ledger</name>\nSteps</skill>"))
+        .item("reasoning", json!({"encrypted_content": "c2VhbGVk"}))
+        .reply("Fixed.", SOME);
+    let events = read(&mut codex);
+    assert_eq!(fields(&events, "prompt", "text"), ["Fix the invoice"]);
+    assert_eq!(fields(&events, "reply", "text"), ["Fixed."]);
+    assert_eq!(fields(&events, "skill", "name"), ["ledger"]);
+    assert!(!json!(events).to_string().contains("c2VhbGVk"));
+}
+
+#[test]
+fn a_command_fails_by_its_header_not_by_what_it_prints() {
+    let mut codex = Codex::new(1);
+    codex.prompt("Go").command("cat log", "Process exited with code 9", 0).command("false", "", 2);
+    let events = read(&mut codex);
+    assert_eq!(fields(&events, "tool_result", "failed"), [false, true]);
+    assert_eq!(fields(&events, "tool_result", "exit_code"), [0, 2]);
+    assert_eq!(fields(&events, "tool_result", "output")[0], "Process exited with code 9");
+}
+
+#[test]
+fn turns_have_their_outcomes() {
+    let mut codex = Codex::new(1);
+    codex.turn("Completes", "ok");
+    codex.prompt("Is aborted").event("turn_aborted", json!({"duration_ms": 77}));
+    codex.prompt("Fails").event("task_complete", json!({"error": {"message": "quota"}}));
+    codex.prompt("Is killed").prompt("Runs");
+    let events = read(&mut codex);
+    assert_eq!(fields(&events, "turn_end", "outcome"), ["completed", "interrupted", "failed", "interrupted"]);
+    assert_eq!(fields(&events, "turn_end", "duration_ms")[1], 77);
+}
+
+#[test]
+fn a_fork_skips_its_copy_of_the_parent_even_across_restarts() {
+    let (sandbox, mut parent) = (Sandbox::new(), Codex::new(1));
+    parent.turn("First", "ok");
+    let history = parent.take();
+    let mut fork = Codex::with(2, json!({"forked_from_id": parent.session, "timestamp": "2026-12-02T09:00:00Z"}));
+    for line in ndjson(&history) {
+        fork.line(line["type"].as_str().unwrap(), line["payload"].clone());
+    }
+    fork.turn("Second", "ok");
+    for line in fork.take().split_inclusive('\n') {
+        sandbox.append(fork.path(), line);
+        sandbox.run(&["backfill"]);
+    }
+    sandbox.write(parent.path(), history);
+    let events = sandbox.events();
+    assert_eq!(total(&events), parent.total() + fork.total());
+    assert_eq!(fields(&events, "prompt", "session_id"), [json!(fork.session), json!(parent.session)]);
+}
+
+#[test]
+fn a_subagents_task_is_no_prompt() {
+    let source = json!({"subagent": {"thread_spawn": {"parent_thread_id": "the-parent", "agent_role": "explorer"}}});
+    let mut child = Codex::with(2, json!({"source": source}));
+    child.turn("Look around", "ok");
+    let events = read(&mut child);
+    assert_eq!(json!([events[0]["parent_session_id"], events[0]["subagent_type"]]), json!(["the-parent", "explorer"]));
+    assert!(of_kind(&events, "prompt").is_empty());
+    assert_eq!(fields(&events, "usage", "root_session_id"), ["the-parent"; 2]);
+}
+
+#[test]
+fn a_rate_limit_is_an_event_only_when_it_changes() {
+    let mut codex = Codex::new(1);
+    codex.prompt("Go");
+    for percent in [10.0, 10.0, 12.5] {
+        codex.rate_limits =
+            json!({"primary": {"used_percent": percent, "window_minutes": 300, "resets_at": 1_796_130_000}});
+        codex.count(SOME);
+    }
+    let windows = fields(&read(&mut codex), "rate_limit", "primary");
+    assert_eq!(windows.iter().map(|window| window["used_percent"].clone()).collect::<Vec<_>>(), [10.0, 12.5]);
+    assert_eq!(windows[0]["resets_at"], "2026-12-01T13:00:00.000Z");
+}
+
+#[test]
+fn commands_inside_code_mode_are_nested_calls() {
+    let mut codex = Codex::new(1);
+    let command =
+        json!({"type": "CommandExecution", "id": "exec-1", "command": ["bash", "-lc", "make"], "exit_code": 2});
+    codex
+        .prompt("Go")
+        .item("custom_tool_call", json!({"name": "exec", "call_id": "call_1", "input": "await tools.exec_command()"}))
+        .event("item_completed", json!({"item": command}))
+        .item("custom_tool_call_output", json!({"call_id": "call_1", "output": "Script completed"}));
+    let events = read(&mut codex);
+    assert_eq!(fields(&events, "tool_call", "nested"), [false, true]);
+    assert_eq!(fields(&events, "tool_call", "command")[1], "make");
+    assert_eq!(fields(&events, "tool_result", "failed"), [true, false]);
+}
+
+#[test]
+fn a_title_comes_from_the_index() {
+    let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
+    let entry = json!({"id": codex.session, "thread_name": "Invoice work", "updated_at": "2026-12-01T10:00:00Z"});
+    sandbox.write(".codex/session_index.jsonl", format!("{entry}\n"));
+    sandbox.save(&mut codex);
+    assert_eq!(fields(&sandbox.events(), "session", "title"), [json!(null), json!("Invoice work")]);
+}

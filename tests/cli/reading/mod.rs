@@ -1,0 +1,23 @@
+//! From transcripts to events.
+
+mod claude;
+mod codex;
+mod damage;
+mod events;
+mod files;
+mod patches;
+mod projects;
+mod text;
+
+use serde_json::Value;
+
+use crate::support::*;
+
+/// The events of one transcript.
+fn read(transcript: &mut impl Transcript) -> Vec<Value> {
+    let sandbox = Sandbox::new();
+    sandbox.save(transcript);
+    sandbox.events()
+}
+
+const SOME: Tokens = Tokens { input: 10, cache_read: 2000, cache_write: 300, output: 40 };

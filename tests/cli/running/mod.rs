@@ -1,0 +1,7 @@
+//! Running argos for months: the watcher, its service, its store and its faults.
+
+mod faults;
+//mod forget;
+mod service;
+mod store;
+mod watch;
