@@ -8,6 +8,7 @@ pub mod cli;
 pub mod config;
 pub mod event;
 pub mod hook;
+pub mod human;
 pub mod ingest;
 pub mod json;
 pub mod lock;

@@ -6,13 +6,15 @@ mod ids;
 mod table;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use foldhash::HashMap;
 
 use crate::config::{Config, Home, Price};
 use crate::event::{Body, Event, Time, Usage};
-use table::Card;
+pub use ids::plain;
+pub use table::Card;
 
 /// Anthropic's surcharge for inference that is pinned to the United States.
 const US_ONLY: f64 = 1.1;
@@ -76,7 +78,7 @@ impl Rates {
 pub struct Prices {
     aliases: BTreeMap<String, String>,
     own: BTreeMap<String, Price>,
-    cards: HashMap<String, Card>,
+    cards: HashMap<String, Arc<Card>>,
 }
 
 impl Prices {
@@ -93,18 +95,21 @@ impl Prices {
 
     /// The rates that applied to this request at its time; `None` if they are not known.
     pub fn rates(&mut self, usage: &Usage, time: Time) -> Option<Rates> {
-        let rates_on = |card: &Card| {
-            let rates = card.rates(usage.tier.as_deref(), time, usage.context_tokens())?;
-            Some(if usage.region.as_deref() == Some("us") { rates.tokens_times(US_ONLY) } else { rates })
-        };
-        if let Some(card) = self.cards.get(&usage.model) {
-            return rates_on(card);
+        match self.cards.get(&usage.model) {
+            Some(card) => card.rates(usage, time),
+            None => self.card(&usage.model).rates(usage, time),
         }
-        let card = self.card(&usage.model);
-        rates_on(self.cards.entry(usage.model.clone()).or_insert(card))
     }
 
-    fn card(&self, model: &str) -> Card {
+    /// Everything that is known about one model's prices.
+    pub fn card(&mut self, model: &str) -> Arc<Card> {
+        if !self.cards.contains_key(model) {
+            self.cards.insert(model.to_owned(), Arc::new(self.look_up(model)));
+        }
+        self.cards[model].clone()
+    }
+
+    fn look_up(&self, model: &str) -> Card {
         let target = self.aliases.get(model).or(self.aliases.get(&ids::plain(model))).map_or(model, String::as_str);
         let listed = ids::candidates(target).iter().find_map(|id| Card::listed(id)).unwrap_or_default();
         match [model, target, &ids::plain(target)].iter().find_map(|id| self.own.get(*id)) {

@@ -3,9 +3,9 @@
 //! `listed.txt` is derived from the `genai-prices` crate, whose own calculator takes more time and
 //! memory to start than a whole report. `gaps.txt` holds what the crate lacks.
 
-use super::{DEFERRED, Rates};
+use super::{DEFERRED, Rates, US_ONLY};
 use crate::config::Price;
-use crate::event::Time;
+use crate::event::{Time, Usage};
 
 const TABLES: [&str; 2] = [include_str!("listed.txt"), include_str!("gaps.txt")];
 pub const STANDARD: &str = "standard";
@@ -72,7 +72,13 @@ impl Card {
         Card { rows, fast: price.fast.or(self.fast), ..self }
     }
 
-    pub fn rates(&self, tier: Option<&str>, time: Time, context_tokens: u64) -> Option<Rates> {
+    /// The rates that applied to this request at its time; `None` if they are not known.
+    pub fn rates(&self, usage: &Usage, time: Time) -> Option<Rates> {
+        let rates = self.tier_rates(usage.tier.as_deref(), time, usage.context_tokens())?;
+        Some(if usage.region.as_deref() == Some("us") { rates.tokens_times(US_ONLY) } else { rates })
+    }
+
+    fn tier_rates(&self, tier: Option<&str>, time: Time, context_tokens: u64) -> Option<Rates> {
         let row_of = |tier: &str| {
             let applies = |row: &&Row| row.tier == tier && row.from <= time && row.over < context_tokens.max(1);
             self.rows.iter().rev().find(applies)

@@ -118,7 +118,8 @@ impl Block {
         }
     }
 
-    pub(super) fn entries(&self) -> Result<Vec<(Event, Span)>> {
+    /// The selected events in `seq` order, each with the place of its text.
+    pub fn entries(&self) -> Result<Vec<(Event, Span)>> {
         let mut entries = Vec::new();
         self.for_each(|event, span| entries.push((event, span)))?;
         entries.sort_by_cached_key(|(event, _)| event.seq);

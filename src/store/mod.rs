@@ -25,7 +25,7 @@ use crate::config::Home;
 pub use block::Block;
 pub use forget::Forget;
 pub use pack::{Packed, Packer};
-pub use read::Selection;
+pub use read::{Selection, StoredSession};
 pub use sinks::{SetAside, SinkState};
 pub use sources::{Checkpoint, SourceReport, path_key};
 pub use write::Added;

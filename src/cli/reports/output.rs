@@ -1,0 +1,138 @@
+//! Stdout, and the forms of a report that are for programs.
+
+use std::io::{self, BufWriter, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::cli::text::{is_command, printable};
+
+pub type Out = BufWriter<Box<dyn Write>>;
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Output")]
+pub struct Format {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Print the rows as CSV
+    #[arg(long, conflicts_with = "json")]
+    pub csv: bool,
+}
+
+/// How many rows to print.
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Output")]
+pub struct Limit {
+    /// Print at most this many rows; 0 for all [default: 20 in a ranked table, else all]
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<usize>,
+}
+
+impl Limit {
+    /// `usual` holds for a table. A program gets every row unless it asks otherwise.
+    pub fn rows(&self, format: &Format, usual: usize) -> usize {
+        match self.limit {
+            None if format.is_table() => usual,
+            None | Some(0) => usize::MAX,
+            Some(limit) => limit,
+        }
+    }
+}
+
+impl Format {
+    pub fn is_table(&self) -> bool {
+        !self.json && !self.csv
+    }
+
+    /// Prints `report` as JSON, or `rows` as CSV, or has `draw` write for people if there are rows.
+    pub fn print<R: Serialize>(
+        &self,
+        report: &impl Serialize,
+        rows: &[R],
+        draw: impl FnOnce(&mut Out) -> io::Result<()>,
+    ) -> Result<()> {
+        if self.is_table() {
+            return for_people(|out| if rows.is_empty() { Ok(()) } else { Ok(draw(out)?) });
+        }
+        let text = if self.json { json(report)? } else { csv(rows)? };
+        Ok(io::stdout().write_all(text.as_bytes())?)
+    }
+}
+
+/// Colours are left out unless stdout is a terminal that wants them.
+pub fn for_people(draw: impl FnOnce(&mut Out) -> Result<()>) -> Result<()> {
+    let stdout = io::stdout();
+    let mut out: Out = match AutoStream::choice(&stdout) {
+        // Stripping writes piece by piece, so it needs a buffer behind it.
+        ColorChoice::Never => {
+            BufWriter::new(Box::new(AutoStream::never(Box::new(BufWriter::new(stdout)) as Box<dyn Write>)))
+        }
+        choice => BufWriter::new(Box::new(AutoStream::new(stdout, choice))),
+    };
+    draw(&mut out)?;
+    Ok(out.flush()?)
+}
+
+/// JSON leaves some of what a terminal obeys unescaped.
+fn json(report: &impl Serialize) -> Result<String> {
+    let text = serde_json::to_string_pretty(report)? + "\n";
+    let (mut safe, mut done) = (String::new(), 0);
+    let suspects = memchr::memchr3_iter(0x7f, 0xc2, 0xe2, text.as_bytes());
+    for (at, c) in suspects.filter_map(|at| Some((at, text[at..].chars().next().filter(|&c| is_command(c))?))) {
+        safe += &format!("{}\\u{:04x}", &text[done..at], u32::from(c));
+        done = at + c.len_utf8();
+    }
+    Ok(if done == 0 { text } else { safe + &text[done..] })
+}
+
+/// A column for each field of any row. A nested field is named `outer_inner`.
+fn csv<R: Serialize>(rows: &[R]) -> Result<String> {
+    let (mut names, mut records) = (Vec::<String>::new(), Vec::new());
+    for row in rows {
+        let mut record = Vec::new();
+        flatten(String::new(), serde_json::to_value(row)?, &mut |name, text| {
+            let column = names.iter().position(|known| *known == name).unwrap_or(names.len());
+            names.extend((column == names.len()).then_some(name));
+            record.resize(record.len().max(column + 1), String::new());
+            record[column] = text;
+        });
+        records.push(record);
+    }
+    let (columns, mut writer) = (names.len(), csv::Writer::from_writer(Vec::new()));
+    for mut record in std::iter::once(names).chain(records).filter(|_| columns > 0) {
+        record.resize(columns, String::new());
+        writer.write_record(record)?;
+    }
+    Ok(String::from_utf8(writer.into_inner()?)?)
+}
+
+fn flatten(name: String, value: Value, cell: &mut impl FnMut(String, String)) {
+    match value {
+        Value::Object(fields) => {
+            for (inner, value) in fields {
+                flatten(if name.is_empty() { inner } else { format!("{name}_{inner}") }, value, cell);
+            }
+        }
+        Value::Array(items) => {
+            let texts: Vec<_> =
+                items.iter().map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned)).collect();
+            cell(name, inert(&texts.join(" ")));
+        }
+        Value::String(text) => cell(name, inert(&text)),
+        Value::Null => cell(name, String::new()),
+        other => cell(name, other.to_string()),
+    }
+}
+
+/// Text that a spreadsheet will not run as a formula.
+fn inert(text: &str) -> String {
+    let text = printable(text);
+    if text.starts_with('\t') || text.trim_start().starts_with(['=', '+', '-', '@']) {
+        format!("'{text}")
+    } else {
+        text
+    }
+}

@@ -1,0 +1,152 @@
+//! One pass over the stored requests, which every figure about money comes from.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::outline::Outline;
+use super::rebuilds::{Cause, Probe};
+use super::stretch::{self, Folded, Stretch};
+use super::{Filter, Spend};
+use crate::event::{Agent, Body, Kind, Time};
+use crate::pricing::{self, Prices};
+use crate::store::{Selection, Store};
+
+/// How much of the store a ledger reads.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// Enough for every grouping but by session and by turn.
+    Requests,
+    Turns,
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    /// Those that the filter selects.
+    pub(super) stretches: Vec<Stretch>,
+    /// Empty below [`Depth::Turns`].
+    pub(super) outline: Outline,
+    /// The hours in which each agent made a request, selected or not.
+    pub(super) hours: BTreeSet<(Agent, Time)>,
+    pub(super) compactions: HashMap<String, Vec<Time>>,
+    /// Each session's latest request so far.
+    latest: HashMap<String, (Arc<str>, Probe)>,
+}
+
+/// A model, or one tier of it, that has no price.
+#[derive(Clone, Debug, Serialize)]
+pub struct Unpriced {
+    pub model: String,
+    pub tier: Option<String>,
+    pub requests: u64,
+    pub tokens: u64,
+    /// For the `[prices]` table of `config.toml`.
+    pub line_to_add: String,
+}
+
+/// The models in the whole store that have no price.
+pub fn unpriced_models(store: &Store, prices: &Prices) -> Result<Vec<Unpriced>> {
+    Ok(Ledger::load(store, prices, &Filter::default(), None, Depth::Requests)?.unpriced())
+}
+
+impl Ledger {
+    pub(super) fn load(
+        store: &Store,
+        prices: &Prices,
+        filter: &Filter,
+        sessions: Option<HashSet<String>>,
+        depth: Depth,
+    ) -> Result<Ledger> {
+        let kinds: &[Kind] = match depth {
+            Depth::Requests => &[Kind::Usage, Kind::Compaction],
+            Depth::Turns => &[Kind::Usage, Kind::Compaction, Kind::Session, Kind::Prompt, Kind::TurnEnd],
+        };
+        let (prices, mut ledger) = (Mutex::new(prices.clone()), Ledger::default());
+        store.decode(
+            &Selection { sessions, ..Selection::of(kinds) },
+            |block| stretch::fold(&block, &prices, filter),
+            |folded| ledger.absorb(folded, filter, depth),
+        )?;
+        if depth == Depth::Turns {
+            ledger.outline.finish();
+            for stretch in &mut ledger.stretches {
+                stretch.place = ledger.outline.place(&stretch.context, stretch.first).unwrap_or_default();
+            }
+        }
+        Ok(ledger)
+    }
+
+    fn absorb(&mut self, folded: Folded, filter: &Filter, depth: Depth) {
+        for event in folded.other_events {
+            match event.body {
+                Body::Compaction(_) => {
+                    self.compactions.entry(event.context.session_id.clone()).or_default().push(event.time)
+                }
+                _ => self.outline.add_event(event, filter),
+            }
+        }
+        let mut hour_before = None;
+        for mut stretch in folded.stretches {
+            let hour = (stretch.context.agent, Time(stretch.first.0 - stretch.first.0.rem_euclid(Time::HOUR)));
+            if hour_before.replace(hour) != Some(hour) {
+                self.hours.insert(hour);
+            }
+            let has_shrunk = self.follow(&mut stretch);
+            if depth == Depth::Turns {
+                self.outline.add_stretch(&stretch, has_shrunk);
+            }
+            if stretch.is_selected {
+                self.stretches.push(stretch);
+            }
+        }
+    }
+
+    /// Holds a stretch against the one before it in its session. Returns whether the context began anew.
+    fn follow(&mut self, stretch: &mut Stretch) -> bool {
+        let Some((first, last)) = stretch.ends else { return false };
+        let (session, latest) = (&stretch.context.session_id, (stretch.model.clone(), last));
+        let before = match self.latest.get_mut(session) {
+            Some(known) => Some(std::mem::replace(known, latest)),
+            None => self.latest.insert(session.clone(), latest),
+        };
+        stretch
+            .rebuilds
+            .extend(before.as_ref().and_then(|(model, probe)| first.rebuild_after(probe, *model == stretch.model)));
+        for rebuild in &mut stretch.rebuilds {
+            let mut compactions = self.compactions.get(session).into_iter().flatten().rev();
+            if compactions
+                .find(|time| *time <= rebuild.between.end())
+                .is_some_and(|time| rebuild.between.contains(time))
+            {
+                rebuild.cause = Cause::Compaction;
+            }
+        }
+        before.is_some_and(|(_, probe)| first.context < probe.context)
+    }
+
+    pub fn spend(&self) -> Spend {
+        let mut spend = Spend::default();
+        self.stretches.iter().for_each(|stretch| spend.add(stretch));
+        spend
+    }
+
+    pub fn unpriced(&self) -> Vec<Unpriced> {
+        let mut found = BTreeMap::new();
+        for stretch in &self.stretches {
+            let Some(tier) = &stretch.unpriced else { continue };
+            let unpriced = found.entry((&stretch.model, tier)).or_insert_with(|| Unpriced {
+                model: stretch.model.to_string(),
+                tier: tier.clone(),
+                requests: 0,
+                tokens: 0,
+                line_to_add: pricing::line_to_add(&stretch.model, tier.as_deref()),
+            });
+            unpriced.requests += stretch.totals.requests;
+            unpriced.tokens += stretch.totals.tokens();
+        }
+        found.into_values().collect()
+    }
+}

@@ -1,0 +1,224 @@
+//! Tokens and cost, grouped by any keys. Every grouping adds up the same stretches.
+
+use anyhow::Result;
+use foldhash::HashMap;
+use jiff::civil::Date;
+use jiff::{ToSpan, tz::TimeZone};
+use serde::{Serialize, Serializer};
+use serde_with::skip_serializing_none;
+
+use super::blocks::{Blocks, CurrentBlock};
+use super::outline::Place;
+use super::stretch::Stretch;
+use super::{Depth, Filter, Ledger, NONE, Reports, Spend, Totals, Unpriced};
+use crate::event::Time;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Key {
+    Day,
+    Week,
+    Month,
+    Model,
+    Agent,
+    Project,
+    Branch,
+    Session,
+    Turn,
+    Block,
+}
+
+impl Key {
+    pub fn name(self) -> &'static str {
+        ["day", "week", "month", "model", "agent", "project", "branch", "session", "turn", "block"][self as usize]
+    }
+
+    /// Rows are in order of time for these, and of cost for the others.
+    pub fn is_time(self) -> bool {
+        matches!(self, Key::Day | Key::Week | Key::Month | Key::Block)
+    }
+
+    pub fn depth(self) -> Depth {
+        if matches!(self, Key::Session | Key::Turn) { Depth::Turns } else { Depth::Requests }
+    }
+}
+
+#[derive(Default, Serialize)]
+pub struct Usage {
+    pub rows: Vec<Row>,
+    pub totals: Totals,
+    /// Why the total is what it is, where the requests are at hand to tell.
+    #[serde(flatten)]
+    pub why: Option<Why>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unpriced: Vec<Unpriced>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub current_blocks: Vec<CurrentBlock>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Why {
+    pub split: super::Split,
+    pub rebuilds: super::rebuilds::Rebuilds,
+}
+
+#[derive(Default, Serialize)]
+pub struct Row {
+    /// Each key's name and value.
+    #[serde(flatten, serialize_with = "as_map")]
+    pub keys: Vec<(&'static str, String)>,
+    #[serde(flatten)]
+    pub subject: Option<Subject>,
+    #[serde(flatten)]
+    pub totals: Totals,
+    /// Given for a session and for a turn.
+    #[serde(flatten)]
+    pub why: Option<Why>,
+}
+
+/// The session or the turn that a row is about.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize)]
+pub struct Subject {
+    pub session_id: String,
+    /// From 1, as `argos show` counts.
+    pub turn_number: Option<usize>,
+    pub started: Time,
+    pub title: Option<String>,
+    pub prompt: Option<String>,
+}
+
+fn as_map<S: Serializer>(keys: &[(&str, String)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(keys.iter().map(|(name, value)| (name, value)))
+}
+
+impl From<Spend> for Why {
+    fn from(Spend { split, rebuilds, .. }: Spend) -> Why {
+        Why { split, rebuilds }
+    }
+}
+
+/// A key's value, before it is written out.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Value<'a> {
+    Date(Date),
+    Time(Time),
+    Name(&'a str),
+    Place(Place),
+}
+
+impl Reports {
+    pub fn usage(&self, filter: &Filter, by: &[Key]) -> Result<Usage> {
+        let depth = if by.iter().any(|key| key.depth() == Depth::Turns) { Depth::Turns } else { Depth::Requests };
+        let has_blocks = by.contains(&Key::Block);
+        let ledger = if has_blocks { self.ledger_with_blocks(filter, depth)? } else { self.ledger(filter, depth)? };
+        // Each agent has windows of its own.
+        let mut keys = Vec::new();
+        for &key in by.iter().chain(has_blocks.then_some(&Key::Agent)) {
+            keys.extend((!keys.contains(&key)).then_some(key));
+        }
+        let spend = ledger.spend();
+        Ok(Usage {
+            rows: ledger.rows(&keys, self.now.time_zone()).collect(),
+            totals: spend.totals,
+            why: Some(spend.into()),
+            unpriced: ledger.unpriced(),
+            current_blocks: if has_blocks { ledger.current_blocks(self.time()) } else { Vec::new() },
+        })
+    }
+}
+
+impl Ledger {
+    /// The rows in order. The ledger must be as deep as the keys need.
+    pub fn rows(&self, by: &[Key], zone: &TimeZone) -> impl Iterator<Item = Row> {
+        let blocks = Blocks::of(self);
+        let (mut groups, mut indexes) = (Vec::<(Vec<Value>, Spend)>::new(), HashMap::default());
+        let mut values = Vec::new();
+        for stretch in &self.stretches {
+            values.clear();
+            values.extend(by.iter().map(|&key| value(key, stretch, zone, &blocks)));
+            let index = indexes.get(&values).copied().unwrap_or_else(|| {
+                indexes.insert(values.clone(), groups.len());
+                groups.push((values.clone(), Spend::default()));
+                groups.len() - 1
+            });
+            groups[index].1.add(stretch);
+        }
+        order(by, &groups).into_iter().map(move |index| self.row(by, &groups[index].0, groups[index].1))
+    }
+
+    fn row(&self, by: &[Key], values: &[Value], spend: Spend) -> Row {
+        let mut row = Row { totals: spend.totals, ..Row::default() };
+        for (&key, value) in by.iter().zip(values) {
+            let text = match *value {
+                Value::Date(date) if key == Key::Month => date.strftime("%Y-%m").to_string(),
+                Value::Date(date) => date.to_string(),
+                Value::Time(time) => time.to_string(),
+                Value::Name(name) => name.to_owned(),
+                Value::Place(place) if key == Key::Turn => {
+                    row.subject = Some(self.turn_subject(place));
+                    self.outline.turn(place).id.clone()
+                }
+                Value::Place(place) => {
+                    let subject = row.subject.get_or_insert_with(|| self.session_subject(place.session));
+                    subject.session_id.clone()
+                }
+            };
+            row.keys.push((key.name(), text));
+        }
+        row.why = row.subject.is_some().then(|| spend.into());
+        row
+    }
+
+    fn session_subject(&self, session: usize) -> Subject {
+        let session = &self.outline.sessions[session];
+        let title = session.title().map(str::to_owned);
+        Subject { session_id: session.id.clone(), turn_number: None, started: session.started, title, prompt: None }
+    }
+
+    pub(super) fn turn_subject(&self, place: Place) -> Subject {
+        let (session, turn) = (&self.outline.sessions[place.session], self.outline.turn(place));
+        Subject {
+            session_id: session.id.clone(),
+            turn_number: Some(place.turn + 1),
+            started: turn.started,
+            title: session.about.title.clone(),
+            prompt: turn.prompt.clone(),
+        }
+    }
+}
+
+fn value<'a>(key: Key, stretch: &'a Stretch, zone: &TimeZone, blocks: &Blocks) -> Value<'a> {
+    let (context, date) = (&stretch.context, || zone.to_datetime(stretch.first.timestamp()).date());
+    match key {
+        Key::Day => Value::Date(date()),
+        Key::Week => Value::Date(date().saturating_sub(i64::from(date().weekday().to_monday_zero_offset()).days())),
+        Key::Month => Value::Date(date().first_of_month()),
+        Key::Model => Value::Name(&stretch.model),
+        Key::Agent => Value::Name(context.agent.name()),
+        Key::Project => Value::Name(context.project.as_deref().unwrap_or(NONE)),
+        Key::Branch => Value::Name(context.branch.as_deref().unwrap_or(NONE)),
+        Key::Session => Value::Place(Place { turn: 0, ..stretch.place }),
+        Key::Turn => Value::Place(stretch.place),
+        Key::Block => Value::Time(blocks.start(context.agent, stretch.first)),
+    }
+}
+
+/// Key by key: times in their order, and other values by what they cost under the keys before them.
+fn order(by: &[Key], groups: &[(Vec<Value>, Spend)]) -> Vec<usize> {
+    let costs_at = |level: usize| -> Vec<f64> {
+        let mut sums: HashMap<&[Value], f64> = HashMap::default();
+        for (values, spend) in groups.iter().filter(|_| !by[level].is_time()) {
+            *sums.entry(&values[..=level]).or_default() += spend.totals.cost_usd;
+        }
+        groups.iter().map(|(values, _)| sums.get(&values[..=level]).copied().unwrap_or_default()).collect()
+    };
+    let costs: Vec<_> = (0..by.len()).map(costs_at).collect();
+    let mut indexes: Vec<_> = (0..groups.len()).collect();
+    indexes.sort_unstable_by(|&a, &b| {
+        let mut levels = costs.iter().enumerate().map(|(level, costs)| {
+            costs[b].total_cmp(&costs[a]).then_with(|| groups[a].0[level].cmp(&groups[b].0[level]))
+        });
+        levels.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
+    });
+    indexes
+}
