@@ -172,7 +172,58 @@ pub enum SinkKind {
     Clickhouse,
 }
 
+impl SinkKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            SinkKind::Http => "http",
+            SinkKind::Otlp => "otlp",
+            SinkKind::Clickhouse => "clickhouse",
+        }
+    }
+
+    /// What it sends.
+    pub fn unit(self) -> &'static str {
+        if self == SinkKind::Otlp { "span" } else { "event" }
+    }
+}
+
+impl SinkSettings {
+    fn check(&self) -> Result<()> {
+        let name = &self.name;
+        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || " -_.".contains(c)) {
+            bail!("the sink name {name:?} may only have letters, digits, spaces, `-`, `_` and `.`");
+        }
+        ensure!(self.url.is_some() || self.kind == SinkKind::Otlp, "the sink {name:?} needs a `url`");
+        ensure!(
+            self.batch_events != Some(0) && self.batch_bytes != Some(0),
+            "a batch of the sink {name:?} cannot be empty"
+        );
+        ensure!(
+            self.kind == SinkKind::Clickhouse
+                || [&self.database, &self.table, &self.user, &self.password] == [&None; 4],
+            "the sink {name:?} cannot have a `database`, `table`, `user` or `password`, which are for ClickHouse. \
+             Put a login in its `headers`, and who you are under [labels]"
+        );
+        for word in self.database.iter().chain(&self.table) {
+            ensure!(
+                word.starts_with(|c: char| !c.is_ascii_digit())
+                    && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
+                "the `database` and `table` of the sink {name:?} may only have a-z, A-Z, `_` and, after the first, digits"
+            );
+        }
+        Ok(())
+    }
+}
+
 impl Config {
+    pub fn sink(&self, name: &str) -> Result<&SinkSettings> {
+        self.sinks.iter().find(|sink| sink.name == name).with_context(|| {
+            let names: Vec<_> = self.sinks.iter().map(|sink| sink.name.as_str()).collect();
+            let known = if names.is_empty() { "none".into() } else { names.join(", ") };
+            format!("config.toml has no [[sink]] named {name:?}. It has: {known}")
+        })
+    }
+
     /// The settings in the home's `config.toml`; the defaults where there is none.
     pub fn load(home: &Home) -> Result<Config> {
         let path = home.config_file();
@@ -227,16 +278,8 @@ impl Config {
         }
         let mut names = HashSet::new();
         for sink in &self.sinks {
-            let name = &sink.name;
-            if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || " -_.".contains(c)) {
-                bail!("the sink name {name:?} may only have letters, digits, spaces, `-`, `_` and `.`");
-            }
-            ensure!(names.insert(name), "two sinks are named {name:?}. Rename one");
-            ensure!(sink.url.is_some() || sink.kind == SinkKind::Otlp, "the sink {name:?} needs a `url`");
-            ensure!(
-                sink.batch_events != Some(0) && sink.batch_bytes != Some(0),
-                "a batch of the sink {name:?} cannot be empty"
-            );
+            sink.check()?;
+            ensure!(names.insert(&sink.name), "two sinks are named {:?}. Rename one", sink.name);
         }
         Ok(())
     }

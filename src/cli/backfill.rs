@@ -50,8 +50,10 @@ pub fn run(app: &App) -> Result<ExitCode> {
         }
         if let Some(error) = shipped.failure {
             let behind = counted(store.count_after(store.sink_state(name)?.cursor)?.0, "event");
+            let error = format!("{error:#}");
+            let (reason, details) = error.split_at(error.find('\n').unwrap_or(error.len()));
             note(format_args!(
-                "argos: sink {name} is still {behind} behind: {error:#}. Nothing is lost; run `argos backfill` again."
+                "argos: sink {name} is still {behind} behind: {reason}. Nothing is lost; run `argos backfill` again.{details}"
             ));
             code = ExitCode::FAILURE;
         } else {

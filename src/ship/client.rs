@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use flate2::{Compression, write::GzEncoder};
-use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
 use reqwest::header::{CONTENT_ENCODING, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
 use reqwest::{StatusCode, Url, redirect};
 
@@ -20,8 +20,12 @@ pub fn check_url(url: &str) -> Result<Url> {
     Ok(url)
 }
 
-/// A client for one origin. It follows no redirect, so that no header can reach another.
 pub fn client(url: &Url, headers: &BTreeMap<String, String>) -> Result<Client> {
+    Ok(builder(url, headers)?.build()?)
+}
+
+/// A client for one origin. It follows no redirect, so that no header can reach another.
+pub fn builder(url: &Url, headers: &BTreeMap<String, String>) -> Result<ClientBuilder> {
     let mut map = HeaderMap::new();
     for (name, value) in headers {
         let mut value = HeaderValue::try_from(expand(value)?)
@@ -42,7 +46,7 @@ pub fn client(url: &Url, headers: &BTreeMap<String, String>) -> Result<Client> {
     if url.scheme() == "http" {
         builder = builder.tls_certs_only([]);
     }
-    Ok(builder.build()?)
+    Ok(builder)
 }
 
 /// Replaces each `${NAME}` by that environment variable.
@@ -93,7 +97,7 @@ impl Reply {
         let reason = format!("it answered {}", self.status);
         match self.status.as_u16() {
             200..=299 => Ok(()),
-            401 | 403 | 407 => Err(Failure::Paused(format!("{reason}. Check its credentials"))),
+            401..=403 | 407 => Err(Failure::Paused(format!("{reason}. Check its credentials"))),
             300..=399 | 404 | 405 | 410 | 415 => Err(Failure::Paused(format!("{reason}. Check its `url`"))),
             408 | 425 | 429 | 500.. => Err(Failure::Retry { reason, after: self.retry_after }),
             _ => Err(Failure::Refused(reason)),

@@ -28,7 +28,7 @@ impl Origin {
             write_atomically(&path, host_id.as_bytes(), Readers::Owner)
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
-        let Labels { host, user, team } = labels.clone();
-        Ok(Origin { host_id, host, user, team })
+        let label = |label: &Option<String>| label.as_deref().map(super::client::expand).transpose();
+        Ok(Origin { host_id, host: label(&labels.host)?, user: label(&labels.user)?, team: label(&labels.team)? })
     }
 }

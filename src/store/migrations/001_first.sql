@@ -73,8 +73,15 @@ CREATE TABLE sinks (
     memory     BLOB,
     sent_time  INTEGER,
     error      TEXT,
-    error_time INTEGER
+    error_time INTEGER,
+    refused_in_a_row INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 -- What a sink refused for good.
-CREATE TABLE set_aside (sink TEXT NOT NULL, seq INTEGER NOT NULL, reason TEXT NOT NULL, PRIMARY KEY (sink, seq)) STRICT;
+CREATE TABLE set_aside (
+    sink   TEXT NOT NULL,
+    seq    INTEGER NOT NULL,
+    count  INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    PRIMARY KEY (sink, seq)
+) STRICT;

@@ -1,0 +1,190 @@
+//! Holds each turn back until it has settled, since a span cannot be changed once it is sent.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use minicbor::{Decode, Encode};
+use opentelemetry_proto::tonic::trace::v1::Span;
+
+use super::outline::{Anchor, Extent, Outline, Outlines, TRACED, turn_id};
+use super::spans::Place;
+use super::turn::Turn;
+use crate::event::{Agent, Body, Event, Time};
+use crate::ship::feed::Feed;
+
+/// After a turn's end, a watcher waits for the lines that may still raise its last count.
+const SETTLING: Duration = Duration::from_secs(1);
+/// A watcher that has a backlog may not yet have read the rest of a turn, or a sub-agent's parent.
+const READING: Duration = Duration::from_secs(10);
+/// A turn with no end is over once it is silent for so long: after a reply, and in the middle of work.
+const SILENCE_AFTER_REPLY: Duration = Duration::from_secs(300);
+const SILENCE: Duration = Duration::from_secs(1800);
+/// Past so many held events, without and with text, the largest turn sends the spans that it has.
+const MAX_HELD: [usize; 2] = [50_000, 2000];
+
+pub struct Tracer {
+    feed: Feed,
+    outlines: Outlines,
+    /// By session and turn. The turn is empty for events outside any.
+    turns: BTreeMap<(String, String), Turn>,
+    recalled: Option<Memory>,
+    pub expects_more: bool,
+    pub wake_in: Option<Duration>,
+}
+
+/// Only positions in the store, so that no text is kept where `forget` does not look.
+#[derive(Default, Encode, Decode)]
+struct Memory {
+    #[n(0)]
+    held: Vec<u64>,
+    #[n(1)]
+    spent: Vec<u64>,
+    /// For each turn whose own span is still to be sent, its latest event.
+    #[n(2)]
+    owing: Vec<u64>,
+}
+
+impl Tracer {
+    pub fn new(feed: Feed) -> Tracer {
+        let (outlines, turns) = Default::default();
+        Tracer { feed, outlines, turns, recalled: None, expects_more: false, wake_in: None }
+    }
+
+    pub fn memory(&self) -> Option<Vec<u8>> {
+        let mut memory = Memory::default();
+        for turn in self.turns.values() {
+            memory.held.extend(turn.events.iter().map(|event| event.seq));
+            memory.spent.extend(&turn.spent);
+            memory.owing.extend(turn.events.last().filter(|_| turn.owes_span == Some(true)).map(|event| event.seq));
+        }
+        minicbor::to_vec(&memory).ok().filter(|_| !memory.held.is_empty())
+    }
+
+    pub fn recall(&mut self, memory: Option<&[u8]>) {
+        self.recalled = memory.and_then(|bytes| minicbor::decode(bytes).ok());
+    }
+
+    fn hold(&mut self, event: Event) -> &mut Turn {
+        let key = (event.context.session_id.clone(), event.context.turn_id.clone().unwrap_or_default());
+        let turn = self.turns.entry(key).or_insert_with(Turn::new);
+        turn.events.push(event);
+        turn
+    }
+
+    fn reload(&mut self, Memory { mut held, mut spent, mut owing }: Memory) -> Result<()> {
+        [&mut held, &mut spent, &mut owing].into_iter().for_each(|seqs| seqs.sort_unstable());
+        for event in self.feed.again(&held)? {
+            let seq = event.seq;
+            let turn = self.hold(event);
+            turn.spent.extend(spent.binary_search(&seq).is_ok().then_some(seq));
+            turn.owes_span = Some(owing.binary_search(&seq).is_ok());
+        }
+        Ok(())
+    }
+
+    /// Takes the next events, and gives `emit` each span that has settled with the `seq` of its event.
+    pub fn trace(&mut self, events: Vec<Event>, caught_up: bool, mut emit: impl FnMut(u64, Span)) -> Result<()> {
+        self.recalled.take().map_or(Ok(()), |memory| self.reload(memory))?;
+        let now = Instant::now();
+        for event in events.into_iter().filter(|event| TRACED.contains(&event.body.kind())) {
+            self.hold(event).touched = now;
+        }
+        let sessions = self.turns.keys().map(|(session, _)| session.clone()).collect();
+        self.outlines.refresh(&self.feed.store, self.feed.rest.since, sessions)?;
+
+        let held = |turn: &Turn| turn.events.len() - turn.spent.len();
+        let is_crowded = self.turns.values().map(held).sum::<usize>() > MAX_HELD[usize::from(self.feed.rest.text)];
+        let largest = self.turns.values().map(held).max().unwrap_or_default();
+        let (outlines, expects_more, mut waits) = (&self.outlines, self.expects_more, Vec::new());
+        self.turns.retain(|(session, name), turn| {
+            // Without an outline, its events have been forgotten.
+            let Some(outline) = outlines.get(session) else { return false };
+            let Some(extent) = outline.turns.get(name) else { return false };
+            turn.owes_span.get_or_insert(!name.is_empty() && turn.events[0].seq == extent.first_seq);
+            let view = View { session, name, outline, extent, anchor: outlines.anchor(session) };
+            let is_whole = turn.events.last().is_some_and(|last| last.seq >= extent.last_seq);
+            let wait = view.time_to_settle(turn, expects_more);
+            if wait.is_zero() && (is_whole || caught_up && (!expects_more || turn.touched.elapsed() > READING)) {
+                view.emit(turn, true, &mut emit);
+                return false;
+            }
+            // A single run may be the machine's last, so it keeps back only what can still change.
+            if caught_up && !expects_more || is_crowded && held(turn) > largest / 2 {
+                let unsent = view.emit(turn, false, &mut emit);
+                turn.shrink(&unsent);
+            }
+            waits.push(wait.max(Duration::from_millis(50)));
+            true
+        });
+        self.wake_in = waits.into_iter().min();
+        Ok(())
+    }
+}
+
+/// What the store knows about a held turn.
+struct View<'a> {
+    session: &'a str,
+    name: &'a str,
+    outline: &'a Outline,
+    extent: &'a Extent,
+    anchor: Option<Anchor>,
+}
+
+impl View<'_> {
+    fn time_to_settle(&self, turn: &Turn, expects_more: bool) -> Duration {
+        let View { name, outline, extent, anchor, .. } = self;
+        let held = turn.touched.elapsed();
+        // A transcript from a clock that runs ahead must settle too.
+        let silent = Duration::from_millis(Time::now().since(extent.last)).max(held);
+        let has_returned = anchor.is_some_and(|anchor| anchor.returned >= Some(extent.last)) && extent.ends_in_reply();
+        let has_ended = extent.end.is_some() || name.is_empty() || outline.latest_start > extent.last || has_returned;
+        // Some versions name a sub-agent only in the result of its call.
+        let is_unplaced = outline.parent.is_some() && !anchor.is_some_and(|anchor| anchor.is_named);
+        let silence = match (has_ended, extent.ends_in_reply()) {
+            _ if is_unplaced && anchor.is_some_and(|anchor| anchor.is_open) => SILENCE,
+            (true, _) if expects_more => SETTLING,
+            (true, _) => Duration::ZERO,
+            (false, true) => SILENCE_AFTER_REPLY,
+            (false, false) => SILENCE,
+        };
+        let reading = if expects_more && (is_unplaced || !has_ended) { READING } else { Duration::ZERO };
+        silence.saturating_sub(silent).max(reading.saturating_sub(held))
+    }
+
+    /// Emits all spans, or unless the turn `is_over` the settled ones. Returns the `seqs` of the others.
+    fn emit(&self, turn: &Turn, is_over: bool, emit: &mut impl FnMut(u64, Span)) -> Vec<u64> {
+        let id = turn_id(self.session, self.name);
+        let own = Place {
+            trace: self.anchor.map_or(id, |anchor| anchor.trace),
+            parent: self.anchor.map(|anchor| anchor.parent),
+        };
+        let inside = |event: &Event| match self.name {
+            "" => Place { trace: event.id, parent: None },
+            _ => Place { parent: Some(id), ..own },
+        };
+        if is_over && turn.owes_span == Some(true) {
+            let span = own.invoke_agent(id, &turn.events, self.extent, self.outline.subagent_type.as_deref());
+            emit(turn.events[0].seq, span);
+        }
+        let mut unsent = Vec::new();
+        let start = if self.name.is_empty() { self.extent.last } else { self.extent.start };
+        let requests = turn.requests(start);
+        // Claude Code may raise a request's count until the next one, or until a tool has answered it.
+        let latest = turn.events.iter().rfind(|event| matches!(event.body, Body::ToolResult(_) | Body::Usage(_)));
+        let growing = latest.filter(|event| !is_over && event.context.agent == Agent::Claude);
+        for request in requests {
+            match growing.is_some_and(|event| request.seqs().contains(&event.seq)) {
+                true => unsent.extend(request.seqs()),
+                false => emit(request.event.seq, inside(request.event).chat(&request)),
+            }
+        }
+        for call in turn.calls() {
+            match is_over || call.result.is_some() {
+                true => emit(call.event.seq, inside(call.event).execute_tool(&call)),
+                false => unsent.push(call.event.seq),
+            }
+        }
+        unsent
+    }
+}
