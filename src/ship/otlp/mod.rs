@@ -2,6 +2,7 @@
 
 mod endpoint;
 mod outline;
+mod settling;
 mod spans;
 mod tracer;
 mod turn;

@@ -65,8 +65,8 @@ pub struct Anchor {
     pub parent: Id,
     /// A transcript says so. Otherwise only the times do.
     pub is_named: bool,
-    /// Whether it hangs under a call that is still running, or else when the call ended.
-    pub is_open: bool,
+    /// When its call began and ended, if it hangs under one.
+    pub called: Option<Time>,
     pub returned: Option<Time>,
 }
 
@@ -144,8 +144,7 @@ impl Outlines {
         let (turn, spawn) = match named {
             Some(spawn) => (&spawn.turn, named),
             None => {
-                let begun = parent.turns.iter().filter(|(turn, extent)| !turn.is_empty() && extent.start <= start);
-                let turn = begun.max_by_key(|(_, extent)| (extent.start, extent.first_seq))?.0;
+                let turn = parent.turn_at(start)?;
                 let was_running = |spawn: &&Spawn| {
                     let is_free = spawn.child.is_none() && spawn.turn == *turn;
                     is_free && spawn.started <= start && spawn.ended.is_none_or(|ended| ended >= start)
@@ -157,13 +156,26 @@ impl Outlines {
             trace: self.anchor_within(name, depth).map_or_else(|| turn_id(name, turn), |above| above.trace),
             parent: spawn.map_or_else(|| turn_id(name, turn), |spawn| spawn.event),
             is_named: named.is_some(),
-            is_open: spawn.is_some_and(|spawn| spawn.ended.is_none()),
+            called: spawn.map(|spawn| spawn.started),
             returned: spawn.and_then(|spawn| spawn.ended),
         })
     }
 }
 
 impl Outline {
+    /// The last turn that had begun by then.
+    pub fn turn_at(&self, time: Time) -> Option<&String> {
+        let begun = self.turns.iter().filter(|(turn, extent)| !turn.is_empty() && extent.start <= time);
+        Some(begun.max_by_key(|(_, extent)| (extent.start, extent.first_seq))?.0)
+    }
+
+    /// A sub-agent's task is no event, so its first turn began before the first event that it has.
+    pub fn start_of(&self, extent: &Extent, anchor: Option<Anchor>) -> Time {
+        let is_first = || self.turns.values().all(|other| other.start >= extent.start);
+        let begun = self.start.filter(|start| *start < extent.start).or(anchor.and_then(|anchor| anchor.called));
+        begun.filter(|_| self.parent.is_some() && is_first()).map_or(extent.start, |begun| begun.min(extent.start))
+    }
+
     fn add(&mut self, Event { id, seq, time, context, body }: Event) {
         if let Body::Session(session) = body {
             self.parent = self.parent.take().or(session.parent_session_id);

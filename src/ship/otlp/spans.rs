@@ -77,7 +77,14 @@ impl Place {
         }
     }
 
-    pub fn invoke_agent(self, id: Id, events: &[Event], extent: &Extent, subagent_type: Option<&str>) -> Span {
+    pub fn invoke_agent(
+        self,
+        id: Id,
+        events: &[Event],
+        start: Time,
+        extent: &Extent,
+        subagent_type: Option<&str>,
+    ) -> Span {
         let context = &events[0].context;
         let (mut prompts, mut reply, mut message, mut command) = (Vec::new(), None, None, None);
         for event in events {
@@ -109,7 +116,7 @@ impl Place {
             .messages("gen_ai.input.messages", "user", &prompts)
             .messages("gen_ai.output.messages", "assistant", reply.as_slice());
         let error = (outcome == Some(Outcome::Failed)).then_some("turn_failed");
-        let mut span = self.span(id, format!("invoke_agent {name}"), [extent.start, extent.last], attributes, error);
+        let mut span = self.span(id, format!("invoke_agent {name}"), [start, extent.last], attributes, error);
         span.status.iter_mut().for_each(|status| status.message = message.take().unwrap_or_default());
         span
     }
@@ -135,7 +142,7 @@ impl Place {
         Span { kind: SpanKind::Client.into(), ..span }
     }
 
-    pub fn execute_tool(self, Call { event, call, result }: &Call) -> Span {
+    pub fn execute_tool(self, Call { event, call, result, script }: &Call) -> Span {
         let end = result.map_or(event.time, |result| result.time);
         let result =
             result.and_then(|event| if let Body::ToolResult(result) = &event.body { Some(result) } else { None });
@@ -153,7 +160,8 @@ impl Place {
             .flag("argos.tool.nested", call.nested)
             .flag("argos.tool.no_result", result.is_none());
         let error = result.is_some_and(|result| result.failed).then_some("tool_error");
-        self.span(event.id, format!("execute_tool {}", call.name), [event.time, end], attributes, error)
+        let place = Place { parent: script.or(self.parent), ..self };
+        place.span(event.id, format!("execute_tool {}", call.name), [event.time, end], attributes, error)
     }
 }
 

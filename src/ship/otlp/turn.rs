@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use foldhash::HashMap;
 
-use crate::event::{Agent, Body, Event, Time, ToolCall, Usage};
+use crate::event::{Agent, Body, Event, Id, Time, ToolCall, Usage};
 
 /// When a turn goes on after some of its spans were sent, these latest events give the next ones their start.
 const KEPT_TAIL: usize = 32;
@@ -26,13 +26,15 @@ pub struct Request<'a> {
     pub start: Time,
     pub end: Time,
     pub replies: Vec<&'a str>,
-    seqs: Vec<u64>,
+    pub seqs: Vec<u64>,
 }
 
 pub struct Call<'a> {
     pub event: &'a Event,
     pub call: &'a ToolCall,
     pub result: Option<&'a Event>,
+    /// For a call that a code-mode script made, the event of the call that ran the script.
+    pub script: Option<Id>,
 }
 
 impl Turn {
@@ -95,11 +97,17 @@ impl Turn {
 
     pub fn calls(&self) -> Vec<Call<'_>> {
         let (mut calls, mut open) = (Vec::<Call>::new(), HashMap::<&str, usize>::default());
+        let mut script = None;
         for event in &self.events {
             match &event.body {
-                Body::ToolCall(call) if !self.is_spent(event) => {
-                    open.insert(&call.call_id, calls.len());
-                    calls.push(Call { event, call, result: None });
+                Body::ToolCall(call) => {
+                    if call.name == "exec" {
+                        script = Some(event.id);
+                    }
+                    if !self.is_spent(event) {
+                        open.insert(&call.call_id, calls.len());
+                        calls.push(Call { event, call, result: None, script: script.filter(|_| call.nested) });
+                    }
                 }
                 Body::ToolResult(result) => {
                     if let Some(place) = open.remove(result.call_id.as_str()) {
@@ -128,9 +136,5 @@ impl Request<'_> {
         self.usage.web_searches += more.web_searches;
         self.usage.cost_usd = self.usage.cost_usd.zip(more.cost_usd).map(|(a, b)| crate::pricing::rounded(a + b));
         self.seqs.push(event.seq);
-    }
-
-    pub fn seqs(&self) -> &[u64] {
-        &self.seqs
     }
 }

@@ -123,11 +123,11 @@ fn subagents_hang_under_their_calls_whichever_file_is_read_first() {
             "invoke_agent claude-code 1-12",
             "  chat claude-sonnet-4-6 1-3",
             "  execute_tool Agent 3-11",
-            "    invoke_agent claude-code 5-10",
-            "      chat claude-sonnet-4-6 5-6",
+            "    invoke_agent claude-code 3-10",
+            "      chat claude-sonnet-4-6 3-6",
             "      execute_tool Agent 6-9",
-            "        invoke_agent Explore 8-8",
-            "          chat claude-sonnet-4-6 8-8",
+            "        invoke_agent Explore 6-8",
+            "          chat claude-sonnet-4-6 6-8",
             "      chat claude-sonnet-4-6 9-10",
             "  chat claude-sonnet-4-6 11-12",
         ];
@@ -154,6 +154,17 @@ fn a_codex_subagent_hangs_under_its_call_and_a_review_under_the_turn() {
         agents,
         ["invoke_agent codex", "  execute_tool spawn_agent", "    invoke_agent worker", "  invoke_agent review"]
     );
+}
+
+#[test]
+fn what_a_code_mode_script_ran_hangs_under_the_script() {
+    let (traced, mut codex) = (Traced::new(""), Codex::new(1));
+    codex.prompt("Build it").item("custom_tool_call", json!({"name": "exec", "call_id": "call_1", "input": "run()"}));
+    let ran = json!({"type": "CommandExecution", "id": "exec-1", "command": ["make"], "exit_code": 0});
+    codex.event("item_completed", json!({"item": ran})).output("call_1", "Script completed");
+    traced.sandbox.save(&mut codex);
+    let expected = ["invoke_agent codex 5-8", "  execute_tool exec 6-8", "    execute_tool exec_command 7-7"];
+    assert_eq!(tree(&traced.spans(), None), expected);
 }
 
 #[test]
