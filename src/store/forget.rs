@@ -88,6 +88,9 @@ impl Store {
         }
         for session in &whole_sessions {
             writing.db.execute("UPDATE sessions SET last_time = 0 WHERE name = ?", [session])?;
+            writing
+                .db
+                .execute("UPDATE team_sessions SET folder = NULL, repository = NULL WHERE name = ?", [session])?;
         }
         super::sources::drop_held_text(&writing.db, &whole_sessions)?;
         writing.commit()?;
