@@ -1,7 +1,7 @@
 //! Sends the next request for what the server lacks of a session.
 
 use super::api::{Posted, Trouble};
-use super::ledger::Flight;
+use super::ledger::{Flight, Ledger};
 use super::link::refusal;
 use super::messages::READ_BACK_BYTES;
 use super::session::{Mark, Session};
@@ -21,6 +21,7 @@ type Telling<'a> = (Post<'a>, Vec<u64>);
 
 impl Sync<'_> {
     pub fn send_what_is_missing(&mut self) -> Result<Step, Trouble> {
+        let is_first_look = self.ledger.since.is_none();
         self.ledger.allow(self.enrolment.since(self.session));
         let ledger = &self.ledger;
         let Session { agent, title, requests, marks, conversation, .. } =
@@ -28,9 +29,12 @@ impl Sync<'_> {
         let checkable = || requests.iter().filter(|request| request.timestamp >= ledger.unseen_until);
         let missing = usage::missing(checkable(), &ledger.contents.rows);
         // The last upload of a store that was just deleted may still be on its way.
-        let unsettled = self.link.settle - Time::now().since(self.link.lost_until) as i64;
-        if unsettled > 0 && missing.iter().any(|row| row.timestamp <= self.link.lost_until) {
-            return Ok(Step::Waiting(unsettled.min(self.link.settle / 10 + 1)));
+        if is_first_look
+            && missing.iter().any(|row| row.timestamp <= self.link.lost_until)
+            && let Some(waiting) = Step::awaiting(self.link.lost_until, self.link.settle)
+        {
+            self.ledger = Ledger::default();
+            return Ok(waiting);
         }
 
         let row_bytes = (ledger.contents.rows.len() + missing.len()) * READ_BACK_BYTES;

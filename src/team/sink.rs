@@ -38,6 +38,7 @@ pub struct TeamSink {
     queue: Queue,
     /// When every session was last looked at.
     surveyed: Option<Instant>,
+    is_watching: bool,
 }
 
 impl TeamSink {
@@ -47,7 +48,21 @@ impl TeamSink {
         let login = Login::load(home)?.context("there is no login. Run `argos setup`")?;
         let (enrolments, store) = (Enrolments::on(home, &login.server()?)?, Store::open(home)?);
         let link = Link::new(home, &login, &store)?;
-        Ok(TeamSink { home: home.clone(), settings, enrolments, store, link, queue: Queue::default(), surveyed: None })
+        Ok(TeamSink {
+            home: home.clone(),
+            settings,
+            enrolments,
+            store,
+            link,
+            queue: Queue::default(),
+            surveyed: None,
+            is_watching: false,
+        })
+    }
+
+    fn reopen(&mut self) -> Result<()> {
+        *self = TeamSink { is_watching: self.is_watching, ..TeamSink::open(&self.home)? };
+        self.survey()
     }
 
     /// Queues what an earlier run left, the history of new enrolments, and what can be checked at last.
@@ -73,9 +88,7 @@ impl TeamSink {
         for (seq, session) in self.queue.due().into_iter().take_while(|_| started.elapsed() < time_limit) {
             // A logout or an unenrolment holds at once, also in the middle of a long upload.
             if stamps(&self.home) != self.settings {
-                *self = TeamSink::open(&self.home).map_err(|error| Failure::Paused(format!("{error:#}")))?;
-                self.survey().map_err(|error| Failure::Paused(format!("{error:#}")))?;
-                return Ok(true);
+                return self.reopen().map(|()| true).map_err(|error| Failure::Paused(format!("{error:#}")));
             }
             let Some(entry) = self.queue.entries.get_mut(&session) else { continue };
             let step = Sync::step(&mut self.link, &self.store, &entry.enrolment, &session, seq);
@@ -137,7 +150,17 @@ impl Sink for TeamSink {
 
     /// The queue has the same sessions as `records`, and knows how far each has come.
     fn send(&mut self, _records: &[Record]) -> Result<(), Failure> {
-        if super::is_watched(&self.home) { self.round(TIME_SLICE).map(drop) } else { self.drain() }
+        if !self.is_watching {
+            return self.drain();
+        }
+        let result = self.round(TIME_SLICE).map(drop);
+        // A session's messages take megabytes, which a watcher at rest must not keep.
+        crate::platform::release_memory();
+        result
+    }
+
+    fn expect_more(&mut self) {
+        self.is_watching = true;
     }
 
     fn wake_in(&self) -> Option<Duration> {

@@ -19,6 +19,14 @@ pub enum Step {
     Waiting(i64),
 }
 
+impl Step {
+    /// Looks less and less often for a request that was sent at `time`. `None` once it has had `settle` milliseconds.
+    pub fn awaiting(time: Time, settle: i64) -> Option<Step> {
+        let age = Time::now().since(time) as i64;
+        (age < settle).then(|| Step::Waiting((age / 2).max(50).min(settle - age)))
+    }
+}
+
 pub struct Sync<'a> {
     pub link: &'a mut Link,
     pub store: &'a Store,
@@ -92,9 +100,8 @@ impl Sync<'_> {
         if let Some(flight) = &ledger.flight {
             let (has_event, has_all) = ledger.arrival(flight, &now);
             let settle = if flight.has_failed && !has_event { self.link.settle / 10 } else { self.link.settle };
-            let age = Time::now().since(flight.time) as i64;
-            if !has_all && age < settle {
-                return Ok(Some(Step::Waiting((age / 2).max(50).min(settle - age))));
+            if !has_all && let Some(waiting) = Step::awaiting(flight.time, settle) {
+                return Ok(Some(waiting));
             }
             ledger.told.extend(flight.marks.iter().filter(|_| has_event));
             expected_rows += flight.rows.len();
@@ -125,9 +132,10 @@ impl Sync<'_> {
         let flight = ledger.flight.as_ref()?;
         // Two sets of messages that overlap in the server are both kept.
         let settle = if flight.is_accepted || flight.has_failed { self.link.settle / 10 } else { self.link.settle };
-        let left = settle - Time::now().since(flight.time) as i64;
-        if flight.messages.is_some() && left > 0 {
-            return Some(Step::Waiting(left));
+        if flight.messages.is_some()
+            && let Some(waiting) = Step::awaiting(flight.time, settle)
+        {
+            return Some(waiting);
         }
         self.standing.held += u64::from(!flight.is_accepted);
         let flight = ledger.flight.take()?;

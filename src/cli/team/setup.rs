@@ -52,7 +52,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
     let new = Enrolment::new(&cwd, &file_folder, &file, &server);
     let before = Enrolments::on(home, &server)?.at(&new.folder).filter(|old| old.project_id == new.project_id).cloned();
     let text = match config.store.content {
-        Content::Full => "prompts, replies, and tool calls with their input and output. Secrets are masked",
+        Content::Full => "prompts, replies, and tool calls with their input and output, with secrets masked",
         Content::None => "and the names of skills, commands and agents. No text is sent",
     };
     say(format_args!(
@@ -73,7 +73,8 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
     }
     let code = if adds_history { backfill::run(app)? } else { ExitCode::SUCCESS };
     if ask("Install the background service, which ships each turn as it ends?", true) {
-        service::install(app)?;
+        // The repository is enrolled all the same.
+        service::install(app).unwrap_or_else(|error| note(format_args!("argos: {error:#}")));
     } else {
         say("To ship each turn as it ends, run `argos service install`. To ship once, run `argos backfill`.");
     }

@@ -9,6 +9,14 @@ fn assert_exact(team: &Team, claude: &Claude, turns: usize, case: impl std::fmt:
     assert_eq!(found, (claude.total(), turns, 3 * turns), "{case:?}");
 }
 
+fn watch_until_killed(team: &Team, fault: Fault) {
+    let mut state = team.server.state();
+    state.faults.push_back(fault);
+    state.victim = Some(team.sandbox.start(team.command(&["watch"])));
+    drop(state);
+    eventually("it is killed", || team.server.state().victim.is_none());
+}
+
 #[test]
 fn every_fault_is_repaired() {
     use Fault::*;
@@ -75,11 +83,7 @@ fn a_kill_during_an_upload_neither_loses_nor_repeats_it() {
     for (turns, fault) in (1..).zip([Fault::KillAfterStoring, Fault::KillBeforeStoring].repeat(2)) {
         claude.turn("Go on", "ok");
         team.sandbox.save(&mut claude);
-        let mut state = team.server.state();
-        state.faults.push_back(fault);
-        state.victim = Some(team.sandbox.start(team.command(&["watch"])));
-        drop(state);
-        eventually("it is killed", || team.server.state().victim.is_none());
+        watch_until_killed(&team, fault);
         team.run(&["backfill"]);
         assert_exact(&team, &claude, turns, fault);
     }
@@ -98,6 +102,19 @@ fn a_deleted_store_sends_nothing_twice() {
         assert_eq!(team.server.session(&claude.session).events.len(), turns);
         team.delete_store();
     }
+}
+
+#[test]
+fn a_new_store_waits_for_the_last_upload_of_the_deleted_one() {
+    let team = Team { settle_seconds: "600", ..Team::set_up(&["--history"]) };
+    let mut claude = team.earlier_claude(1);
+    claude.turn("Go on", "ok");
+    team.sandbox.save(&mut claude);
+    watch_until_killed(&team, Fault::KillThenLate);
+    team.delete_store();
+    team.run(&["backfill"]);
+    assert_exact(&team, &claude, 1, "late");
+    assert_eq!(team.server.session(&claude.session).events.len(), 1);
 }
 
 #[test]

@@ -23,6 +23,7 @@ pub enum Fault {
     Late,
     KillBeforeStoring,
     KillAfterStoring,
+    KillThenLate,
 }
 
 #[derive(Clone, Default)]
@@ -145,7 +146,7 @@ impl State {
 
     fn upload(&mut self, body: Value) -> (u16, Value) {
         let fault = self.faults.pop_front().unwrap_or(Fault::None);
-        if matches!(fault, Fault::KillBeforeStoring | Fault::KillAfterStoring) {
+        if matches!(fault, Fault::KillBeforeStoring | Fault::KillAfterStoring | Fault::KillThenLate) {
             self.victim = None;
         }
         match fault {
@@ -158,7 +159,7 @@ impl State {
         self.sessions.entry(body["sessionId"].as_str().unwrap().into()).or_insert_with(new).events.push(body.clone());
         match fault {
             Fault::LoseAll => {}
-            Fault::Late => self.late = Some((3, body)),
+            Fault::Late | Fault::KillThenLate => self.late = Some((3, body)),
             _ => self.finish(&body, fault),
         }
         let status = if let Fault::StoreThen(status) = fault { status } else { 202 };
