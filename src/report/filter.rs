@@ -36,6 +36,13 @@ pub enum Condition {
     Until,
 }
 
+impl Condition {
+    const ALL: [Condition; 7] = {
+        use Condition::*;
+        [Since, Until, Project, Branch, Model, Agent, Session]
+    };
+}
+
 impl Filter {
     pub fn covers(&self, time: Time) -> bool {
         self.since.is_none_or(|since| time >= since) && self.until.is_none_or(|until| time < until)
@@ -60,6 +67,10 @@ impl Filter {
         })
     }
 
+    pub fn is_set(&self) -> bool {
+        Condition::ALL.iter().any(|&condition| self.without(condition).is_some())
+    }
+
     pub fn without(&self, condition: Condition) -> Option<Filter> {
         let mut rest = self.clone();
         let was_set = match condition {
@@ -76,9 +87,8 @@ impl Filter {
 
     /// What emptied a report: one condition if dropping it is enough, else all. None if it is empty anyway.
     pub fn culprits(&self, has_rows: impl Fn(&Filter) -> Result<bool>) -> Result<Vec<Condition>> {
-        use Condition::*;
         let mut set = Vec::new();
-        for condition in [Since, Until, Project, Branch, Model, Agent, Session] {
+        for condition in Condition::ALL {
             let Some(rest) = self.without(condition) else { continue };
             if has_rows(&rest)? {
                 return Ok(vec![condition]);

@@ -82,8 +82,8 @@ impl SessionIds {
         })
     }
 
-    /// A session with its sub-agents, to any depth.
-    pub fn tree(&self, store: &Store, id: &str) -> Result<HashSet<String>> {
+    /// Each parent in a session's family, with a sub-agent of its.
+    fn links(&self, store: &Store, id: &str) -> Result<Vec<(String, String)>> {
         let family = Some(self.families(|session| session.name == id));
         let mut links = Vec::new();
         store.scan(&Selection { sessions: family, ..Selection::of(&[Kind::Session]) }, |event| {
@@ -91,6 +91,21 @@ impl SessionIds {
             let parents = session.parent_session_id.into_iter().chain(event.context.root_session_id.clone());
             links.extend(parents.map(|parent| (parent, event.context.session_id.clone())));
         })?;
+        Ok(links)
+    }
+
+    /// The session that a person started: this one, or the one that it works for.
+    pub fn root(&self, store: &Store, id: &str) -> Result<String> {
+        let (mut links, mut root) = (self.links(store, id)?, id.to_owned());
+        while let Some(link) = links.iter().position(|(_, child)| *child == root) {
+            root = links.swap_remove(link).0;
+        }
+        Ok(root)
+    }
+
+    /// A session with its sub-agents, to any depth.
+    pub fn tree(&self, store: &Store, id: &str) -> Result<HashSet<String>> {
+        let mut links = self.links(store, id)?;
         let (mut tree, mut known) = (HashSet::from([id.to_owned()]), 0);
         while known < tree.len() {
             known = tree.len();

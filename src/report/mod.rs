@@ -4,14 +4,26 @@
 //! [`Ledger`], which is then grouped in as many ways as the caller needs.
 
 pub mod blocks;
+pub mod call;
+mod command;
+pub mod conversation;
+pub mod files;
 mod filter;
 mod ids;
 mod ledger;
+pub mod limits;
 mod outline;
 pub mod rebuilds;
+pub mod search;
+mod select;
+pub mod sessions;
 mod spend;
+pub mod steps;
 mod stretch;
+pub mod today;
+pub mod tools;
 pub mod usage;
+mod uses;
 
 use anyhow::Result;
 use jiff::ZonedDateTime;

@@ -131,6 +131,10 @@ impl Outline {
         std::iter::successors(Some(session), |&session| self.sessions[session].parent).take(MAX_DEPTH)
     }
 
+    pub fn root(&self, session: usize) -> usize {
+        self.lineage(session).last().unwrap_or(session)
+    }
+
     /// The turn that something happened in. A sub-agent's work belongs to the turn that gave it its task.
     pub fn place(&self, context: &Context, mut time: Time) -> Option<Place> {
         let own = self.find(&context.session_id)?;
@@ -139,9 +143,9 @@ impl Outline {
             return Some(Place { session: own, turn });
         }
         let places = self.lineage(own).map(|session| {
-            let turns = &self.sessions[session].turns;
-            let turn = turns.partition_point(|turn| turn.started <= time).saturating_sub(1);
-            time = if turn == 0 { self.sessions[session].started } else { turns[turn].started };
+            let outline = &self.sessions[session];
+            let turn = outline.turn_at(time);
+            time = if turn == 0 { outline.started } else { outline.turns[turn].started };
             Place { session, turn }
         });
         places.last()
@@ -162,6 +166,10 @@ impl SessionOutline {
         let turn = &mut self.turns[index];
         (turn.started, turn.last) = (turn.started.min(time), turn.last.max(time));
         turn
+    }
+
+    pub fn turn_at(&self, time: Time) -> usize {
+        self.turns.partition_point(|turn| turn.started <= time).saturating_sub(1)
     }
 
     /// The latest title holds, and of everything else the first.

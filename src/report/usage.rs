@@ -87,6 +87,13 @@ pub struct Subject {
     pub prompt: Option<String>,
 }
 
+impl Subject {
+    /// A turn's prompt, or else its session's title.
+    pub fn text(&self) -> &str {
+        self.prompt.as_deref().or(self.title.as_deref()).unwrap_or("(no prompt)")
+    }
+}
+
 fn as_map<S: Serializer>(keys: &[(&str, String)], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(keys.iter().map(|(name, value)| (name, value)))
 }

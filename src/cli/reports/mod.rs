@@ -1,11 +1,17 @@
 //! The commands that answer questions, each a view of `report`.
 
+mod files;
 pub mod filters;
+mod limits;
 pub mod output;
-#[allow(dead_code)]
+mod search;
+mod sessions;
+mod show;
+mod statusline;
 pub mod style;
-#[allow(dead_code)]
 pub mod table;
+mod today;
+mod tools;
 mod usage;
 pub mod usage_table;
 
@@ -14,20 +20,30 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::App;
+pub use today::today;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     Usage(usage::Arguments),
+    Sessions(sessions::Arguments),
+    Show(show::Arguments),
+    Tools(tools::Arguments),
+    Files(files::Arguments),
+    Search(search::Arguments),
+    Limits(limits::Arguments),
+    Statusline(statusline::Arguments),
 }
 
 pub fn run(app: &App, command: Command) -> Result<ExitCode> {
     match command {
         Command::Usage(arguments) => usage::run(app, arguments)?,
+        Command::Sessions(arguments) => sessions::run(app, arguments)?,
+        Command::Show(arguments) => show::run(app, arguments)?,
+        Command::Tools(arguments) => tools::run(app, arguments)?,
+        Command::Files(arguments) => files::run(app, arguments)?,
+        Command::Search(arguments) => search::run(app, arguments)?,
+        Command::Limits(arguments) => limits::run(app, arguments)?,
+        Command::Statusline(arguments) => statusline::run(app, arguments)?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// What bare `argos` prints: today in short, and the next useful commands.
-pub fn today(_app: &App) -> Result<()> {
-    Ok(())
 }

@@ -7,7 +7,8 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::cli::text::{is_command, printable};
+use super::style::{DIM, paragraph};
+use crate::cli::text::{grouped, is_command, printable};
 
 pub type Out = BufWriter<Box<dyn Write>>;
 
@@ -60,6 +61,18 @@ impl Format {
         let text = if self.json { json(report)? } else { csv(rows)? };
         Ok(io::stdout().write_all(text.as_bytes())?)
     }
+}
+
+/// The JSON form of a report that is only its rows.
+#[derive(Serialize)]
+pub struct Rows<'a, R> {
+    pub rows: &'a [R],
+}
+
+/// The line under a table that does not show all.
+pub fn write_rest(out: &mut Out, shown: usize, all: usize) -> io::Result<()> {
+    let rest = || format!("… and {} more; `--limit 0` prints all.", grouped((all - shown) as u64));
+    if shown < all { paragraph(out, &rest(), "", DIM) } else { Ok(()) }
 }
 
 /// Colours are left out unless stdout is a terminal that wants them.

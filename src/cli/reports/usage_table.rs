@@ -85,10 +85,7 @@ fn table(usage: &Usage, rest: Option<(usize, Totals)>, setting: &Setting) -> Tab
         let labels = (0..keys.len()).map(|at| if at < repeated { "".into() } else { label(row, at, setting).into() });
         let added = table.row(labels.chain(figures(&row.totals, row.why))).bar(row.totals.cost_usd);
         if let Some(subject) = &row.subject {
-            added.note(Cell::styled(
-                format!("{} · {}", moment(subject.started, setting.now), subject_text(subject)),
-                DIM,
-            ));
+            added.note(Cell::styled(format!("{} · {}", moment(subject.started, setting.now), subject.text()), DIM));
         }
         let costly = row.why.filter(|why| why.split.of(Part::CacheRebuilds) >= row.totals.cost_usd / 10.0);
         if let Some((why, cause)) = costly.and_then(|why| Some((why, why.rebuilds.main_cause()?))) {
@@ -107,10 +104,6 @@ fn table(usage: &Usage, rest: Option<(usize, Totals)>, setting: &Setting) -> Tab
 
 pub fn cost(totals: &Totals) -> Cell {
     Cell::styled(totals.cost_text(), if totals.unpriced_requests > 0 { WARNING } else { Default::default() })
-}
-
-pub fn subject_text(subject: &Subject) -> &str {
-    subject.prompt.as_deref().or(subject.title.as_deref()).unwrap_or("(no prompt)")
 }
 
 /// `1a2b3c4d#3`, which `argos show` takes.

@@ -1,0 +1,107 @@
+//! A conversation for a terminal.
+
+use std::io::{self, Write};
+
+use anstyle::Style;
+use unicode_width::UnicodeWidthStr;
+
+use super::{NOT_KEPT, call_facts, facts, subagent_facts, turn_facts, turn_split};
+use crate::cli::reports::output::Out;
+use crate::cli::reports::style::{self, ACCENT, BAD, BOLD, DIM, GOOD, WARNING, cut_end, line, paragraph};
+use crate::cli::reports::usage_table::explanation;
+use crate::cli::text::printable;
+use crate::report::Reports;
+use crate::report::call::Call;
+use crate::report::conversation::{Conversation, Turn};
+use crate::report::steps::{Action, Step};
+
+/// How much of a failed call's output shows while it is folded.
+const FAILURE_LINES: usize = 3;
+
+pub fn header(out: &mut Out, reports: &Reports, conversation: &Conversation) -> io::Result<()> {
+    let session = &conversation.session;
+    writeln!(out, "{BOLD}{}{BOLD:#}", cut_end(&line(session.name()), style::width()))?;
+    facts(reports, conversation).iter().try_for_each(|facts| paragraph(out, facts, "", Style::new()))?;
+    if let Some(origin) = &conversation.forked_from {
+        paragraph(out, &format!("Forked from {}, which has the earlier turns.", reports.ids.short(origin)), "", DIM)?;
+    }
+    match session.spend.totals.cost_usd {
+        0.0 => Ok(()),
+        cost => paragraph(out, &explanation(&session.spend.into(), cost), "", DIM),
+    }
+}
+
+pub fn footer(out: &mut Out, conversation: &Conversation) -> io::Result<()> {
+    writeln!(out, "\n{DIM}Resume it with:{DIM:#}\n  {}", printable(&conversation.resume))
+}
+
+pub fn turn(out: &mut Out, reports: &Reports, turn: &Turn, steps: &[Step], full: bool) -> io::Result<()> {
+    let title = format!("── Turn {} · {} ", turn.turn_number, turn_facts(reports, turn));
+    let rule = "─".repeat(style::width().min(120).saturating_sub(title.width()));
+    writeln!(out, "\n{ACCENT}{}{rule}{ACCENT:#}", cut_end(&title, style::width()))?;
+    write_steps(out, steps, "", full)?;
+    match turn_split(turn) {
+        split if split.is_empty() => Ok(()),
+        split => paragraph(out, &format!("\n{split}"), "", DIM),
+    }
+}
+
+fn write_steps(out: &mut Out, steps: &[Step], indent: &str, full: bool) -> io::Result<()> {
+    let is_prose = |step: &Step| matches!(step.action, Action::Prompt { .. } | Action::Reply { .. });
+    for (index, step) in steps.iter().enumerate() {
+        if index > 0 && (is_prose(step) || is_prose(&steps[index - 1])) {
+            writeln!(out, "{}", indent.trim_end())?;
+        }
+        match &step.action {
+            Action::Prompt { text } => {
+                paragraph(out, text.as_deref().unwrap_or(NOT_KEPT).trim(), &format!("{indent}> "), BOLD)?
+            }
+            Action::Reply { text } => paragraph(out, text.as_deref().unwrap_or(NOT_KEPT).trim(), indent, Style::new())?,
+            Action::ToolCall(call) => write_call(out, call, indent, full)?,
+            Action::Compaction(_) => paragraph(out, "  ↻ The context was compacted", indent, WARNING)?,
+            Action::Error { text } => paragraph(out, text, &format!("{indent}  ! "), BAD)?,
+            Action::Subagent(subagent) => {
+                paragraph(out, &format!("  ↳ {}", subagent_facts(subagent)), indent, ACCENT)?;
+                if full {
+                    write_steps(out, &subagent.steps, &format!("{indent}  │ "), full)?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn write_call(out: &mut Out, call: &Call, indent: &str, full: bool) -> io::Result<()> {
+    let (mark, colour) = match call.failed {
+        Some(true) => ("✗", BAD),
+        Some(false) => ("✓", GOOD),
+        None => ("·", DIM),
+    };
+    let indent = format!("{indent}  {}", if call.nested { "  " } else { "" });
+    let (name, facts) = (line(&call.name), call_facts(call));
+    let room = style::width().saturating_sub(indent.width() + facts.width() + 4);
+    let name = cut_end(&name, room);
+    let summary = cut_end(&line(&call.summary), room.saturating_sub(name.width() + 1)).into_owned();
+    let facts = if facts.is_empty() { facts } else { format!("  {DIM}{facts}{DIM:#}") };
+    writeln!(out, "{indent}{colour}{mark}{colour:#} {BOLD}{name}{BOLD:#}{}{facts}", format!(" {summary}").trim_end())?;
+
+    let (indent, output) = (format!("{indent}    "), call.output.as_deref().unwrap_or_default().trim_end());
+    if !full && call.has_failed() {
+        let room = style::width().saturating_sub(indent.width());
+        return call
+            .last_lines(FAILURE_LINES)
+            .iter()
+            .try_for_each(|text| writeln!(out, "{indent}{DIM}{}{DIM:#}", cut_end(&line(text), room)));
+    }
+    if !full {
+        return Ok(());
+    }
+    for text in call.diff.iter().flat_map(|diff| diff.lines()) {
+        let colour = [("+", GOOD), ("-", BAD)].into_iter().find(|(sign, _)| text.starts_with(sign));
+        paragraph(out, text, &indent, colour.map_or(DIM, |(_, colour)| colour))?;
+    }
+    if let Some(input) = call.input_text().filter(|_| call.diff.is_none()) {
+        paragraph(out, &input, &indent, Style::new())?;
+    }
+    if output.is_empty() { Ok(()) } else { paragraph(out, output, &indent, DIM) }
+}

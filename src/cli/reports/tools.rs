@@ -1,0 +1,125 @@
+//! `argos tools`.
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::filters::Filters;
+use super::output::{Format, Limit, Rows, write_rest};
+use super::style::{ACCENT, BAD, DIM, GOOD, paragraph};
+use super::table::{Cell, Column, Table};
+use super::usage_table::turn_name;
+use crate::cli::App;
+use crate::human::{duration, grouped, moment, percent};
+use crate::report::Filter;
+use crate::report::tools::{Group, Tool, Wanted};
+
+/// From this share of failures on, a rate is shown in red.
+const HIGH_RATE: f64 = 0.1;
+
+/// Calls, failures and durations of tools, commands, skills, sub-agents and MCP servers
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  argos tools --since 7d
+  argos tools --by command --project .   the shell commands that fail most
+  argos tools 'cargo test' --failed      its latest failures, and their turns")]
+pub struct Arguments {
+    /// List the latest calls of this tool, command, skill, sub-agent type or MCP server
+    name: Option<String>,
+    /// Only these tables
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    by: Vec<Group>,
+    /// Only calls that failed
+    #[arg(long, requires = "name")]
+    failed: bool,
+    #[command(flatten)]
+    filters: Filters,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    limit: Limit,
+}
+
+pub fn run(app: &App, arguments: Arguments) -> Result<()> {
+    if let Some(name) = &arguments.name {
+        return list_calls(app, name, &arguments);
+    }
+    let Arguments { by, filters, format, limit, .. } = arguments;
+    let (reports, filter) = filters.open(app)?;
+    let tools = |filter: &Filter| {
+        let tools = reports.tools(filter)?.into_iter().filter(|tool| by.is_empty() || by.contains(&tool.kind));
+        anyhow::Ok(tools.collect::<Vec<_>>())
+    };
+    let all = tools(&filter)?;
+    if all.is_empty() {
+        filters.explain_empty(app, (&reports, &filter), "such calls", |filter| Ok(!tools(filter)?.is_empty()))?;
+    }
+    let limit = limit.rows(&format, if by.len() == 1 { 20 } else { 10 });
+    let groups = || all.chunk_by(|a, b| a.kind == b.kind).map(|group| (&group[..limit.min(group.len())], group.len()));
+    let rows: Vec<_> = groups().flat_map(|(shown, _)| shown).collect();
+    format.print(&Rows { rows: &rows }, &rows, |out| {
+        let widest = rows.iter().map(|tool| unicode_width::UnicodeWidthStr::width(&*tool.name)).fold(14, usize::max);
+        for (shown, all) in groups() {
+            table(shown, widest).write(out)?;
+            write_rest(out, shown.len(), all)?;
+            writeln!(out)?;
+        }
+        paragraph(out, "`argos tools NAME --failed` lists the latest failures of one.", "", DIM)
+    })
+}
+
+fn table(tools: &[Tool], name_width: usize) -> Table {
+    let kind = tools[0].kind;
+    let figures = [("  Calls", 0), ("Failed", 2), (" Rate", 0), (" Median", 1), ("    p95", 3)];
+    let figures =
+        figures.map(|(title, rank)| if rank == 0 { Column::number(title) } else { Column::number(title).spare(rank) });
+    let mut table = Table::new([Column::text(&format!("{:name_width$}", kind.label()), 20)].into_iter().chain(figures));
+    for tool in tools {
+        let if_it_can_fail = |text: String| if kind == Group::Slash { String::new() } else { text };
+        let colour = if tool.failure_rate >= HIGH_RATE { BAD } else { Default::default() };
+        let cells = [
+            tool.name.as_str().into(),
+            grouped(tool.calls).into(),
+            if_it_can_fail(grouped(tool.failed)).into(),
+            Cell::styled(if_it_can_fail(percent(tool.failure_rate, 1.0)), colour),
+            tool.median_ms.map(duration).unwrap_or_default().into(),
+            tool.p95_ms.map(duration).unwrap_or_default().into(),
+        ];
+        table.row(cells).bar(if kind == Group::Command { tool.failed } else { tool.calls } as f64);
+    }
+    table
+}
+
+fn list_calls(app: &App, name: &str, Arguments { by, failed, filters, format, limit, .. }: &Arguments) -> Result<()> {
+    let (reports, filter) = filters.open(app)?;
+    let wanted = Wanted { group: by.first().copied(), name, only_failed: *failed };
+    let (calls, count) = reports.occurrences(&filter, &wanted, limit.rows(format, 20))?;
+    if calls.is_empty() {
+        let things = format!("{}calls of {name:?}", if *failed { "failed " } else { "" });
+        filters.explain_empty(app, (&reports, &filter), &things, |filter| {
+            Ok(reports.occurrences(filter, &wanted, 0)?.1 > 0)
+        })?;
+    }
+    format.print(&Rows { rows: &calls }, &calls, |out| {
+        let mut table = Table::new([
+            Column::whole("When"),
+            Column::whole("Turn"),
+            Column::text("Project", 10).spare(1),
+            Column::whole("Result"),
+            Column::number("Took").spare(2),
+            Column::text("Command or prompt", 24),
+        ]);
+        for call in &calls {
+            table.row([
+                moment(call.time, &reports.now).into(),
+                Cell::styled(turn_name(&call.turn, Some(&reports.ids)), ACCENT),
+                call.project.as_deref().unwrap_or_default().into(),
+                call.failure().map_or(Cell::styled("ok", GOOD), |failure| Cell::styled(failure, BAD)),
+                call.duration_ms.map(duration).unwrap_or_default().into(),
+                call.command.as_deref().unwrap_or(call.turn.text()).into(),
+            ]);
+        }
+        table.write(out)?;
+        write_rest(out, calls.len(), count)
+    })
+}

@@ -1,0 +1,149 @@
+//! Edited files, by their path within the repository, so that worktrees fold together.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use anyhow::Result;
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::usage::Subject;
+use super::{Filter, Reports};
+use crate::event::{Agent, Body, Context, Event, FileChange, Id, Kind, Operation, Time};
+
+#[derive(Default, Serialize)]
+pub struct File {
+    pub project: Option<String>,
+    pub path: String,
+    pub edits: u64,
+    pub lines_added: u64,
+    pub lines_removed: u64,
+    pub sessions: usize,
+    pub last_edited: Time,
+}
+
+#[derive(Serialize)]
+pub struct Edit {
+    pub time: Time,
+    pub project: Option<String>,
+    pub path: String,
+    pub op: Operation,
+    pub from: Option<String>,
+    pub lines_added: u64,
+    pub lines_removed: u64,
+    pub agent: Agent,
+    #[serde(flatten)]
+    pub turn: Subject,
+}
+
+/// The latest edits, and how many there are in all.
+#[derive(Serialize)]
+pub struct Edits {
+    pub rows: Vec<Edit>,
+    pub edits: usize,
+}
+
+/// Which files to look at.
+pub enum Wanted<'a> {
+    /// The file or folder that has this path within its repository.
+    Under(&'a str),
+    /// Any path that has these whole names in it: a file's name, or a folder.
+    Around(&'a str),
+}
+
+impl Wanted<'_> {
+    fn names(&self, absolute: &str, context: &Context) -> bool {
+        let path = within_checkout(absolute, context);
+        match *self {
+            Wanted::Under(wanted) => {
+                wanted.is_empty()
+                    || path.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(SEPARATORS))
+            }
+            Wanted::Around(wanted) => {
+                let wanted = wanted.trim_start_matches("./").trim_end_matches(SEPARATORS);
+                let is_whole_in = |path: &str| {
+                    path.match_indices(wanted).any(|(at, _)| {
+                        let (before, after) = (&path[..at], &path[at + wanted.len()..]);
+                        (before.is_empty() || before.ends_with(SEPARATORS))
+                            && (after.is_empty() || after.starts_with(SEPARATORS))
+                    })
+                };
+                wanted.is_empty() || is_whole_in(path) || wanted.contains(SEPARATORS) && is_whole_in(absolute)
+            }
+        }
+    }
+}
+
+const SEPARATORS: [char; 2] = ['/', '\\'];
+
+/// A path as seen from the top of the checkout; one outside it stays absolute.
+pub(super) fn within_checkout<'a>(path: &'a str, context: &Context) -> &'a str {
+    context.checkout.as_ref().and_then(|top| path.strip_prefix(top)?.strip_prefix(SEPARATORS)).unwrap_or(path)
+}
+
+impl Reports {
+    fn each_change(&self, filter: &Filter, mut each: impl FnMut(Time, Arc<Context>, FileChange)) -> Result<()> {
+        let selector = self.selector(filter)?;
+        self.store.decode(
+            &selector.selection(&[Kind::FileChange]),
+            |block| block.events(),
+            |events| {
+                for Event { time, context, body, .. } in
+                    events.into_iter().filter(|event| selector.admits(&event.context))
+                {
+                    if let Body::FileChange(change) = body {
+                        each(time, context, change);
+                    }
+                }
+            },
+        )
+    }
+
+    /// The most edited first.
+    pub fn files(&self, filter: &Filter) -> Result<Vec<File>> {
+        let (mut files, mut editors) = (HashMap::<Id, File>::default(), foldhash::HashSet::default());
+        self.each_change(filter, |time, context, change| {
+            let path = within_checkout(&change.path, &context);
+            let key = Id::of(context.project.as_deref().unwrap_or_default()).with(path);
+            let file = files.entry(key).or_insert_with(|| File {
+                project: context.project.clone(),
+                path: path.into(),
+                ..File::default()
+            });
+            file.edits += 1;
+            file.lines_added += change.lines_added;
+            file.lines_removed += change.lines_removed;
+            file.sessions += usize::from(editors.insert(key.with(context.root()).short()));
+            file.last_edited = file.last_edited.max(time);
+        })?;
+        let mut files: Vec<_> = files.into_values().collect();
+        files.sort_by(|a, b| (b.edits, b.last_edited, &a.path).cmp(&(a.edits, a.last_edited, &b.path)));
+        Ok(files)
+    }
+
+    /// The latest edits of some files, each with the turn that made it.
+    pub fn edits(&self, filter: &Filter, wanted: &Wanted, limit: usize) -> Result<Edits> {
+        let mut found = Vec::new();
+        self.each_change(filter, |time, context, change| {
+            if std::iter::once(&change.path).chain(&change.from).any(|path| wanted.names(path, &context)) {
+                found.push((time, context, change));
+            }
+        })?;
+        let edits = found.len();
+        found.sort_by_key(|(time, ..)| Reverse(*time));
+        found.truncate(limit);
+        let turns = self.subjects(found.iter().map(|(time, context, _)| (context, *time)))?;
+        let rows = found.into_iter().zip(turns).map(|((time, context, change), turn)| Edit {
+            time,
+            project: context.project.clone(),
+            path: within_checkout(&change.path, &context).into(),
+            op: change.op,
+            from: change.from.map(|from| within_checkout(&from, &context).into()),
+            lines_added: change.lines_added,
+            lines_removed: change.lines_removed,
+            agent: context.agent,
+            turn,
+        });
+        Ok(Edits { rows: rows.collect(), edits })
+    }
+}

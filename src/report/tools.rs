@@ -1,0 +1,193 @@
+//! How often tools, skills and commands were used, how often they failed, and how long they took.
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::usage::Subject;
+use super::uses::{End, Use, Used};
+use super::{Filter, Reports, command};
+use crate::event::Time;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Group {
+    Tool,
+    /// A shell command's program and subcommand
+    Command,
+    Skill,
+    Slash,
+    Subagent,
+    Mcp,
+}
+
+impl Group {
+    pub const ALL: [Group; 6] = [Group::Tool, Group::Command, Group::Skill, Group::Slash, Group::Subagent, Group::Mcp];
+
+    pub fn label(self) -> &'static str {
+        ["Tool", "Shell command", "Skill", "Slash command", "Sub-agent type", "MCP server"][self as usize]
+    }
+}
+
+#[derive(Serialize)]
+pub struct Tool {
+    pub kind: Group,
+    pub name: String,
+    pub calls: u64,
+    pub failed: u64,
+    /// From 0 to 1.
+    pub failure_rate: f64,
+    pub median_ms: Option<u64>,
+    pub p95_ms: Option<u64>,
+}
+
+/// One call, and the turn that made it.
+#[derive(Serialize)]
+pub struct Occurrence {
+    pub seq: u64,
+    pub time: Time,
+    pub name: String,
+    pub command: Option<String>,
+    pub failed: bool,
+    pub exit_code: Option<i64>,
+    pub duration_ms: Option<u64>,
+    pub project: Option<String>,
+    #[serde(flatten)]
+    pub turn: Subject,
+}
+
+impl Occurrence {
+    pub fn failure(&self) -> Option<String> {
+        super::call::failure(self.failed, self.exit_code)
+    }
+}
+
+/// Which calls to list.
+pub struct Wanted<'a> {
+    pub group: Option<Group>,
+    pub name: &'a str,
+    pub only_failed: bool,
+}
+
+#[derive(Default)]
+struct Tally {
+    calls: u64,
+    failed: u64,
+    durations: Vec<u64>,
+}
+
+type Tallies = [HashMap<String, Tally>; 6];
+
+impl Use {
+    /// Calls `each` with every name that it counts under, and with how it ended as such.
+    fn names(&self, mut each: impl FnMut(Group, &str, Option<End>)) {
+        match &self.used {
+            Used::Skill(name) => each(Group::Skill, name, None),
+            Used::SlashCommand(name) => each(Group::Slash, &format!("/{name}"), None),
+            Used::Tool(call) => {
+                each(Group::Tool, &call.name, self.end);
+                let command = call.command.as_deref().and_then(command::name);
+                let more = [
+                    (Group::Command, &command),
+                    (Group::Skill, &call.skill),
+                    (Group::Subagent, &call.subagent_type),
+                    (Group::Mcp, &call.mcp_server),
+                ];
+                for (group, name) in more {
+                    name.iter().for_each(|name| each(group, name, self.late_end.or(self.end)));
+                }
+            }
+        }
+    }
+}
+
+impl Reports {
+    /// Group by group, the most used first; among shell commands, those that fail most.
+    pub fn tools(&self, filter: &Filter) -> Result<Vec<Tool>> {
+        let count = |tallies: &mut Tallies, one: Use| {
+            one.names(|group, name, end| {
+                let names = &mut tallies[group as usize];
+                let tally = match names.get_mut(name) {
+                    Some(tally) => tally,
+                    None => names.entry(name.to_owned()).or_default(),
+                };
+                tally.calls += 1;
+                tally.failed += u64::from(end.is_some_and(|end| end.failed));
+                tally.durations.extend(end.and_then(|end| end.duration_ms));
+            });
+        };
+        let merge = |all: &mut Tallies, more: Tallies| {
+            for (names, more) in all.iter_mut().zip(more) {
+                for (name, more) in more {
+                    let tally = names.entry(name).or_default();
+                    (tally.calls, tally.failed) = (tally.calls + more.calls, tally.failed + more.failed);
+                    tally.durations.extend(more.durations);
+                }
+            }
+        };
+        let groups = Group::ALL.into_iter().zip(self.fold_uses(filter, count, merge)?);
+        let mut tools: Vec<_> = groups
+            .flat_map(|(kind, names)| names.into_iter().map(move |(name, tally)| tally.row(kind, name)))
+            .collect();
+        tools.sort_by_cached_key(|tool| {
+            let failures = if tool.kind == Group::Command { tool.failed } else { 0 };
+            (tool.kind, Reverse((failures, tool.calls)), tool.name.clone())
+        });
+        Ok(tools)
+    }
+
+    /// The latest calls of one name, and how many there are in all.
+    pub fn occurrences(&self, filter: &Filter, wanted: &Wanted, limit: usize) -> Result<(Vec<Occurrence>, usize)> {
+        type Found = (Vec<(Use, Option<End>)>, usize);
+        let add = |(found, count): &mut Found, one: Use| {
+            let mut matched = None;
+            one.names(|group, name, end| {
+                if wanted.group.is_none_or(|wanted| wanted == group) && name == wanted.name {
+                    matched = Some(end).filter(|end| !wanted.only_failed || end.is_some_and(|end| end.failed));
+                }
+            });
+            *count += usize::from(matched.is_some());
+            found.extend(matched.map(|end| (one, end)));
+        };
+        let keep_latest = |found: &mut Vec<(Use, Option<End>)>| {
+            found.sort_by_cached_key(|(one, _)| Reverse((one.time, one.seq)));
+            found.truncate(limit);
+        };
+        let (mut found, count) = self.fold_uses(filter, add, |all: &mut Found, more| {
+            all.0.extend(more.0);
+            all.1 += more.1;
+            if all.0.len() / 2 > limit {
+                keep_latest(&mut all.0);
+            }
+        })?;
+        keep_latest(&mut found);
+        let turns = self.subjects(found.iter().map(|(one, _)| (&one.context, one.time)))?;
+        let rows = found.into_iter().zip(turns).map(|((one, end), turn)| Occurrence {
+            seq: one.seq,
+            time: one.time,
+            name: one.call().map_or(wanted.name, |call| &call.name).to_owned(),
+            command: one.call().and_then(|call| call.command.clone()),
+            failed: end.is_some_and(|end| end.failed),
+            exit_code: end.and_then(|end| end.exit_code),
+            duration_ms: end.and_then(|end| end.duration_ms),
+            project: one.context.project.clone(),
+            turn,
+        });
+        Ok((rows.collect(), count))
+    }
+}
+
+impl Tally {
+    fn row(mut self, kind: Group, name: String) -> Tool {
+        // By nearest rank, so that each is a duration that a call had.
+        let mut percentile = |percent: usize| {
+            let rank = (self.durations.len() * percent).div_ceil(100).checked_sub(1)?;
+            Some(*self.durations.select_nth_unstable(rank).1)
+        };
+        let (median_ms, p95_ms) = (percentile(50), percentile(95));
+        let failure_rate = self.failed as f64 / self.calls as f64;
+        Tool { kind, name, calls: self.calls, failed: self.failed, failure_rate, median_ms, p95_ms }
+    }
+}
