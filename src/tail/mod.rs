@@ -13,6 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 pub use find::{Found, Root, Unreadable, find};
 pub use lines::{Line, LineBuffer, Lines, MAX_LINE, Position};
+pub use shrink::Shrinker;
 
 /// Opens a transcript at the position that `saved` gives for its stamp, if that still holds.
 ///
