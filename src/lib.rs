@@ -7,6 +7,7 @@ pub mod agents;
 pub mod cli;
 pub mod config;
 pub mod event;
+pub mod health;
 pub mod hook;
 pub mod human;
 pub mod ingest;

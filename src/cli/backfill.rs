@@ -76,11 +76,12 @@ pub fn no_transcripts(ingest: &Ingest) -> String {
 pub fn catch_up(ingest: &Ingest, store: &mut Store) -> Result<(usize, Summary)> {
     let survey = ingest.survey(store)?;
     let total = survey.changed.iter().map(|file| file.stamp.size).sum();
-    let summary = with_progress_bar(total, |progress| ingest.read(store, survey.changed, progress))?;
+    let mut summary = with_progress_bar(total, |progress| ingest.read(store, survey.changed, progress))?;
     ingest.take_in_hooks(store)?;
     ingest.tidy(store)?;
 
-    let unreadable: Vec<_> = survey.unreadable.iter().chain(&summary.unreadable).collect();
+    summary.unreadable.extend(survey.unreadable);
+    let unreadable = &summary.unreadable;
     unreadable.iter().take(MAX_LISTED).for_each(|file| note(format_args!("argos: {file}")));
     if unreadable.len() > MAX_LISTED {
         note(format_args!("argos: {} more cannot be read; `argos doctor` lists them", unreadable.len() - MAX_LISTED));

@@ -1,11 +1,14 @@
 //! The commands, one file for each: arguments in, rendering out.
 
 mod backfill;
+mod doctor;
 mod events;
+mod forget;
 mod manual;
 mod reports;
 mod service;
 mod sinks;
+mod status;
 mod team;
 mod text;
 mod watch;
@@ -14,7 +17,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::{Parser, Subcommand};
 
 use crate::config::{Config, Home};
@@ -47,6 +50,9 @@ enum Command {
     #[command(flatten)]
     Team(team::Command),
     Service(service::Arguments),
+    Status(status::Arguments),
+    Doctor(doctor::Arguments),
+    Forget(forget::Arguments),
     /// Print the script that completes commands in a shell
     #[command(after_help = "Examples:
   argos completions bash > ~/.local/share/bash-completion/completions/argos
@@ -76,7 +82,8 @@ impl App {
     fn synced_store(&self, config: &Config) -> Result<Store> {
         let mut store = Store::open(&self.home)?;
         if !self.no_sync {
-            backfill::catch_up(&Ingest::new(&self.home, config)?, &mut store)?;
+            backfill::catch_up(&Ingest::new(&self.home, config)?, &mut store)
+                .map_err(|error| anyhow!("{error:#}. Meanwhile, --no-sync answers from what is stored"))?;
         }
         Ok(store)
     }
@@ -108,6 +115,9 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Command::Team(command) => return team::run(&app, command),
         Command::Backfill => return backfill::run(&app),
         Command::Service(arguments) => return service::run(&app, arguments),
+        Command::Status(arguments) => return status::run(&app, arguments),
+        Command::Doctor(arguments) => return doctor::run(&app, arguments),
+        Command::Forget(arguments) => forget::run(&app, arguments)?,
         Command::Completions { shell } => manual::completions(shell)?,
         Command::Man { folder } => manual::man(folder.as_deref())?,
         Command::Watch => watch::run(&app)?,

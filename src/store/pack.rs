@@ -9,6 +9,9 @@ use zstd::zstd_safe::{CParameter, ParamSwitch};
 use super::Checkpoint;
 use crate::event::{Batch, Body, Context, Draft, Id, Kind, LateCount, Seen, Span, Time};
 
+/// It lets `argos doctor` find text that a disk has damaged.
+const CHECKSUM: CParameter = CParameter::ChecksumFlag(true);
+
 /// A batch that is ready to be committed.
 pub struct Packed {
     pub(super) rows: Rows,
@@ -111,7 +114,9 @@ impl Packer {
         }
         let compressor = self.quick.insert(Compressor::new(-48)?);
         let literals = CParameter::LiteralCompressionMode(ParamSwitch::Enable);
-        for parameter in [literals, CParameter::WindowLog(22), CParameter::HashLog(15), CParameter::MinMatch(7)] {
+        for parameter in
+            [literals, CHECKSUM, CParameter::WindowLog(22), CParameter::HashLog(15), CParameter::MinMatch(7)]
+        {
             compressor.set_parameter(parameter)?;
         }
         Ok(compressor)
@@ -119,8 +124,10 @@ impl Packer {
 }
 
 pub(super) fn compress(text: &[u8]) -> Result<PackedText> {
-    Ok(PackedText {
-        bytes: if text.is_empty() { Vec::new() } else { zstd::bulk::compress(text, 1)? },
-        size: text.len(),
-    })
+    if text.is_empty() {
+        return Ok(PackedText::default());
+    }
+    let mut compressor = Compressor::new(1)?;
+    compressor.set_parameter(CHECKSUM)?;
+    Ok(PackedText { bytes: compressor.compress(text)?, size: text.len() })
 }

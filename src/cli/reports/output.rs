@@ -89,6 +89,10 @@ pub fn for_people(draw: impl FnOnce(&mut Out) -> Result<()>) -> Result<()> {
     Ok(out.flush()?)
 }
 
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    Ok(io::stdout().write_all(json(value)?.as_bytes())?)
+}
+
 /// JSON leaves some of what a terminal obeys unescaped.
 fn json(report: &impl Serialize) -> Result<String> {
     let text = serde_json::to_string_pretty(report)? + "\n";

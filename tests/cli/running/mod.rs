@@ -1,7 +1,8 @@
 //! Running argos for months: the watcher, its service, its store and its faults.
 
 mod faults;
-//mod forget;
+mod forget;
+mod health;
 mod service;
 mod store;
 mod watch;

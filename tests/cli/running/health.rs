@@ -1,0 +1,130 @@
+//! `argos status` and `argos doctor`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn healthy() -> Sandbox {
+    let (sandbox, mut claude, mut codex) = (Sandbox::new(), Claude::new(1), Codex::new(2));
+    claude.turn("Go", "ok");
+    codex.turn("Go", "ok");
+    sandbox.save(&mut claude);
+    sandbox.save(&mut codex);
+    sandbox.run(&["backfill"]);
+    sandbox
+}
+
+/// Holds that `doctor` fails, and returns the findings of one check as text.
+#[track_caller]
+fn problems(sandbox: &Sandbox, check: &str) -> String {
+    let ran = sandbox.try_run(&["doctor", "--json"]);
+    assert_eq!(ran.code, Some(1), "{}{}", ran.stdout, ran.stderr);
+    let report: Value = serde_json::from_str(&ran.stdout).unwrap();
+    let findings =
+        report["checks"].as_array().unwrap().iter().find(|found| found["name"] == check).unwrap()["findings"]
+            .as_array()
+            .unwrap();
+    findings
+        .iter()
+        .map(|finding| format!("{} => {}\n", finding["what"].as_str().unwrap(), finding["fix"].as_str().unwrap()))
+        .collect()
+}
+
+#[test]
+fn all_is_well_with_and_without_transcripts() {
+    for sandbox in [Sandbox::new(), healthy()] {
+        assert!(sandbox.run(&["doctor"]).stdout.ends_with("No problems.\n"));
+        assert!(sandbox.run(&["status"]).stdout.contains("~/.codex/sessions"));
+    }
+}
+
+#[test]
+fn status_tells_the_watcher_the_files_and_the_newest_event() {
+    let sandbox = healthy();
+    let status = sandbox.json(&["status"]);
+    assert_eq!(json!([status["watcher_running"], status["roots"][0]["files"]]), json!([false, 1]));
+    let events = sandbox.events();
+    assert_eq!(status["events"], events.len());
+    assert_eq!(status["newest_event"].as_str(), events.iter().map(|event| event["time"].as_str()).max().unwrap());
+    let watcher = sandbox.watch();
+    watcher.logs("watching");
+    assert_eq!(sandbox.json(&["status"])["watcher_running"], true);
+}
+
+#[test]
+fn a_failing_sink_fails_both() {
+    let (sandbox, receiver) = (healthy(), Receiver::start(|_| 401));
+    sandbox.configure(&format!("[[sink]]\nname = 'locked'\ntype = 'http'\nurl = '{}'\n", receiver.url));
+    sandbox.try_run(&["backfill"]);
+    let status = sandbox.try_run(&["status"]);
+    let lag = format!("locked (http): {} events behind", sandbox.events().len());
+    assert!(
+        status.code == Some(1) && status.stdout.contains(&lag) && status.stdout.contains("401"),
+        "{}",
+        status.stdout
+    );
+    assert!(problems(&sandbox, "sinks").contains("401"));
+}
+
+#[test]
+fn drift_is_told_by_agent_version() {
+    let (sandbox, mut silent, mut free) = (healthy(), Codex::with(3, json!({"cli_version": "9.0.0"})), Claude::new(4));
+    silent.event("human_said", json!({})).event("human_said", json!({})).reply("Hello", Tokens::new(1, 0, 0, 1));
+    free.version = "8.0.0".into();
+    free.prompt("Go").reply("Hello", Tokens::default());
+    sandbox.save(&mut silent);
+    sandbox.save(&mut free);
+    let found = problems(&sandbox, "formats");
+    for expected in [
+        format!(
+            "unknown record `event_msg/human_said` from codex 9.0.0: 2, in {}",
+            sandbox.path(silent.path()).display()
+        ),
+        format!("codex 9.0.0 sessions with replies but no prompts: {}", silent.session),
+        format!("claude 8.0.0 sessions with replies but no usage: {}", free.session),
+    ] {
+        assert!(found.contains(&expected), "{found}");
+    }
+    assert_eq!(found.lines().count(), 3);
+}
+
+#[test]
+fn an_unpriced_model_comes_with_the_line_to_add() {
+    let (sandbox, mut claude) = (healthy(), Claude::new(3));
+    claude.model = "in-house".into();
+    claude.turn("Go", "ok");
+    sandbox.save(&mut claude);
+    assert!(problems(&sandbox, "prices").contains("\"in-house\" = { input"));
+}
+
+#[test]
+fn wrong_settings_a_missing_root_and_a_broken_file_are_found() {
+    let sandbox = healthy();
+    sandbox.configure("[rots]\n");
+    assert!(problems(&sandbox, "settings").contains("line 1: unknown field `rots`"));
+    sandbox.configure("[roots]\ncodex = ['~/mistyped']\n");
+    sandbox.write(".codex/sessions/broken.jsonl.zst", "not zstd");
+    for _ in 0..2 {
+        let found = problems(&sandbox, "roots");
+        assert!(found.contains("mistyped does not exist") && found.contains("broken.jsonl.zst"), "{found}");
+        assert_eq!(found.lines().count(), 2);
+    }
+}
+
+#[test]
+fn a_damaged_store_is_found() {
+    let (sandbox, mut claude) = (healthy(), Claude::new(3));
+    (0..60).for_each(|_| claude.turn("Go", &"output ".repeat(4000)));
+    sandbox.save(&mut claude);
+    sandbox.run(&["backfill"]);
+    let text = fs::read_dir(sandbox.path(".argos/text")).unwrap().next().unwrap().unwrap().path();
+    let mut bytes = fs::read(&text).unwrap();
+    let letters = memchr::memmem::find(&bytes, b"output").unwrap_or(bytes.len() / 2);
+    bytes[letters] ^= 1;
+    fs::write(&text, bytes).unwrap();
+    assert!(problems(&sandbox, "store").contains(text.to_str().unwrap()));
+    sandbox.write(".argos/store.db", "not a database".repeat(100));
+    assert!(problems(&sandbox, "store").contains("from a backup"));
+}
