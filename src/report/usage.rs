@@ -25,16 +25,27 @@ pub enum Key {
     Session,
     Turn,
     Block,
+    User,
+    Host,
+    Team,
 }
 
 impl Key {
     pub fn name(self) -> &'static str {
-        ["day", "week", "month", "model", "agent", "project", "branch", "session", "turn", "block"][self as usize]
+        [
+            "day", "week", "month", "model", "agent", "project", "branch", "session", "turn", "block", "user", "host",
+            "team",
+        ][self as usize]
     }
 
     /// Rows are in order of time for these, and of cost for the others.
     pub fn is_time(self) -> bool {
         matches!(self, Key::Day | Key::Week | Key::Month | Key::Block)
+    }
+
+    /// These tell a fleet's machines apart, so one machine's store has nothing to say of them.
+    pub fn is_label(self) -> bool {
+        matches!(self, Key::User | Key::Host | Key::Team)
     }
 
     pub fn depth(self) -> Depth {
@@ -111,6 +122,22 @@ enum Value<'a> {
     Time(Time),
     Name(&'a str),
     Place(Place),
+}
+
+impl Usage {
+    /// A report of sums that were made elsewhere, in the usual order.
+    pub fn of_groups<'a>(by: &[Key], groups: impl IntoIterator<Item = (Vec<&'a str>, Totals)>) -> Usage {
+        let (names, totals): (Vec<_>, Vec<_>) = groups.into_iter().unzip();
+        let values = names.iter().map(|names| names.iter().copied().map(Value::Name).collect());
+        let groups: Vec<_> = values.zip(totals.iter().map(|&totals| Spend::from(totals))).collect();
+        let row = |index: usize| Row {
+            keys: by.iter().zip(&names[index]).map(|(key, &name)| (key.name(), name.into())).collect(),
+            totals: totals[index],
+            ..Row::default()
+        };
+        let totals = groups.iter().map(|(_, spend)| *spend).sum::<Spend>().totals;
+        Usage { rows: order(by, &groups).into_iter().map(row).collect(), totals, ..Usage::default() }
+    }
 }
 
 impl Reports {
@@ -204,6 +231,7 @@ fn value<'a>(key: Key, stretch: &'a Stretch, zone: &TimeZone, blocks: &Blocks) -
         Key::Agent => Value::Name(context.agent.name()),
         Key::Project => Value::Name(context.project.as_deref().unwrap_or(NONE)),
         Key::Branch => Value::Name(context.branch.as_deref().unwrap_or(NONE)),
+        Key::User | Key::Host | Key::Team => Value::Name(NONE),
         Key::Session => Value::Place(Place { turn: 0, ..stretch.place }),
         Key::Turn => Value::Place(stretch.place),
         Key::Block => Value::Time(blocks.start(context.agent, stretch.first)),

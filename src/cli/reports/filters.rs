@@ -102,7 +102,7 @@ impl Filters {
         Ok(())
     }
 
-    fn flag(&self, condition: Condition) -> String {
+    pub fn flag(&self, condition: Condition) -> String {
         let (name, value) = match condition {
             Condition::Project => ("project", self.project.as_deref()),
             Condition::Branch => ("branch", self.branch.as_deref()),

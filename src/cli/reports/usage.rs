@@ -1,13 +1,15 @@
 //! `argos usage`.
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 
 use super::filters::Filters;
 use super::output::{Format, Limit};
 use super::usage_table::{self, Setting};
 use crate::cli::App;
-use crate::report::Depth;
-use crate::report::usage::Key;
+use crate::cli::text::note;
+use crate::report::usage::{Key, Usage};
+use crate::report::{Condition, Depth};
+use crate::ship::clickhouse::{self, Question};
 
 /// Tokens and cost, by day or by any other keys
 #[derive(clap::Args)]
@@ -19,12 +21,16 @@ Examples:
   argos usage --by month,model
   argos usage --by turn --project .      the costliest turns here, and why
   argos usage --by block --since today   with the burn rate of the current one
-  argos usage --by project --since 2026-12 --until 2026-12 --csv"
+  argos usage --by project --since 2026-12 --until 2026-12 --csv
+  argos usage --from fleet --by user     everyone who ships to a ClickHouse sink"
 )]
 pub struct Arguments {
     /// What to group by; several keys are separated by commas
     #[arg(long, value_name = "KEY", value_delimiter = ',', default_value = "day")]
     by: Vec<Key>,
+    /// Ask this ClickHouse sink instead of this machine; it can also group by user, host and team
+    #[arg(long, value_name = "SINK")]
+    from: Option<String>,
     #[command(flatten)]
     filters: Filters,
     #[command(flatten)]
@@ -33,7 +39,21 @@ pub struct Arguments {
     limit: Limit,
 }
 
-pub fn run(app: &App, Arguments { by, filters, format, limit }: Arguments) -> Result<()> {
+pub fn run(app: &App, Arguments { by, from, filters, format, limit }: Arguments) -> Result<()> {
+    let is_ranked = by.iter().any(|key| key.depth() == Depth::Turns);
+    let setting = Setting {
+        now: &filters.now()?,
+        ids: None,
+        config_file: app.home.config_file(),
+        limit: limit.rows(&format, if is_ranked { 20 } else { usize::MAX }),
+        keeps_last: by[0].is_time(),
+    };
+    if let Some(sink) = from {
+        return usage_table::print(of_fleet(app, &sink, &by, &filters)?, &format, &setting);
+    }
+    if let Some(key) = by.iter().find(|key| key.is_label()) {
+        bail!("`--by {}` compares the machines that ship to a ClickHouse sink. Add --from and its name", key.name());
+    }
     let (reports, filter) = filters.open(app)?;
     let usage = reports.usage(&filter, &by)?;
     if usage.rows.is_empty() {
@@ -41,13 +61,29 @@ pub fn run(app: &App, Arguments { by, filters, format, limit }: Arguments) -> Re
             Ok(!reports.usage(filter, &[])?.rows.is_empty())
         })?;
     }
-    let is_ranked = by.iter().any(|key| key.depth() == Depth::Turns);
-    let setting = Setting {
-        now: &reports.now,
-        ids: Some(&reports.ids),
-        config_file: app.home.config_file(),
-        limit: limit.rows(&format, if is_ranked { 20 } else { usize::MAX }),
-        keeps_last: by[0].is_time(),
+    usage_table::print(usage, &format, &Setting { ids: Some(&reports.ids), ..setting })
+}
+
+fn of_fleet(app: &App, sink: &str, by: &[Key], filters: &Filters) -> Result<Usage> {
+    let (config, now) = (app.config()?, filters.now()?);
+    let (settings, filter) = (config.sink(sink)?, filters.filter(&now)?);
+    let ask = |by, filter: &_| {
+        let question = Question { by, filter, session: filters.session.as_deref(), zone: now.time_zone() };
+        clickhouse::usage(settings, &question).with_context(|| format!("cannot ask the sink {sink}"))
     };
-    usage_table::print(usage, &format, &setting)
+    let usage = ask(by, &filter)?;
+    if usage.rows.is_empty() {
+        let culprits = filter.culprits(|filter| Ok(!ask(&[], filter)?.rows.is_empty()))?;
+        let culprits = culprits.into_iter().chain(filters.session.is_some().then_some(Condition::Session));
+        match culprits.map(|condition| filters.flag(condition)).collect::<Vec<_>>().join(" and ").as_str() {
+            "" => note(format_args!("No requests in {sink}. `argos backfill` ships this machine's.")),
+            flags => note(format_args!("No requests in {sink} with {flags}.")),
+        }
+    }
+    if !usage.unpriced.is_empty() {
+        note(
+            "A request is priced by the machine that ships it. Add missing prices there, and run `argos sinks resend`.",
+        );
+    }
+    Ok(usage)
 }

@@ -2,6 +2,7 @@
 
 mod rows;
 mod server;
+mod usage;
 
 use anyhow::Result;
 
@@ -10,6 +11,7 @@ use super::{Failure, Origin, Record, Sink, client};
 use crate::config::SinkSettings;
 use crate::event::Event;
 use server::{Server, Trouble};
+pub use usage::{Question, usage};
 
 /// The server gathers smaller batches, since a thousand laptops must not each make a part for every line.
 const OWN_PART_ROWS: usize = 500;

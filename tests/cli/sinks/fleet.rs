@@ -38,6 +38,61 @@ impl Fleet {
     }
 }
 
+/// A report's figures, with the cost in millionths of a dollar.
+fn figures(row: &Value) -> Vec<u64> {
+    let counts = ["requests", "input", "cache_read", "cache_write", "output", "reasoning", "unpriced_requests"];
+    let cost = row["cost_usd"].as_f64().map(|cost| (cost * 1e6).round() as u64);
+    counts.iter().map(|count| row[count].as_u64().unwrap_or_default()).chain(cost).collect()
+}
+
+#[test]
+#[ignore = "needs ClickHouse"]
+fn every_key_and_filter_answers_as_the_machine_itself_does() {
+    let (fleet, (sandbox, mut claude, _)) = (Fleet::new(), history(2));
+    let branch = "it's\\n\t{결제} OR 1=1";
+    // Sunday in UTC, and the Monday of another month in Seoul.
+    claude.time_ms = "2026-05-31T20:00:00Z".parse::<jiff::Timestamp>().unwrap().as_millisecond();
+    (claude.branch, claude.model) = (branch.into(), "home-made-1".into());
+    claude.turn("Earlier", "ok");
+    let mut subagent = claude.subagent(7);
+    subagent.turn("Help", "ok");
+    sandbox.save(&mut claude);
+    sandbox.save(&mut subagent);
+    fleet.join(&sandbox, "");
+    sandbox.run(&["backfill"]);
+    let agree = |by: &str, filter: &[&str]| {
+        let [own, theirs] = [&[][..], &["--from", "fleet"]].map(|from| {
+            let report = sandbox.json(&[&["usage", "--by", by], filter, from].concat());
+            let row = |row: &Value| (by.split(',').map(|key| row[key].clone()).collect::<Vec<_>>(), figures(row));
+            let rows: Vec<_> = report["rows"].as_array().unwrap().iter().map(row).collect();
+            (rows, figures(&report["totals"]), report["unpriced"].clone())
+        });
+        assert!(!own.0.is_empty());
+        assert_eq!(own, theirs, "{by} {filter:?}");
+    };
+    for by in ["day", "week", "month", "model", "agent", "project", "branch", "session", "month,model", "agent,day"] {
+        agree(by, &[]);
+        agree(by, &["--timezone", "Asia/Seoul"]);
+    }
+    for filter in [
+        ["--since", "2026-12-01T09:00:06"],
+        ["--until", "2026-05"],
+        ["--project", "SHOP"],
+        ["--branch", branch],
+        ["--agent", "codex"],
+        ["--model", "sonnet"],
+        ["--session", "00000001"],
+    ] {
+        agree("model", &filter);
+    }
+    let from = |more: &[&str]| sandbox.try_run(&[&["usage", "--from", "fleet"], more].concat());
+    assert_eq!(from(&["--by", "turn", "--csv"]).stdout.lines().count(), 1 + 6);
+    assert_says(&from(&["--by", "user,agent"]).stdout, "Total");
+    assert_says(&from(&["--model", "opus", "--agent", "claude"]).stderr, "No requests in fleet with --model opus.");
+    assert_fails(from(&["--by", "block"]), "only without --from");
+    assert_fails(sandbox.try_run(&["usage", "--by", "user"]), "Add --from");
+}
+
 #[test]
 #[ignore = "needs ClickHouse"]
 fn twenty_hosts_with_resends_and_a_shared_home_add_up() {
@@ -69,6 +124,15 @@ fn twenty_hosts_with_resends_and_a_shared_home_add_up() {
     }
     assert_ne!(total(&fleet.query("SELECT * FROM argos.events")), truth);
     assert_eq!(fleet.total(), truth);
+    let report = |by| hosts[0].json(&["usage", "--from", "fleet", "--by", by]);
+    let by_user = report("user");
+    for (person, host) in hosts.iter().enumerate() {
+        let row = by_user["rows"].as_array().unwrap().iter().find(|row| row["user"] == format!("dev{person}")).unwrap();
+        assert_eq!(figures(row), figures(&host.json(&["usage"])["totals"]));
+    }
+    let by_host = report("team,host");
+    assert_eq!((by_host["rows"].as_array().unwrap().len(), &by_host["rows"][0]["team"]), (19, &json!("(none)")));
+    assert_eq!(figures(&by_host["totals"])[1..5], [truth.input, truth.cache_read, truth.cache_write, truth.output]);
     let events: Vec<_> = hosts.iter().flat_map(Sandbox::events).collect();
     assert_eq!(ids(&fleet.query("SELECT id FROM argos.events FINAL")), ids(&events));
     assert_eq!(fleet.query("SELECT * FROM argos.events_tools").len(), of_kind(&events, "tool_result").len());
