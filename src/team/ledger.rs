@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::session::Mark;
 use super::wire::{self, RowKey, Stored};
 use crate::event::Time;
 
@@ -117,6 +118,14 @@ impl Ledger {
         if let Some(digest) = flight.messages {
             self.contents.messages = if flight.is_accepted { digest } else { 0 };
         }
+    }
+
+    /// Turns and calls cannot be read back. Events beyond those that the usage and messages explain
+    /// stand for the next ones, if a lost store could have told them.
+    pub fn infer_told(&mut self, marks: &[Mark], lost_until: Time) {
+        let (explained, later): (Vec<_>, Vec<_>) = marks.iter().partition(|mark| mark.time <= self.told_until);
+        let surplus = (self.contents.events as usize).saturating_sub(explained.len());
+        self.told.extend(later.iter().filter(|mark| mark.time <= lost_until).take(surplus).map(|mark| mark.id));
     }
 
     pub fn may_leave(&self, time: Time) -> bool {

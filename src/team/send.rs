@@ -23,9 +23,12 @@ impl Sync<'_> {
     pub fn send_what_is_missing(&mut self) -> Result<Step, Trouble> {
         let is_first_look = self.ledger.since.is_none();
         self.ledger.allow(self.enrolment.since(self.session));
-        let ledger = &self.ledger;
         let Session { agent, title, requests, marks, conversation, .. } =
-            Session::load(self.store, self.session, |time| ledger.may_leave(time))?;
+            Session::load(self.store, self.session, |time| self.ledger.may_leave(time))?;
+        if is_first_look {
+            self.ledger.infer_told(&marks, self.link.lost_until);
+        }
+        let ledger = &self.ledger;
         let checkable = || requests.iter().filter(|request| request.timestamp >= ledger.unseen_until);
         let missing = usage::missing(checkable(), &ledger.contents.rows);
         // The last upload of a store that was just deleted may still be on its way.

@@ -105,6 +105,20 @@ fn a_deleted_store_sends_nothing_twice() {
 }
 
 #[test]
+fn a_new_store_does_not_repeat_turns_whose_usage_never_arrived() {
+    let team = Team::set_up(&["--history"]);
+    let mut claude = team.claude(1);
+    claude.time_ms -= 60_000;
+    (0..3).for_each(|_| claude.turn("Go on", "ok"));
+    team.sandbox.save(&mut claude);
+    team.server.state().faults.extend([Fault::None, Fault::None]);
+    watch_until_killed(&team, Fault::KillBeforeStoring);
+    team.delete_store();
+    team.run(&["backfill"]);
+    assert_exact(&team, &claude, 3, "deleted");
+}
+
+#[test]
 fn a_new_store_waits_for_the_last_upload_of_the_deleted_one() {
     let team = Team { settle_seconds: "600", ..Team::set_up(&["--history"]) };
     let mut claude = team.earlier_claude(1);
