@@ -151,6 +151,7 @@ fn without_reading_back_it_never_counts_twice_and_catches_up_once_it_may() {
     assert_eq!(team.server.session_ids(), [claude.session.clone()]);
     assert_eq!(team.server.session(&claude.session).total(), arrived);
     assert!(team.status().projects[0].is_read_back_refused);
+    assert!(team.run(&["status"]).stdout.contains("you may not read sessions back"));
     assert!(team.problems().contains("Ask a manager") && team.problems().contains("is held"), "{}", team.problems());
 
     team.server.state().forbids_reading = false;

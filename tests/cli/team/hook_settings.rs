@@ -55,3 +55,23 @@ fn install_keeps_the_old_clis_hook_from_bringing_it_back() {
     assert_eq!(team.read_json(".claude/settings.json")["hooks"]["SessionStart"], expected);
     assert!(!team.sandbox.path(".codex").exists() && !team.sandbox.path(CLAUDE).exists());
 }
+
+#[test]
+fn doctor_names_each_fault_of_the_hooks_until_it_is_mended() {
+    let team = Team::new();
+    team.sandbox.write(".claude/settings.json", "{,}");
+    team.sandbox.write(CLAUDE, old_cli_settings());
+    team.run(&["hooks", "install", "--agent", "codex"]);
+    let faults = ["settings.json: it is not JSON", "installs the old CLI", "not trusted"];
+    let found = || {
+        let said = team.try_run(&["doctor"]).stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+        faults.map(|fault| said.contains(fault))
+    };
+    assert_eq!(found(), [true; 3]);
+
+    team.sandbox.write(".claude/settings.json", "{}");
+    team.run(&["hooks", "install"]);
+    let key = format!("{}:stop:0:0", team.folder(CODEX).display());
+    team.sandbox.write(".codex/config.toml", format!("[hooks.state.{key:?}]\ntrusted_hash = \"sha256:0\"\n"));
+    assert_eq!(found(), [false; 3]);
+}
