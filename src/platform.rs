@@ -125,8 +125,10 @@ pub fn detach(command: &mut Command) -> &mut Command {
 /// Hands freed memory back to the system, which glibc does not do by itself.
 pub fn release_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: malloc_trim has no preconditions.
+    // SAFETY: neither call has preconditions.
     unsafe {
+        // The end of another thread's heap shrinks only by this limit, which glibc would keep raising.
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 10);
         libc::malloc_trim(0);
     }
 }
