@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 
 use anyhow::Result;
+use serde_json::Value;
 
 use crate::config::{Config, Home};
-use crate::event::{Event, Time};
+use crate::event::{Body, Event, Time};
 use crate::pricing::Prices;
 use crate::store::{Selection, Store};
 
@@ -15,7 +16,10 @@ pub struct Feed {
     /// What is still to be read.
     pub rest: Selection,
     queue: VecDeque<Event>,
+    queued_bytes: usize,
+    /// A step ends with so many events, or with the one that brings its text to so many bytes.
     pub step_events: usize,
+    pub step_bytes: usize,
 }
 
 /// The events between two positions of a cursor.
@@ -32,20 +36,31 @@ impl Feed {
             prices: Prices::new(home, config)?,
             rest: Selection { since, text, ..Selection::default() },
             queue: VecDeque::new(),
+            queued_bytes: 0,
             step_events: 1,
+            step_bytes: 1,
         })
     }
 
     /// The next events, up to the `seq` of `head`.
     pub fn next(&mut self, head: u64) -> Result<Step> {
-        while self.queue.len() < self.step_events && self.rest.after_seq < head {
+        while self.queue.len() < self.step_events && self.queued_bytes < self.step_bytes && self.rest.after_seq < head {
             let block = self.store.blocks(&self.rest).next().transpose()?;
             if let Some(block) = &block {
-                self.queue.extend(block.events()?.into_iter().filter(|event| event.seq <= head));
+                let events = block.events()?.into_iter().filter(|event| event.seq <= head);
+                self.queue.extend(events.inspect(|event| self.queued_bytes += text_bytes(event)));
             }
             self.rest.after_seq = block.map_or(head, |block| block.last_seq().min(head));
         }
-        let mut events: Vec<_> = self.queue.drain(..self.step_events.min(self.queue.len())).collect();
+        let (mut events, mut bytes) = (Vec::new(), 0);
+        while events.len() < self.step_events
+            && bytes < self.step_bytes
+            && let Some(event) = self.queue.pop_front()
+        {
+            bytes += text_bytes(&event);
+            events.push(event);
+        }
+        self.queued_bytes -= bytes;
         self.prepare(&mut events);
         let reached = self.queue.front().map_or(self.rest.after_seq, |next| next.seq - 1);
         Ok(Step { events, reached, caught_up: reached >= head })
@@ -66,4 +81,25 @@ impl Feed {
             }
         }
     }
+}
+
+fn text_bytes(event: &Event) -> usize {
+    let text = match &event.body {
+        Body::Prompt(prompt) => &prompt.text,
+        Body::Reply(reply) => &reply.text,
+        Body::ToolResult(result) => &result.output,
+        Body::ToolCall(call) => return call.input.as_ref().map_or(0, value_bytes),
+        _ => &None,
+    };
+    text.as_ref().map_or(0, String::len)
+}
+
+fn value_bytes(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(value_bytes).sum(),
+            Value::Object(entries) => entries.values().map(value_bytes).sum(),
+            _ => 0,
+        }
 }

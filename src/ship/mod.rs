@@ -132,7 +132,8 @@ impl Route {
     fn feed(&self, home: &Home, config: &Config) -> Result<Feed> {
         let mut feed = Feed::open(home, config, self.since, self.content)?;
         // A step that is cut short is sent again whole, so it is about one batch.
-        feed.step_events = self.batch_events.clamp(64, if self.content { 256 } else { 10_000 });
+        feed.step_events = self.batch_events.clamp(64, 10_000);
+        feed.step_bytes = (self.batch_bytes / 2).clamp(64 << 10, 4 << 20);
         Ok(feed)
     }
 }

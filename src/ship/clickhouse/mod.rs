@@ -14,7 +14,7 @@ use server::{Server, Trouble};
 pub use usage::{Question, usage};
 
 /// The server gathers smaller batches, since a thousand laptops must not each make a part for every line.
-const OWN_PART_ROWS: usize = 500;
+const OWN_PART_BYTES: usize = 256 << 10;
 
 pub struct Clickhouse {
     settings: SinkSettings,
@@ -43,15 +43,15 @@ impl Clickhouse {
     }
 
     fn insert(&self, records: &[Record]) -> Result<(), Trouble> {
+        // The server wants a length, which an empty body is sent without.
+        let body = if records.is_empty() { b"\n".into() } else { Record::join(records) };
         let request = self.server.post(&[
             ("query", &format!("INSERT INTO {} FORMAT JSONEachRow", table(&self.settings))),
             ("date_time_input_format", "best_effort"),
             ("input_format_skip_unknown_fields", "1"),
-            ("async_insert", if (1..OWN_PART_ROWS).contains(&records.len()) { "1" } else { "0" }),
+            ("async_insert", if (2..OWN_PART_BYTES).contains(&body.len()) { "1" } else { "0" }),
             ("wait_for_async_insert", "1"),
         ]);
-        // The server wants a length, which an empty body is sent without.
-        let body = if records.is_empty() { b"\n".into() } else { Record::join(records) };
         server::exchange(client::with_body(request, body, self.settings.gzip.unwrap_or(true))).map(drop)
     }
 
