@@ -91,7 +91,12 @@ impl Outline {
                     (turn.prompt, turn.is_slash_command) = (prompt.preview, prompt.slash_command.is_some());
                 }
             }
-            Body::TurnEnd(end) => session.turn(context.turn_id.as_deref().unwrap_or_default(), time).end = Some(end),
+            Body::TurnEnd(end) => {
+                // No prompt marks the start of a sub-agent's turn.
+                let length = end.duration_ms.filter(|_| session.parent.is_some()).unwrap_or(0);
+                let turn = session.turn(context.turn_id.as_deref().unwrap_or_default(), time);
+                (turn.started, turn.end) = (turn.started.min(Time(time.0.saturating_sub_unsigned(length))), Some(end));
+            }
             _ => {}
         }
     }

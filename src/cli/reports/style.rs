@@ -33,7 +33,7 @@ pub fn cut_end(text: &str, width: usize) -> Cow<'_, str> {
         return text.into();
     }
     let starts = text.char_indices().map(|(at, _)| &text[..at]);
-    format!("{}…", starts.take_while(|start| start.width() < width).last().unwrap_or_default()).into()
+    starts.take_while(|start| start.width() < width).last().map(|start| format!("{start}…")).unwrap_or_default().into()
 }
 
 pub fn cut_start(text: &str, width: usize) -> Cow<'_, str> {
