@@ -126,3 +126,11 @@ fn the_users_aliases_and_prices_apply_to_stored_history() {
     sandbox.configure("[prices]\nhouse-model = { input = 2, cache_read = 0.1, output = 10 }");
     assert_eq!(costs(&sandbox), [Some(0.004)]);
 }
+
+#[test]
+fn models_that_are_newer_than_the_crate_have_their_published_rates() {
+    // 1,000 x $4 + 10,000 x $0.20 + 100 x $20, for a million; 10% more in a Bedrock region.
+    assert_eq!((plain("claude-opus-5-6"), plain("us.anthropic.claude-opus-5-6-v1:0")), (Some(0.008), Some(0.0088)));
+    // 1,000 x $16 + 10,000 x $0.80 + 100 x $80.
+    assert_eq!(codex("gpt-6.3-astra", "2027-01-02", "priority", SMALL), Some(0.032));
+}
