@@ -13,8 +13,8 @@ use super::App;
 use super::text::{bytes, counted, note};
 use crate::agents::Problem;
 use crate::ingest::{Ingest, Progress, Summary};
-use crate::ship;
 use crate::store::Store;
+use crate::{ship, team};
 
 const MAX_LISTED: usize = 10;
 
@@ -56,11 +56,18 @@ pub fn run(app: &App) -> Result<ExitCode> {
                 "argos: sink {name} is still {behind} behind: {reason}. Nothing is lost; run `argos backfill` again.{details}"
             ));
             code = ExitCode::FAILURE;
+        } else if let Some(waiting @ 1..) = (name == team::SINK).then(|| sessions_waiting(app, &store)).transpose()? {
+            note(format_args!("Sink {name}: the watcher is still uploading {}.", counted(waiting as u64, "session")));
         } else {
             note(format_args!("Sink {name} is up to date ({} sent).", counted(shipped.sent, "record")));
         }
     }
     Ok(code)
+}
+
+/// In a watcher, the team sink's cursor runs ahead of its uploads.
+fn sessions_waiting(app: &App, store: &Store) -> Result<usize> {
+    Ok(team::status(&app.home, store)?.iter().flat_map(|team| &team.projects).map(|project| project.waiting).sum())
 }
 
 pub fn no_transcripts(ingest: &Ingest) -> String {

@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 
-use super::{Check, Finding, drift, note, problem};
+use super::{Check, Finding, drift, hooks, note, problem};
 use crate::config::{Config, Home, variable};
 use crate::human::counted;
 use crate::ingest::{Ingest, Progress, watch};
 use crate::pricing::Prices;
 use crate::store::Store;
 use crate::tail::Unreadable;
-use crate::{agents, hook, platform, report, service, ship, team};
+use crate::{agents, platform, report, service, ship, team};
 
 pub fn examine(home: &Home, sync: bool) -> Vec<Check> {
     let mut checks = Vec::new();
@@ -23,7 +23,7 @@ pub fn examine(home: &Home, sync: bool) -> Vec<Check> {
     check("settings", Ok(settings.as_ref().err().map(failure).into_iter().collect()));
     check("permissions", Ok(permissions(home)));
     check("watcher", Ok(watcher(home)));
-    check("hooks", Ok(hook::findings(home).problems.into_iter().map(Finding::from).collect()));
+    check("hooks", Ok(hooks::findings(home)));
     let mut store = match Store::open(home) {
         Ok(store) => store,
         Err(error) => {

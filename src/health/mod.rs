@@ -2,6 +2,7 @@
 
 mod checks;
 mod drift;
+mod hooks;
 mod status;
 
 use serde::Serialize;

@@ -2,14 +2,12 @@
 //!
 //! `argos hook` leaves a small `note` in a `spool` and exits. Whoever reads transcripts next takes it in.
 
-mod findings;
 mod intake;
 mod note;
 mod outside;
 pub mod settings;
 mod spool;
 
-pub use findings::{Findings, Installed, findings};
 pub use intake::take_in;
 pub use note::Note;
 pub use outside::roots;

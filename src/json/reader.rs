@@ -52,7 +52,18 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     pub fn value<T: Read<'a>>(&mut self, into: &mut T) -> Result<(), Malformed> {
-        if T::starts_with(self.peek()?) { into.read(self) } else { self.skip() }
+        match self.peek()? {
+            byte if T::starts_with(byte) => into.read(self),
+            b'"' if T::starts_with(b'0') => self.quoted_number(into),
+            _ => self.skip(),
+        }
+    }
+
+    /// A count that was turned into a string on its way must not read as 0.
+    #[cold]
+    fn quoted_number<T: Read<'a>>(&mut self, into: &mut T) -> Result<(), Malformed> {
+        *into = super::parse(self.string()?.0).unwrap_or_default();
+        Ok(())
     }
 
     #[inline(always)]

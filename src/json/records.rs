@@ -7,6 +7,18 @@ pub trait Record<'a>: Read<'a> {
     fn is_top_level(&self) -> bool;
 }
 
+/// Whether `bytes` are one or more objects, with nothing left open.
+pub fn are_whole_objects(bytes: &[u8]) -> bool {
+    let bytes = super::without_bom(bytes).trim_ascii();
+    let mut reader = Reader::new(bytes);
+    while bytes.ends_with(b"}") && reader.peek() == Ok(b'{') && reader.skip().is_ok() {
+        if reader.position() == bytes.len() {
+            return true;
+        }
+    }
+    false
+}
+
 /// Calls `each` with every record in `line`, and its bytes. Returns whether part of the line was damaged.
 pub fn for_each_record<'a, T: Record<'a>>(line: &'a [u8], mut each: impl FnMut(&T, &'a [u8])) -> bool {
     let mut rest = super::without_bom(line).trim_ascii();

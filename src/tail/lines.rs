@@ -102,7 +102,7 @@ impl<'a> Lines<'a> {
         self.edges.offset + (self.start - self.counted) as u64
     }
 
-    /// The next line. A last line without a newline is held back unless it is a whole JSON object.
+    /// The next line. A last line without a newline is held back unless it is whole JSON objects.
     pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
         loop {
             if let Some(newline) = memchr::memchr(b'\n', &self.buffer[self.searched..self.end]) {
@@ -113,9 +113,7 @@ impl<'a> Lines<'a> {
                 return self.stream_long_line();
             }
             if self.fill()? == 0 {
-                let rest = &self.buffer[self.start..self.end];
-                let whole = rest.trim_ascii_end().ends_with(b"}")
-                    && json::parse::<json::Raw>(json::without_bom(rest)).is_some();
+                let whole = json::are_whole_objects(&self.buffer[self.start..self.end]);
                 return Ok(whole.then(|| self.take_until(self.end)));
             }
         }

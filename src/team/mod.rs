@@ -65,8 +65,3 @@ pub fn route(home: &Home, config: &Config) -> Result<Option<Route>> {
 pub fn settings_files(home: &Home) -> Vec<PathBuf> {
     vec![Login::file(home), Enrolments::file(home)]
 }
-
-/// Whether `argos watch` runs, in this process or another.
-pub fn is_watched(home: &Home) -> bool {
-    crate::lock::Lock::is_held(home, "watch")
-}

@@ -11,6 +11,8 @@ const FAILURES: &[&str] = &[
     "unsupported call",
     "unsupported custom tool call",
     "failed to parse function arguments",
+    "exec_command failed",
+    "write_stdin failed",
     "Script failed",
     "aborted by user",
     "exec command rejected by user",

@@ -114,6 +114,8 @@ impl Codex {
             }
         } else if message.role == "user" {
             self.user_message(&message.content, out);
+        } else if message.role != "developer" && message.role != "system" {
+            out.unknown(&[message.kind, message.role], &self.version);
         }
     }
 

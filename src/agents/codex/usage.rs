@@ -8,6 +8,9 @@ use crate::agents::output::{Output, Text};
 use crate::event::{Body, Id, RateLimit, Seen, Time, Usage, Window};
 use crate::json::Str;
 
+/// A later instant is in milliseconds.
+const YEAR_5000_SECONDS: u64 = 95_617_584_000;
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Meter {
     /// From the latest `turn_context`. A record's own model is wrong across a switch.
@@ -120,7 +123,7 @@ impl Codex {
             let window = window.as_ref()?;
             let resets_at = window
                 .resets_at
-                .map(|at| at as i64 * 1000)
+                .map(|at| if at < YEAR_5000_SECONDS { at * 1000 } else { at } as i64)
                 .or(window.resets_in.map(|seconds| now.0 + seconds as i64 * 1000));
             Some(Window {
                 used_percent: window.used_percent,

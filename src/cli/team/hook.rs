@@ -13,8 +13,8 @@ use crate::cli::{App, backfill};
 use crate::config::Home;
 use crate::event::Agent;
 use crate::hook::{self, Note};
+use crate::ingest::watch;
 use crate::lock::Lock;
-use crate::team::is_watched;
 
 /// For a caller that never closes stdin.
 const TIME_LIMIT: Duration = Duration::from_secs(1);
@@ -60,7 +60,7 @@ fn take_note(home: &Home, arguments: Arguments) -> Result<()> {
     let payload = arguments.payload.map_or_else(read_stdin, |payload| Ok(payload.into_bytes()))?;
     let Some(note) = Note::of(&payload, arguments.agent) else { return Ok(()) };
     hook::leave(home, &note)?;
-    if note.is_an_end() && !is_watched(home) {
+    if note.is_an_end() && !watch::is_running(home) {
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["hook", "--catch-up"]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         crate::platform::detach(&mut command).spawn()?;
@@ -84,7 +84,7 @@ fn read_stdin() -> Result<Vec<u8>> {
 fn catch_up(app: &App) -> Result<()> {
     for pause in CATCH_UP_PAUSES {
         thread::sleep(pause);
-        if !app.home.argos.exists() || is_watched(&app.home) {
+        if !app.home.argos.exists() || watch::is_running(&app.home) {
             break;
         }
         let Some(next_in_line) = Lock::try_take(&app.home, "next-catch-up")? else { continue };

@@ -10,11 +10,12 @@ use super::say;
 use crate::cli::text::{note, printable};
 use crate::cli::{App, backfill, service};
 use crate::config::{Content, Home};
+use crate::ingest::watch;
 use crate::team::api::Api;
 use crate::team::enrolment::{Enrolment, Enrolments};
 use crate::team::login::{Login, Server};
 use crate::team::project_file::ProjectFile;
-use crate::team::{self, account, folders};
+use crate::team::{account, folders};
 
 /// Log in to the team server, and ship this repository's sessions to it
 #[derive(clap::Args)]
@@ -67,7 +68,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
         say("Earlier sessions stay on this machine. `argos setup --history` sends them.");
     }
     Enrolments::change(home, |enrolments| enrolments.add(enrolment))?;
-    if team::is_watched(home) {
+    if watch::is_running(home) {
         say("argos is running, and ships each turn as it ends. `argos status` shows how far it is.");
         return Ok(ExitCode::SUCCESS);
     }

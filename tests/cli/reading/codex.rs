@@ -59,6 +59,14 @@ fn a_command_fails_by_its_header_not_by_what_it_prints() {
 }
 
 #[test]
+fn a_command_that_was_declined_has_failed() {
+    let mut codex = Codex::new(1);
+    let call = codex.prompt("Go").call("exec_command", json!({"cmd": "rm -r build"}));
+    codex.output(&call, "exec_command failed for `rm -r build`: the user said no");
+    assert_eq!(fields(&read(&mut codex), "tool_result", "failed"), [true]);
+}
+
+#[test]
 fn turns_have_their_outcomes() {
     let mut codex = Codex::new(1);
     codex.turn("Completes", "ok");

@@ -39,11 +39,13 @@ fn files_as_people_save_them_read_as_clean_ones() {
         false => c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
     };
     let spaced = |line: Value| format!("{:#}", reversed(line)).replace('\n', " ") + "\n";
-    let changes: [&dyn Fn(String) -> String; 6] = [
+    let changes: [&dyn Fn(String) -> String; 8] = [
         &|text| format!("\u{feff}{text}"),
         &|text| text.replace('\n', "\r\n"),
         &|text| text.replace('\n', "\n\n  \n"),
+        &|text| text.replace('\n', "\r"),
         &|text| text.trim_end().into(),
+        &|text| regex::Regex::new(r#"(tokens":)(\d+)"#).unwrap().replace_all(&text, "$1\"$2\"").into(),
         &|text| text.chars().map(ascii).collect::<String>().replace('/', "\\/"),
         &|text| ndjson(&text).into_iter().map(spaced).collect(),
     ];
