@@ -42,10 +42,11 @@ pub fn run(app: &App) -> Result<ExitCode> {
     let mut code = ExitCode::SUCCESS;
     for shipped in ship::ship_once(&app.home, &config)? {
         let name = &shipped.sink;
+        let unit = config.sink(name).map_or("session", |sink| sink.kind.unit());
         if shipped.set_aside > 0 {
             note(format_args!(
                 "Sink {name} refused {}, now set aside; `argos sinks` lists them.",
-                counted(shipped.set_aside, "event")
+                counted(shipped.set_aside, unit)
             ));
         }
         if let Some(error) = shipped.failure {
@@ -59,7 +60,7 @@ pub fn run(app: &App) -> Result<ExitCode> {
         } else if let Some(waiting @ 1..) = (name == team::SINK).then(|| sessions_waiting(app, &store)).transpose()? {
             note(format_args!("Sink {name}: the watcher is still uploading {}.", counted(waiting as u64, "session")));
         } else {
-            note(format_args!("Sink {name} is up to date ({} sent).", counted(shipped.sent, "record")));
+            note(format_args!("Sink {name} is up to date ({} sent).", counted(shipped.sent, unit)));
         }
     }
     Ok(code)

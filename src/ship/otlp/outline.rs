@@ -30,8 +30,9 @@ pub struct Outline {
     parent_call_id: Option<String>,
     pub subagent_type: Option<String>,
     start: Option<Time>,
-    /// The start of its latest turn.
-    pub latest_start: Time,
+    /// The start of its latest turn with a prompt, and of its latest without one.
+    pub prompted: Time,
+    woken: Time,
     pub turns: HashMap<String, Extent>,
     spawns: Vec<Spawn>,
 }
@@ -68,6 +69,8 @@ pub struct Anchor {
     /// When its call began and ended, if it hangs under one.
     pub called: Option<Time>,
     pub returned: Option<Time>,
+    /// When the parent last took a turn unprompted, as it does when a background sub-agent is done.
+    pub woken: Time,
 }
 
 /// The id of a turn's span, and of its trace unless it is a sub-agent's.
@@ -158,6 +161,7 @@ impl Outlines {
             is_named: named.is_some(),
             called: spawn.map(|spawn| spawn.started),
             returned: spawn.and_then(|spawn| spawn.ended),
+            woken: parent.woken,
         })
     }
 }
@@ -193,8 +197,12 @@ impl Outline {
         };
         (extent.first_seq, extent.last_seq) = (extent.first_seq.min(seq), extent.last_seq.max(seq));
         (extent.start, extent.last) = (extent.start.min(time), extent.last.max(time));
+        // Prompts are read before the other kinds, so nothing else can seem to come first.
+        if seq == extent.first_seq && !turn.is_empty() {
+            let latest = if matches!(body, Body::Prompt(_)) { &mut self.prompted } else { &mut self.woken };
+            *latest = time.max(*latest);
+        }
         match body {
-            Body::Prompt(_) if seq == extent.first_seq => self.latest_start = self.latest_start.max(time),
             Body::Reply(_) => extent.last_reply_seq = seq,
             Body::TurnEnd(end) => extent.end = Some(end),
             Body::ToolCall(call) => {

@@ -17,6 +17,16 @@ pub const READING: Duration = Duration::from_secs(10);
 const SILENCE_AFTER_REPLY: Duration = Duration::from_secs(300);
 const SILENCE: Duration = Duration::from_secs(1800);
 
+/// Which of a turn's spans to send.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Share {
+    All,
+    /// Every request and each call that has its result. A count that still grows gets a further span.
+    Counted,
+    /// Only what cannot change.
+    Final,
+}
+
 /// What the store knows about a held turn.
 pub struct View<'a> {
     pub session: &'a str,
@@ -32,8 +42,9 @@ impl View<'_> {
         let held = turn.touched.elapsed();
         // A transcript from a clock that runs ahead must settle too.
         let silent = Duration::from_millis(Time::now().since(extent.last)).max(held);
-        let has_returned = anchor.is_some_and(|anchor| anchor.returned >= Some(extent.last)) && extent.ends_in_reply();
-        let has_ended = extent.end.is_some() || name.is_empty() || outline.latest_start > extent.last || has_returned;
+        let has_returned = extent.ends_in_reply()
+            && anchor.is_some_and(|anchor| anchor.returned.max(Some(anchor.woken)) >= Some(extent.last));
+        let has_ended = extent.end.is_some() || name.is_empty() || outline.prompted > extent.last || has_returned;
         // Some versions name a sub-agent only in the result of its call.
         let is_unplaced = outline.parent.is_some() && !anchor.is_some_and(|anchor| anchor.is_named);
         let silence = match (has_ended, extent.ends_in_reply()) {
@@ -49,9 +60,9 @@ impl View<'_> {
         silence.saturating_sub(silent).max(reading.saturating_sub(held))
     }
 
-    /// Emits all spans, or unless the turn `is_over` the settled ones. Returns the `seqs` of the others.
-    pub fn emit(&self, turn: &Turn, is_over: bool, emit: &mut impl FnMut(u64, Span)) -> Vec<u64> {
-        let id = turn_id(self.session, self.name);
+    /// Returns the `seqs` of the events whose spans it kept back.
+    pub fn emit(&self, turn: &Turn, share: Share, emit: &mut impl FnMut(u64, Span)) -> Vec<u64> {
+        let (id, is_over) = (turn_id(self.session, self.name), share == Share::All);
         let trace = |turn| self.anchor.map_or(turn, |anchor| anchor.trace);
         let start =
             if self.name.is_empty() { self.extent.last } else { self.outline.start_of(self.extent, self.anchor) };
@@ -71,7 +82,7 @@ impl View<'_> {
         let mut unsent = Vec::new();
         // Claude Code may raise a request's count until the next one, or until a tool has answered it.
         let latest = turn.events.iter().rfind(|event| matches!(event.body, Body::ToolResult(_) | Body::Usage(_)));
-        let growing = latest.filter(|event| !is_over && event.context.agent == Agent::Claude);
+        let growing = latest.filter(|event| share == Share::Final && event.context.agent == Agent::Claude);
         for request in turn.requests(start) {
             match growing.is_some_and(|event| request.seqs.contains(&event.seq)) {
                 true => unsent.extend(request.seqs),

@@ -8,7 +8,7 @@ use minicbor::{Decode, Encode};
 use opentelemetry_proto::tonic::trace::v1::Span;
 
 use super::outline::{Outlines, TRACED};
-use super::settling::{READING, View};
+use super::settling::{READING, Share, View};
 use super::turn::Turn;
 use crate::event::Event;
 use crate::ship::feed::Feed;
@@ -99,12 +99,13 @@ impl Tracer {
             let is_whole = turn.events.last().is_some_and(|last| last.seq >= extent.last_seq);
             let wait = view.time_to_settle(turn, expects_more);
             if wait.is_zero() && (is_whole || caught_up && (!expects_more || turn.touched.elapsed() > READING)) {
-                view.emit(turn, true, &mut emit);
+                view.emit(turn, Share::All, &mut emit);
                 return false;
             }
-            // A single run may be the machine's last, so it keeps back only what can still change.
-            if caught_up && !expects_more || is_crowded && held(turn) > largest / 2 {
-                let unsent = view.emit(turn, false, &mut emit);
+            // A single run may be the machine's last, as on a CI runner, so it keeps back no tokens.
+            let is_last = caught_up && !expects_more;
+            if is_last || is_crowded && held(turn) > largest / 2 {
+                let unsent = view.emit(turn, if is_last { Share::Counted } else { Share::Final }, &mut emit);
                 turn.shrink(&unsent);
             }
             waits.push(wait.max(Duration::from_millis(50)));

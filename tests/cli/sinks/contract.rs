@@ -135,7 +135,7 @@ fn a_bad_event_is_set_aside_and_can_be_resent(kind: &str) {
     let read = status.clone();
     let receiver = Receiver::start(move |request| if holds(request, "poison") { read.load(SeqCst) } else { 200 });
     sandbox.configure(&sink("a", kind, &receiver.url, ""));
-    assert_says(&sandbox.run(&["backfill"]).stderr, "refused 1 event, now set aside");
+    assert_says(&sandbox.run(&["backfill"]).stderr, "Sink a refused 1 ");
     assert_eq!(tokens(&records(&receiver.accepted())), good);
     let bad = sandbox.events().into_iter().find(|event| event["model"] == "poison").unwrap();
     let listed = sandbox.run(&["sinks"]).stdout;

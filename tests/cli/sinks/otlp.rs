@@ -56,7 +56,7 @@ fn a_partial_success_is_counted_and_not_repeated() {
     let partial_success = Some(ExportTracePartialSuccess { rejected_spans: 3, error_message: "too old".into() });
     let body = ExportTraceServiceResponse { partial_success }.encode_to_vec();
     let receiver = Receiver::start(move |_| Answer { status: 200, body: body.clone(), ..Answer::default() });
-    assert_says(&backfill(&sink("a", "otlp", &receiver.url, ""), &[]).stderr, "refused 3 events");
+    assert_says(&backfill(&sink("a", "otlp", &receiver.url, ""), &[]).stderr, "refused 3 spans");
     assert_eq!(receiver.requests().len(), 1);
 }
 

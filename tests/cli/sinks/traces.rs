@@ -172,19 +172,50 @@ fn a_running_turn_sends_each_span_once_as_it_settles() {
     let (traced, mut claude) = (Traced::new("content = true"), recent_claude());
     let call = claude.prompt("Fix the cart").call("Bash", json!({"command": "make"}), Tokens::new(1, 2, 3, 4));
     traced.sandbox.save(&mut claude);
-    assert_eq!(traced.spans().len(), 0);
+    assert_eq!((traced.spans().len(), tokens(&traced.spans())), (1, claude.total()));
     claude.result(&call, "built", false, json!({}));
     traced.sandbox.save(&mut claude);
     assert_eq!(traced.spans().len(), 2);
     for line in growing_response(&mut claude, &[1, 20, 90]) {
-        assert_eq!(traced.spans().len(), 2);
         traced.sandbox.append(claude.path(), line);
+        traced.sandbox.events();
     }
     let spans = traced.spans();
     assert_eq!((tree(&spans, None).len(), spans.len()), (4, 4));
     assert_eq!(tokens(&spans), Tokens::new(8, 502, 3, 94));
     assert_says(named(&spans, "invoke_agent")[0]["gen_ai.input.messages"].as_str().unwrap(), "Fix the cart");
     assert_eq!(named(&spans, "execute_tool")[0]["gen_ai.tool.call.arguments"], r#"{"command":"make"}"#);
+}
+
+#[test]
+fn a_background_subagent_is_over_once_it_has_woken_its_parent() {
+    let (traced, mut main, tokens) = (Traced::new(""), recent_claude(), Tokens::new(1, 2, 3, 4));
+    let call = main.prompt("Look around").call("Agent", json!({}), tokens);
+    let mut child = main.subagent(2);
+    main.result(&call, "Launched.", false, json!({"agentId": child.agent_id})).reply("It runs.", tokens);
+    child.turn("Look", "ok");
+    traced.sandbox.save(&mut main);
+    traced.sandbox.save(&mut child);
+    assert_eq!(named(&traced.spans(), "invoke_agent").len(), 1);
+    main.time_ms = child.time_ms;
+    main.prompt("<task-notification>Done</task-notification>").reply("It is done.", tokens);
+    traced.sandbox.save(&mut main);
+    let spans = traced.spans();
+    assert_eq!((named(&spans, "invoke_agent").len(), tree(&spans, None).len()), (3, spans.len()));
+}
+
+#[test]
+fn a_watcher_that_is_killed_mid_response_still_sends_one_span_for_it() {
+    let (traced, mut claude) = (Traced::new(""), recent_claude());
+    let prompt = claude.prompt("Write a lot").take();
+    let lines = growing_response(&mut claude, &[1, 90]);
+    traced.sandbox.append(claude.path(), prompt + &lines[0]);
+    let watch = traced.sandbox.watch();
+    eventually("it holds the turn", || traced.sandbox.json(&["sinks"])[0]["lag"] == 0);
+    drop(watch);
+    traced.sandbox.append(claude.path(), &lines[1]);
+    let spans = traced.spans();
+    assert_eq!((tree(&spans, None).len(), tokens(&spans)), (2, Tokens::new(7, 500, 0, 90)));
 }
 
 #[test]
