@@ -75,3 +75,15 @@ pub fn formatted(time: Time, now: &ZonedDateTime, format: &str) -> String {
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
+
+/// Tool output is full of colour codes, whose remains would be noise.
+pub fn without_colours(text: &str) -> String {
+    let mut pieces = text.split('\x1b');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let after_code =
+            || piece.strip_prefix('[')?.trim_start_matches(|c| matches!(c, '0'..='9' | ';')).strip_prefix(['m', 'K']);
+        plain.extend(after_code().map_or(["\x1b", piece], |rest| ["", rest]));
+    }
+    plain
+}

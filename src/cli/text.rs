@@ -12,15 +12,7 @@ pub fn is_command(c: char) -> bool {
 
 /// Leaves out colour codes, and replaces what else a terminal would obey.
 pub fn printable(text: &str) -> String {
-    // Tool output is full of colour codes, whose remains would be noise.
-    let mut pieces = text.split('\x1b');
-    let mut plain = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let after_code =
-            || piece.strip_prefix('[')?.trim_start_matches(|c| matches!(c, '0'..='9' | ';')).strip_prefix(['m', 'K']);
-        plain.extend(after_code().map_or(["\x1b", piece], |rest| ["", rest]));
-    }
-    plain.replace("\r\n", "\n").replace(is_command, "\u{fffd}")
+    crate::human::without_colours(text).replace("\r\n", "\n").replace(is_command, "\u{fffd}")
 }
 
 /// Writes a line to stderr, which may be closed.

@@ -9,7 +9,7 @@ use serde_with::skip_serializing_none;
 
 use super::Reports;
 use super::files::within_checkout;
-use crate::event::{Body, Context, FileChange, Kind, ToolCall, ToolResult};
+use crate::event::{Body, Context, Event, FileChange, Kind, ToolCall, ToolResult};
 use crate::store::Selection;
 
 /// The fields of an input that say best what a call is about, in that order.
@@ -30,6 +30,7 @@ pub struct Call {
     pub input: Option<Value>,
     /// Absent until it has a result.
     pub failed: Option<bool>,
+    pub result_seq: Option<u64>,
     pub exit_code: Option<i64>,
     pub duration_ms: Option<u64>,
     pub output: Option<String>,
@@ -66,7 +67,8 @@ impl Call {
         }
     }
 
-    pub(super) fn end(&mut self, result: ToolResult) {
+    pub(super) fn end(&mut self, seq: u64, result: ToolResult) {
+        self.result_seq = Some(seq);
         (self.failed, self.exit_code, self.duration_ms) = (Some(result.failed), result.exit_code, result.duration_ms);
         (self.output, self.subagent_session_id) = (result.output, result.subagent_session_id);
     }
@@ -132,10 +134,10 @@ impl Reports {
         let Body::ToolCall(call) = event.body else { return Ok(None) };
         let mut call = Call::new(call, &event.context);
         for event in events.take(MAX_EVENTS_TO_RESULT) {
-            if let Body::ToolResult(result) = event?.body
+            if let Event { seq, body: Body::ToolResult(result), .. } = event?
                 && result.call_id == call.call_id
             {
-                call.end(result);
+                call.end(seq, result);
                 break;
             }
         }

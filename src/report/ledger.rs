@@ -47,6 +47,14 @@ pub struct Unpriced {
     pub line_to_add: String,
 }
 
+impl Unpriced {
+    /// The table for `config.toml`. A model's tiers are in order, and the line for a later one also serves the first.
+    pub fn lines_to_add(models: &[Unpriced]) -> String {
+        let lines = models.chunk_by(|a, b| a.model == b.model).filter_map(<[_]>::last);
+        lines.fold("[prices]".into(), |table, model| table + "\n" + &model.line_to_add)
+    }
+}
+
 /// The models in the whole store that have no price.
 pub fn unpriced_models(store: &Store, prices: &Prices) -> Result<Vec<Unpriced>> {
     Ok(Ledger::load(store, prices, &Filter::default(), None, Depth::Requests)?.unpriced())
@@ -131,6 +139,11 @@ impl Ledger {
         let mut spend = Spend::default();
         self.stretches.iter().for_each(|stretch| spend.add(stretch));
         spend
+    }
+
+    /// The times of the first and the last request.
+    pub fn span(&self) -> Option<(Time, Time)> {
+        self.stretches.iter().map(|one| (one.first, one.last)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
     pub fn unpriced(&self) -> Vec<Unpriced> {

@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::outline::SessionOutline;
 use super::{Depth, Filter, Ledger, Reports, Spend};
-use crate::event::{Agent, Time};
+use crate::event::{Agent, Kind, Time};
+use crate::store::Selection;
 
 /// A killed agent never ends its turn, and a command may run this long in silence.
 const OPEN_TURN_SILENCE: u64 = 10 * Time::MINUTE as u64;
@@ -33,8 +34,7 @@ pub struct Session {
     pub spend: Spend,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum, serde::Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Order {
     #[default]
     Recent,
@@ -114,6 +114,19 @@ impl Reports {
         let mut sessions: Vec<_> = selected.map(|(session, sum)| self.summary(session, sum)).collect();
         Order::Recent.sort(&mut sessions);
         sessions
+    }
+
+    /// Every project that a session began in.
+    pub fn projects(&self) -> Result<BTreeSet<String>> {
+        let mut projects = BTreeSet::new();
+        self.store.decode(
+            &Selection::of(&[Kind::Session]),
+            |block| block.events(),
+            |events| {
+                projects.extend(events.iter().filter_map(|event| event.context.project.clone()));
+            },
+        )?;
+        Ok(projects)
     }
 
     /// A session in which nothing was asked yet.

@@ -78,7 +78,7 @@ impl<'a> Builder<'a> {
         let thread = Thread { depth: outline.lineage(session).count() - 1, turn: place.turn, session };
         let action = match body {
             Body::ToolResult(result) => {
-                return self.call(session, &result.call_id).map_or((), |call| call.end(result));
+                return self.call(session, &result.call_id).map_or((), |call| call.end(seq, result));
             }
             Body::FileChange(change) => {
                 return self.call(session, &change.call_id).map_or((), |call| call.note_change(change, &context));

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 use foldhash::HashMap;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::usage::Subject;
 use super::uses::{End, Use, Used};
 use super::{Filter, Reports, command};
 use crate::event::Time;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Group {
     Tool,
@@ -25,6 +25,10 @@ pub enum Group {
 
 impl Group {
     pub const ALL: [Group; 6] = [Group::Tool, Group::Command, Group::Skill, Group::Slash, Group::Subagent, Group::Mcp];
+
+    pub fn name(self) -> &'static str {
+        ["tool", "command", "skill", "slash", "subagent", "mcp"][self as usize]
+    }
 
     pub fn label(self) -> &'static str {
         ["Tool", "Shell command", "Skill", "Slash command", "Sub-agent type", "MCP server"][self as usize]
@@ -41,6 +45,12 @@ pub struct Tool {
     pub failure_rate: f64,
     pub median_ms: Option<u64>,
     pub p95_ms: Option<u64>,
+}
+
+impl Tool {
+    pub fn fails_often(&self) -> bool {
+        self.failure_rate >= 0.1
+    }
 }
 
 /// One call, and the turn that made it.

@@ -2,19 +2,21 @@
 
 use anyhow::Result;
 use foldhash::HashMap;
-use jiff::civil::Date;
+use jiff::civil::DateTime;
 use jiff::{ToSpan, tz::TimeZone};
 use serde::{Serialize, Serializer};
 use serde_with::skip_serializing_none;
 
 use super::blocks::{Blocks, CurrentBlock};
 use super::outline::Place;
+use super::rebuilds::{Cause, Rebuilds};
 use super::stretch::Stretch;
-use super::{Depth, Filter, Ledger, NONE, Reports, Spend, Totals, Unpriced};
+use super::{Depth, Filter, Ledger, NONE, Part, Reports, Spend, Split, Totals, Unpriced};
 use crate::event::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Key {
+    Hour,
     Day,
     Week,
     Month,
@@ -33,19 +35,40 @@ pub enum Key {
 impl Key {
     pub fn name(self) -> &'static str {
         [
-            "day", "week", "month", "model", "agent", "project", "branch", "session", "turn", "block", "user", "host",
-            "team",
+            "hour", "day", "week", "month", "model", "agent", "project", "branch", "session", "turn", "block", "user",
+            "host", "team",
         ][self as usize]
     }
 
     /// Rows are in order of time for these, and of cost for the others.
     pub fn is_time(self) -> bool {
-        matches!(self, Key::Day | Key::Week | Key::Month | Key::Block)
+        matches!(self, Key::Hour | Key::Day | Key::Week | Key::Month | Key::Block)
     }
 
     /// These tell a fleet's machines apart, so one machine's store has nothing to say of them.
     pub fn is_label(self) -> bool {
         matches!(self, Key::User | Key::Host | Key::Team)
+    }
+
+    /// For an hour, a day, a week or a month: the start of the one that holds a local time.
+    pub fn start_of(self, local: DateTime) -> DateTime {
+        let date = local.date();
+        match self {
+            Key::Hour => date.at(local.hour(), 0, 0, 0),
+            Key::Week => date.saturating_sub(i64::from(date.weekday().to_monday_zero_offset()).days()).into(),
+            Key::Month => date.first_of_month().into(),
+            _ => date.into(),
+        }
+    }
+
+    /// How a row names the hour, day, week or month that begins then.
+    pub fn text_of(self, start: DateTime) -> String {
+        let format = match self {
+            Key::Hour => "%Y-%m-%dT%H:%M",
+            Key::Month => "%Y-%m",
+            _ => "%Y-%m-%d",
+        };
+        start.strftime(format).to_string()
     }
 
     pub fn depth(self) -> Depth {
@@ -68,8 +91,8 @@ pub struct Usage {
 
 #[derive(Clone, Copy, Serialize)]
 pub struct Why {
-    pub split: super::Split,
-    pub rebuilds: super::rebuilds::Rebuilds,
+    pub split: Split,
+    pub rebuilds: Rebuilds,
 }
 
 #[derive(Default, Serialize)]
@@ -109,6 +132,25 @@ fn as_map<S: Serializer>(keys: &[(&str, String)], serializer: S) -> Result<S::Ok
     serializer.collect_map(keys.iter().map(|(name, value)| (name, value)))
 }
 
+impl Why {
+    /// What most stands out: cache rebuilds if they are a tenth of the cost, else its largest part.
+    pub fn reason(&self) -> Option<String> {
+        let cost: f64 = self.split.parts().map(|(_, cost)| cost).sum();
+        let share = |part| crate::human::percent(self.split.of(part), cost);
+        let (largest, _) = self.split.parts().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        Some(match self.costly_rebuilds() {
+            Some(cause) => format!("{} rebuilds: {}", share(Part::CacheRebuilds), cause.label()),
+            None => format!("{} {}", share(largest), largest.label()),
+        })
+    }
+
+    /// The main cause of the rebuilds, if they are a tenth of the cost.
+    pub fn costly_rebuilds(&self) -> Option<Cause> {
+        let cost: f64 = self.split.parts().map(|(_, cost)| cost).sum();
+        self.rebuilds.main_cause().filter(|_| self.split.of(Part::CacheRebuilds) >= cost / 10.0)
+    }
+}
+
 impl From<Spend> for Why {
     fn from(Spend { split, rebuilds, .. }: Spend) -> Why {
         Why { split, rebuilds }
@@ -118,7 +160,7 @@ impl From<Spend> for Why {
 /// A key's value, before it is written out.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Value<'a> {
-    Date(Date),
+    Local(DateTime),
     Time(Time),
     Name(&'a str),
     Place(Place),
@@ -184,8 +226,7 @@ impl Ledger {
         let mut row = Row { totals: spend.totals, ..Row::default() };
         for (&key, value) in by.iter().zip(values) {
             let text = match *value {
-                Value::Date(date) if key == Key::Month => date.strftime("%Y-%m").to_string(),
-                Value::Date(date) => date.to_string(),
+                Value::Local(start) => key.text_of(start),
                 Value::Time(time) => time.to_string(),
                 Value::Name(name) => name.to_owned(),
                 Value::Place(place) if key == Key::Turn => {
@@ -222,11 +263,11 @@ impl Ledger {
 }
 
 fn value<'a>(key: Key, stretch: &'a Stretch, zone: &TimeZone, blocks: &Blocks) -> Value<'a> {
-    let (context, date) = (&stretch.context, || zone.to_datetime(stretch.first.timestamp()).date());
+    let context = &stretch.context;
     match key {
-        Key::Day => Value::Date(date()),
-        Key::Week => Value::Date(date().saturating_sub(i64::from(date().weekday().to_monday_zero_offset()).days())),
-        Key::Month => Value::Date(date().first_of_month()),
+        Key::Hour | Key::Day | Key::Week | Key::Month => {
+            Value::Local(key.start_of(zone.to_datetime(stretch.first.timestamp())))
+        }
         Key::Model => Value::Name(&stretch.model),
         Key::Agent => Value::Name(context.agent.name()),
         Key::Project => Value::Name(context.project.as_deref().unwrap_or(NONE)),

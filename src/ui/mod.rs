@@ -1,1 +1,98 @@
-//! The local dashboard. Every page is a view of `report`.
+//! The local dashboard. Every page is a view of `report`, rendered on the server.
+
+mod chart;
+mod figures;
+mod frame;
+mod guard;
+mod link;
+mod markdown;
+mod pages;
+mod timeline;
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use axum::extract::{Path, State};
+use axum::http::{StatusCode, Uri, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::{MethodRouter, get};
+use axum::{Router, middleware};
+
+use crate::config::Home;
+use crate::store::Store;
+use frame::{Frame, Refusal};
+use guard::Guard;
+use link::Link;
+
+const LIVE_INTERVAL: Duration = Duration::from_millis(20);
+/// A page is drawn again this often even if nothing is new, as "running" and "today" go by the clock.
+const LIVE_PATIENCE: Duration = Duration::from_secs(30);
+
+/// A dashboard that has its port and does not answer yet.
+pub struct Dashboard {
+    home: Home,
+    listener: TcpListener,
+    guard: Arc<Guard>,
+}
+
+impl Dashboard {
+    /// Listens on loopback only. Port 0 is any free one.
+    pub fn bind(home: &Home, port: u16) -> Result<Dashboard> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+            .with_context(|| format!("cannot listen on 127.0.0.1:{port}. Choose another --port, or leave it out"))?;
+        let guard = Arc::new(Guard::new(listener.local_addr()?.port())?);
+        Ok(Dashboard { home: home.clone(), listener, guard })
+    }
+
+    pub fn url(&self) -> String {
+        self.guard.url()
+    }
+
+    /// An address that works once. Other users can read the command line that starts a browser.
+    pub fn url_for_browser(&self) -> Result<String> {
+        self.guard.single_use_url()
+    }
+
+    pub fn serve(self) -> Result<()> {
+        let store = Arc::new(Mutex::new(Store::open(&self.home)?));
+        let asset = |kind, text: &'static str| get(move || async move { ([(header::CONTENT_TYPE, kind)], text) });
+        let routes = Router::new()
+            .route("/", page(pages::overview))
+            .route("/sessions", page(pages::sessions))
+            .route("/sessions/{id}", page(pages::session))
+            .route("/calls/{id}", page(pages::call))
+            .route("/tools", page(pages::tools))
+            .route("/files", page(pages::files))
+            .route("/live", get(move |uri| live(store, uri)))
+            .route("/style.css", asset("text/css; charset=utf-8", include_str!("assets/style.css")))
+            .route("/app.js", asset("text/javascript; charset=utf-8", include_str!("assets/app.js")))
+            .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
+            .fallback(page(|_| Err(Refusal::not_found("there is no such page"))))
+            .layer(middleware::from_fn_with_state(self.guard, guard::check))
+            .with_state(self.home);
+        self.listener.set_nonblocking(true)?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        Ok(runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes).await })?)
+    }
+}
+
+fn page(render: fn(&Frame) -> Result<String>) -> MethodRouter<Home> {
+    get(move |State(home): State<Home>, uri: Uri, id: Option<Path<String>>| async move {
+        let work = move || render(&Frame::new(home, Link::from(&uri), id.map(|id| id.0).unwrap_or_default())?);
+        match tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from).flatten() {
+            Ok(html) => Html(html).into_response(),
+            Err(error) => Refusal::page(&error),
+        }
+    })
+}
+
+/// Answers once the store has an event after `?after=`.
+async fn live(store: Arc<Mutex<Store>>, uri: Uri) -> Response {
+    let (seen, started) = (Link::from(&uri).get("after").and_then(|seq| seq.parse().ok()), Instant::now());
+    while store.lock().expect("no holder panics").head().ok() == seen && started.elapsed() < LIVE_PATIENCE {
+        tokio::time::sleep(LIVE_INTERVAL).await;
+    }
+    StatusCode::NO_CONTENT.into_response()
+}

@@ -12,6 +12,7 @@ pub mod style;
 pub mod table;
 mod today;
 mod tools;
+mod ui;
 mod usage;
 pub mod usage_table;
 
@@ -32,6 +33,7 @@ pub enum Command {
     Search(search::Arguments),
     Limits(limits::Arguments),
     Statusline(statusline::Arguments),
+    Ui(ui::Arguments),
 }
 
 pub fn run(app: &App, command: Command) -> Result<ExitCode> {
@@ -44,6 +46,7 @@ pub fn run(app: &App, command: Command) -> Result<ExitCode> {
         Command::Search(arguments) => search::run(app, arguments)?,
         Command::Limits(arguments) => limits::run(app, arguments)?,
         Command::Statusline(arguments) => statusline::run(app, arguments)?,
+        Command::Ui(arguments) => ui::run(app, arguments)?,
     }
     Ok(ExitCode::SUCCESS)
 }

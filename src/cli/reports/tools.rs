@@ -14,9 +14,6 @@ use crate::human::{duration, grouped, moment, percent};
 use crate::report::Filter;
 use crate::report::tools::{Group, Tool, Wanted};
 
-/// From this share of failures on, a rate is shown in red.
-const HIGH_RATE: f64 = 0.1;
-
 /// Calls, failures and durations of tools, commands, skills, sub-agents and MCP servers
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -76,7 +73,7 @@ fn table(tools: &[Tool], name_width: usize) -> Table {
     let mut table = Table::new([Column::text(&format!("{:name_width$}", kind.label()), 20)].into_iter().chain(figures));
     for tool in tools {
         let if_it_can_fail = |text: String| if kind == Group::Slash { String::new() } else { text };
-        let colour = if tool.failure_rate >= HIGH_RATE { BAD } else { Default::default() };
+        let colour = if tool.fails_often() { BAD } else { Default::default() };
         let cells = [
             tool.name.as_str().into(),
             grouped(tool.calls).into(),

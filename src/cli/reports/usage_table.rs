@@ -51,7 +51,7 @@ fn table(usage: &Usage, rest: Option<(usize, Totals)>, setting: &Setting) -> Tab
     let (keys, is_split) = (&usage.rows[0].keys, usage.rows[0].why.is_some());
     let key_columns = keys.iter().map(|(name, _)| {
         let title = name[..1].to_uppercase() + &name[1..];
-        let is_whole = ["day", "week", "month", "block", "session", "turn"].contains(name);
+        let is_whole = ["hour", "day", "week", "month", "block", "session", "turn"].contains(name);
         if is_whole { Column::whole(&title) } else { Column::text(&title, 25) }
     });
     let figure_columns = match is_split {
@@ -87,8 +87,7 @@ fn table(usage: &Usage, rest: Option<(usize, Totals)>, setting: &Setting) -> Tab
         if let Some(subject) = &row.subject {
             added.note(Cell::styled(format!("{} · {}", moment(subject.started, setting.now), subject.text()), DIM));
         }
-        let costly = row.why.filter(|why| why.split.of(Part::CacheRebuilds) >= row.totals.cost_usd / 10.0);
-        if let Some((why, cause)) = costly.and_then(|why| Some((why, why.rebuilds.main_cause()?))) {
+        if let Some((why, cause)) = row.why.and_then(|why| Some((why, why.costly_rebuilds()?))) {
             added.note(Cell::styled(
                 format!("↻ {} tokens paid for again: {}", compact(why.rebuilds.tokens), cause.label()),
                 WARNING,
@@ -156,8 +155,5 @@ pub fn unpriced(out: &mut Out, models: &[Unpriced], config_file: &std::path::Pat
         config_file.display()
     );
     paragraph(out, &advice, "", WARNING)?;
-    writeln!(out, "  [prices]")?;
-    // A model's tiers are in order, and the line for a later one also serves the standard one.
-    let lines = models.chunk_by(|a, b| a.model == b.model).filter_map(<[_]>::last);
-    lines.into_iter().try_for_each(|model| writeln!(out, "  {}", line(&model.line_to_add)))
+    Unpriced::lines_to_add(models).lines().try_for_each(|text| writeln!(out, "  {}", line(text)))
 }

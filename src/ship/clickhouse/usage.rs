@@ -86,6 +86,7 @@ pub fn usage(settings: &SinkSettings, question: &Question) -> Result<Usage> {
 
 fn expression(key: Key) -> Result<&'static str> {
     Ok(match key {
+        Key::Hour => "formatDateTime(time, '%Y-%m-%dT%H:00', {zone:String})",
         Key::Day => "toDate(time, {zone:String})",
         Key::Week => "toMonday(time, {zone:String})",
         Key::Month => "left(toString(toStartOfMonth(time, {zone:String})), 7)",

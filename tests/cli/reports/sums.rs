@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use super::{MINUTE, columns};
 use crate::support::{Claude, Codex, Sandbox, Tokens, of_kind};
 
-const KEYS: [&str; 10] = ["day", "week", "month", "model", "agent", "project", "branch", "session", "turn", "block"];
+const KEYS: [&str; 11] =
+    ["hour", "day", "week", "month", "model", "agent", "project", "branch", "session", "turn", "block"];
 const FIGURES: [&str; 6] = ["input", "cache_read", "cache_write", "output", "reasoning", "cost_usd"];
 const FILTERS: [(&str, &str); 7] = [
     ("project", "shop"),
@@ -86,6 +87,7 @@ fn key_of(key: &str, event: &Value, events: &[Value], zone: &str) -> String {
     let (at, text) = (time(&event["time"]), |value: &Value| value.as_str().unwrap().to_owned());
     let (date, root) = (at.in_tz(zone).unwrap().date(), event.get("root_session_id").unwrap_or(&event["session_id"]));
     match key {
+        "hour" => at.in_tz(zone).unwrap().strftime("%Y-%m-%dT%H:00").to_string(),
         "day" => date.to_string(),
         "week" => (date - i64::from(date.weekday().to_monday_zero_offset()).days()).to_string(),
         "month" => date.to_string()[..7].into(),

@@ -1,0 +1,201 @@
+//! `/`: the period at a glance.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use askama::Template;
+
+use crate::event::Time;
+use crate::human;
+use crate::report::limits::Limit;
+use crate::report::sessions::Session;
+use crate::report::usage::{Key, Row};
+use crate::report::{Depth, Filter, Ledger, Part, Spend, Unpriced};
+use crate::ui::chart::{Chart, Slice, SplitBar, Unit};
+use crate::ui::figures::{Amount, Count};
+use crate::ui::frame::{Choice, Frame, choice};
+use crate::ui::link::Link;
+use crate::ui::timeline::Timeline;
+
+/// The last is for all that have no colour of their own.
+const COLOURS: [&str; 9] = ["s1", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "rest"];
+const STACKINGS: [(Key, &str); 3] = [(Key::Model, "Model"), (Key::Project, "Project"), (Key::Agent, "Agent")];
+const LIST_ROWS: usize = 6;
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct Overview<'a> {
+    frame: &'a Frame,
+    spend: Spend,
+    tiles: Vec<Tile>,
+    unpriced: Vec<Unpriced>,
+    step: &'static str,
+    stackings: Vec<Choice>,
+    chart: Chart,
+    series: Vec<Series>,
+    sessions: Vec<Session>,
+    turns: Vec<Row>,
+    limits: Vec<(Limit, Chart)>,
+}
+
+struct Tile {
+    label: &'static str,
+    value: String,
+    detail: String,
+    change: Option<String>,
+    link: Link,
+}
+
+/// One colour of the chart.
+struct Series {
+    class: &'static str,
+    name: String,
+    totals: crate::report::Totals,
+    link: Link,
+}
+
+pub fn overview(frame: &Frame) -> Result<String> {
+    let (reports, filter) = (&frame.reports, &frame.filter);
+    let ledger = reports.ledger(filter, Depth::Turns)?;
+    let (spend, mut sessions) = (ledger.spend(), reports.sessions_in(&ledger));
+    let (first, last) = ledger.span().unwrap_or((reports.time(), reports.time()));
+    let timeline = Timeline::new(frame, first, last)?;
+    let by = choice(&frame.here, "by")?.filter(|by| STACKINGS.iter().any(|(key, _)| key == by)).unwrap_or(Key::Model);
+    let series = series(frame, &ledger, by);
+    let tiles = tiles(frame, &spend, &sessions)?;
+    sessions.sort_by_key(|session| !session.running);
+    sessions.truncate(sessions.iter().filter(|session| session.running).count().max(LIST_ROWS));
+    let page = Overview {
+        frame,
+        spend,
+        tiles,
+        unpriced: ledger.unpriced(),
+        step: timeline.key.name(),
+        stackings: STACKINGS
+            .map(|(key, label)| Choice {
+                label: label.into(),
+                link: frame.here.with("by", key.name()),
+                is_current: key == by,
+            })
+            .into(),
+        chart: cost_chart(frame, &ledger, &timeline, by, &series),
+        series,
+        sessions,
+        turns: ledger.rows(&[Key::Turn], reports.now.time_zone()).take(LIST_ROWS).collect(),
+        limits: reports.limits(filter)?.into_iter().map(|limit| with_chart(frame, &timeline, limit)).collect(),
+    };
+    Ok(page.render()?)
+}
+
+/// As long a time before the period, up to the same time of day, so that a morning is not held against a whole day.
+fn previous_spend(frame: &Frame) -> Result<Option<Spend>> {
+    let Some(since) = frame.filter.since else { return Ok(None) };
+    let until = frame.filter.until.unwrap_or(frame.reports.time()).min(frame.reports.time());
+    let shift = until.since(since).next_multiple_of(Time::DAY as u64) as i64;
+    let before =
+        Filter { since: Some(Time(since.0 - shift)), until: Some(Time(until.0 - shift)), ..frame.filter.clone() };
+    Ok(Some(frame.reports.ledger(&before, Depth::Requests)?.spend()))
+}
+
+fn tiles(frame: &Frame, spend: &Spend, sessions: &[Session]) -> Result<Vec<Tile>> {
+    let previous = previous_spend(frame)?;
+    let tile = |label, sort, value, detail, (measure, unit): (fn(&Spend) -> f64, Unit)| {
+        let change = previous.as_ref().map(measure).map(|before| match measure(spend) - before {
+            _ if before <= 0.0 => "None in the previous period".into(),
+            rise => format!(
+                "{} {} from {} before",
+                if rise < 0.0 { "▼" } else { "▲" },
+                rise.abs().percent_of(&before),
+                unit.text(before)
+            ),
+        });
+        Tile { label, value, detail, change, link: frame.here.to("/sessions").with("sort", sort) }
+    };
+    let (totals, rebuilt) = (&spend.totals, spend.split.of(Part::CacheRebuilds));
+    let cached = human::percent(totals.cache_read as f64, totals.context_tokens() as f64);
+    let turns: usize = sessions.iter().map(|session| session.turns).sum();
+    Ok(vec![
+        tile(
+            "Cost",
+            "cost",
+            totals.cost_text(),
+            "Estimated at API prices".into(),
+            (|spend| spend.totals.cost_usd, Unit::Dollars),
+        ),
+        tile(
+            "Tokens",
+            "tokens",
+            totals.tokens().compact(),
+            format!("{} output · {cached} of input cached", totals.output.compact()),
+            (|spend| spend.totals.tokens() as f64, Unit::Tokens),
+        ),
+        tile(
+            "Requests",
+            "turns",
+            totals.requests.grouped(),
+            format!("{} in {}", turns.counted("turn"), sessions.len().counted("session")),
+            (|spend| spend.totals.requests as f64, Unit::Tokens),
+        ),
+        tile(
+            "Lost to cache rebuilds",
+            "rebuilds",
+            rebuilt.dollars(),
+            format!("{} of the cost", rebuilt.percent_of(&totals.cost_usd)),
+            (|spend| spend.split.of(Part::CacheRebuilds), Unit::Dollars),
+        ),
+    ])
+}
+
+fn series(frame: &Frame, ledger: &Ledger, by: Key) -> Vec<Series> {
+    let (mut series, sessions) = (Vec::<Series>::new(), frame.here.to("/sessions").with("sort", "cost"));
+    for (index, row) in ledger.rows(&[by], frame.reports.now.time_zone()).enumerate() {
+        let name = &row.keys[0].1;
+        match COLOURS.get(index) {
+            Some(class) => series.push(Series {
+                class,
+                name: name.clone(),
+                totals: row.totals,
+                link: sessions.with(by.name(), name),
+            }),
+            None => {
+                let rest = &mut series[COLOURS.len() - 1];
+                (rest.name, rest.link) = (format!("{} others", index + 2 - COLOURS.len()), sessions.clone());
+                rest.totals += row.totals;
+            }
+        }
+    }
+    series
+}
+
+fn cost_chart(frame: &Frame, ledger: &Ledger, timeline: &Timeline, by: Key, series: &[Series]) -> Chart {
+    let mut costs: HashMap<String, [f64; COLOURS.len()]> = HashMap::new();
+    for row in ledger.rows(&[timeline.key, by], frame.reports.now.time_zone()) {
+        let colour = series.iter().position(|series| series.name == row.keys[1].1).unwrap_or(COLOURS.len() - 1);
+        costs.entry(row.keys[0].1.clone()).or_default()[colour] += row.totals.cost_usd;
+    }
+    let slices = |_, step: &str| {
+        let costs = series.iter().zip(costs.get(step).copied().unwrap_or_default()).filter(|(_, cost)| *cost > 0.0);
+        costs.map(|(series, value)| Slice { class: series.class, name: series.name.clone(), value }).collect()
+    };
+    Chart::new(
+        "Cost over time",
+        Unit::Dollars,
+        timeline.columns(frame, &frame.here.to("/sessions").with("sort", "cost"), slices),
+    )
+}
+
+fn with_chart(frame: &Frame, timeline: &Timeline, limit: Limit) -> (Limit, Chart) {
+    let mut peaks = HashMap::new();
+    for reading in &limit.readings {
+        let peak = peaks.entry(timeline.index(reading.time)).or_insert(0.0);
+        *peak = reading.used_percent.max(*peak);
+    }
+    let slices = |index, _: &str| {
+        let peak = peaks.get(&Some(index)).into_iter();
+        peak.map(|&value| Slice { class: if value >= 90.0 { "bad" } else { "soft" }, name: "peak use".into(), value })
+            .collect()
+    };
+    let columns = timeline.columns(frame, &frame.here.to("/sessions").with("agent", "codex"), slices);
+    let chart = Chart::new(&limit.name(), Unit::Percent, columns);
+    (limit, chart)
+}

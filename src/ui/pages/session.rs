@@ -1,0 +1,121 @@
+//! `/sessions/ID`: one conversation, and the calls that it unfolds.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use askama::Template;
+
+use crate::report::call::Call;
+use crate::report::conversation::{Conversation, Turn};
+use crate::report::steps::{Action, Step};
+use crate::report::{Part, Spend};
+use crate::ui::chart::{Chart, Column, Slice, SplitBar, Unit};
+use crate::ui::figures::{Amount, Count};
+use crate::ui::frame::{Frame, Refusal};
+use crate::ui::link::Link;
+use crate::ui::markdown;
+
+/// With more turns than this, a column stands for several.
+const MAX_COLUMNS: usize = 120;
+/// How much of a diff and of a failure shows while its call is folded.
+const DIFF_LINES: usize = 14;
+const FAILURE_LINES: usize = 5;
+
+#[derive(Template)]
+#[template(path = "session.html")]
+struct Session<'a> {
+    frame: &'a Frame,
+    conversation: &'a Conversation,
+    context_chart: Chart,
+    cost_chart: Chart,
+    shown: Range<usize>,
+    turns: Vec<(&'a Turn, Steps<'a>)>,
+}
+
+#[derive(Template)]
+#[template(path = "steps.html")]
+struct Steps<'a> {
+    session_id: &'a str,
+    steps: &'a [Step],
+}
+
+impl askama::filters::HtmlSafe for Steps<'_> {}
+
+impl<'a> Steps<'a> {
+    fn new(session_id: &'a str, steps: &'a [Step]) -> Self {
+        Steps { session_id, steps }
+    }
+
+    /// It changes once the call has a result, so that a live page fetches it again.
+    fn source(&self, seq: &u64, call: &Call) -> Link {
+        Link::default().under("/calls", self.session_id).with("seq", seq).with("ended", call.failed.is_some())
+    }
+}
+
+#[derive(Template)]
+#[template(path = "call.html")]
+struct Unfolded {
+    call: Call,
+}
+
+fn line_class(line: &str) -> &'static str {
+    match line.as_bytes() {
+        [b'+', ..] => "added",
+        [b'-', ..] => "removed",
+        [b'*' | b'@', ..] => "hunk",
+        _ => "same",
+    }
+}
+
+pub fn session(frame: &Frame) -> Result<String> {
+    let id = frame.reports.ids.resolve(&frame.id).map_err(Refusal::not_found)?;
+    let conversation = &frame.reports.conversation(id)?;
+    let pages = conversation.pages();
+    let number: Option<usize> = frame.here.get("turn").and_then(|number| number.parse().ok());
+    // The last page may have only just begun, so it comes with the one before.
+    let latest = pages.len().saturating_sub(2);
+    let page = number.and_then(|number| pages.iter().position(|page| number <= page.end)).filter(|&page| page < latest);
+    let shown = page.map_or(pages[latest].start..conversation.turns.len(), |page| pages[page].clone());
+    let steps = frame.reports.steps(conversation, shown.clone())?;
+    let turns = conversation.turns[shown.clone()].iter().zip(&steps);
+    let turns = turns.map(|(turn, steps)| (turn, Steps::new(&conversation.session.session_id, steps))).collect();
+    let context_chart = Chart::new("Context size by turn", Unit::Tokens, columns(frame, conversation, context_of));
+    let cost_chart = Chart::new("Cost by turn", Unit::Dollars, columns(frame, conversation, cost_of));
+    Ok(Session { frame, conversation, context_chart, cost_chart, shown, turns }.render()?)
+}
+
+pub fn call(frame: &Frame) -> Result<String> {
+    let seq = frame.here.get("seq").and_then(|seq| seq.parse().ok()).unwrap_or_default();
+    let call = frame.reports.call(&frame.id, seq)?.ok_or_else(|| Refusal::not_found("that call is not stored"))?;
+    Ok(Unfolded { call }.render()?)
+}
+
+/// A column's slices, and its mark.
+type Measure = (Vec<Slice>, Option<String>);
+
+fn columns(frame: &Frame, conversation: &Conversation, measure: fn(&[Turn]) -> Measure) -> Vec<Column> {
+    let columns = conversation.turns.chunks(conversation.turns.len().div_ceil(MAX_COLUMNS)).map(|turns| {
+        let number = turns[0].turn_number;
+        let title = match turns {
+            [turn] => format!("Turn {number}: {}", turn.prompt.as_deref().unwrap_or("(no prompt)")),
+            _ => format!("Turns {number}–{}", number + turns.len() - 1),
+        };
+        let (slices, mark) = measure(turns);
+        Column { label: number.to_string(), title, link: frame.here.at_turn(number), slices, mark }
+    });
+    columns.collect()
+}
+
+fn context_of(turns: &[Turn]) -> Measure {
+    let value = turns.iter().map(|turn| turn.context_tokens).max().unwrap_or_default() as f64;
+    let compactions: usize = turns.iter().map(|turn| turn.compactions).sum();
+    (
+        vec![Slice { class: "soft", name: "largest context".into(), value }],
+        (compactions > 0).then(|| compactions.counted("compaction")),
+    )
+}
+
+fn cost_of(turns: &[Turn]) -> Measure {
+    let spend: Spend = turns.iter().map(|turn| turn.spend).sum();
+    (Slice::all_of(&spend.split), spend.rebuilds.main_cause().map(|cause| format!("Cache rebuilt: {}", cause.label())))
+}
