@@ -1,5 +1,7 @@
 //! Names a shell command by its program and subcommand, so that runs with other arguments count together.
 
+use std::borrow::Cow;
+
 /// These only prepare for the command after them.
 const PREPARATIONS: &[&str] = &["cd", "pushd", "export", "source", ".", "set", "unset"];
 const WRAPPERS: &[&str] = &["sudo", "env", "time", "timeout", "nice", "nohup", "command", "exec"];
@@ -49,7 +51,7 @@ fn leads_on(word: &str) -> bool {
     )
 }
 
-pub fn name(script: &str) -> Option<String> {
+pub fn name(script: &str) -> Option<Cow<'_, str>> {
     let is_prefix = |word: &&str| {
         WRAPPERS.contains(word) || word.contains('=') || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
     };
@@ -65,14 +67,14 @@ pub fn name(script: &str) -> Option<String> {
                 .rsplit('/')
                 .next()
                 .filter(|program| !PREPARATIONS.contains(program))?;
-            let mut name = last.to_owned();
+            let mut name = Cow::Borrowed(last);
             while leads_on(last) {
                 let is_plain = |word: &&str| {
                     word.starts_with(|c: char| c.is_ascii_lowercase())
                         && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b":_-".contains(&byte))
                 };
                 let Some(word) = words.next().filter(|word| is_plain(word) || *word == "-m") else { break };
-                name.extend([" ", word]);
+                name.to_mut().extend([" ", word]);
                 last = word;
             }
             (!name.is_empty()).then_some(name)

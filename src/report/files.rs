@@ -1,15 +1,15 @@
 //! Edited files, by their path within the repository, so that worktrees fold together.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
 use anyhow::Result;
 use foldhash::HashMap;
 use serde::Serialize;
 
+use super::spot::Spot;
 use super::usage::Subject;
 use super::{Filter, Reports};
-use crate::event::{Agent, Body, Context, Event, FileChange, Id, Kind, Operation, Time};
+use crate::event::{Agent, Body, Context, Id, Kind, Operation, Time};
 
 #[derive(Default, Serialize)]
 pub struct File {
@@ -82,27 +82,11 @@ pub(super) fn within_checkout<'a>(path: &'a str, context: &Context) -> &'a str {
 }
 
 impl Reports {
-    fn each_change(&self, filter: &Filter, mut each: impl FnMut(Time, Arc<Context>, FileChange)) -> Result<()> {
-        let selector = self.selector(filter)?;
-        self.store.decode(
-            &selector.selection(&[Kind::FileChange]),
-            |block| block.events(),
-            |events| {
-                for Event { time, context, body, .. } in
-                    events.into_iter().filter(|event| selector.admits(&event.context))
-                {
-                    if let Body::FileChange(change) = body {
-                        each(time, context, change);
-                    }
-                }
-            },
-        )
-    }
-
     /// The most edited first.
     pub fn files(&self, filter: &Filter) -> Result<Vec<File>> {
         let (mut files, mut editors) = (HashMap::<Id, File>::default(), foldhash::HashSet::default());
-        self.each_change(filter, |time, context, change| {
+        self.each(filter, Kind::FileChange, |Spot { context, time, .. }, body| {
+            let Body::FileChange(change) = body else { return };
             let path = within_checkout(&change.path, &context);
             let key = Id::of(context.project.as_deref().unwrap_or_default()).with(path);
             let file = files.entry(key).or_insert_with(|| File {
@@ -124,16 +108,18 @@ impl Reports {
     /// The latest edits of some files, each with the turn that made it.
     pub fn edits(&self, filter: &Filter, wanted: &Wanted, limit: usize) -> Result<Edits> {
         let mut found = Vec::new();
-        self.each_change(filter, |time, context, change| {
-            if std::iter::once(&change.path).chain(&change.from).any(|path| wanted.names(path, &context)) {
-                found.push((time, context, change));
+        self.each(filter, Kind::FileChange, |spot, body| {
+            if let Body::FileChange(change) = body
+                && std::iter::once(&change.path).chain(&change.from).any(|path| wanted.names(path, &spot.context))
+            {
+                found.push((spot, change));
             }
         })?;
         let edits = found.len();
-        found.sort_by_key(|(time, ..)| Reverse(*time));
+        found.sort_by_key(|(spot, _)| Reverse(spot.time));
         found.truncate(limit);
-        let turns = self.subjects(found.iter().map(|(time, context, _)| (context, *time)))?;
-        let rows = found.into_iter().zip(turns).map(|((time, context, change), turn)| Edit {
+        let turns = self.subjects(found.iter().map(|(spot, _)| spot))?;
+        let rows = found.into_iter().zip(turns).map(|((Spot { context, time, .. }, change), turn)| Edit {
             time,
             project: context.project.clone(),
             path: within_checkout(&change.path, &context).into(),

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::outline::Outline;
 use super::rebuilds::{Cause, Probe};
-use super::stretch::{self, Folded, Stretch};
+use super::stretch::{self, Folded, Piece, Stretch};
 use super::{Filter, Spend};
 use crate::event::{Agent, Body, Kind, Time};
 use crate::pricing::{self, Prices};
@@ -21,6 +21,15 @@ pub enum Depth {
     /// Enough for every grouping but by session and by turn.
     Requests,
     Turns,
+}
+
+impl Depth {
+    pub(super) fn kinds(self) -> &'static [Kind] {
+        match self {
+            Depth::Requests => &[Kind::Usage, Kind::Compaction],
+            Depth::Turns => &[Kind::Usage, Kind::Compaction, Kind::Session, Kind::Prompt, Kind::TurnEnd],
+        }
+    }
 }
 
 #[derive(Default)]
@@ -68,62 +77,57 @@ impl Ledger {
         sessions: Option<HashSet<String>>,
         depth: Depth,
     ) -> Result<Ledger> {
-        let kinds: &[Kind] = match depth {
-            Depth::Requests => &[Kind::Usage, Kind::Compaction],
-            Depth::Turns => &[Kind::Usage, Kind::Compaction, Kind::Session, Kind::Prompt, Kind::TurnEnd],
-        };
         let (prices, mut ledger) = (Mutex::new(prices.clone()), Ledger::default());
         store.decode(
-            &Selection { sessions, ..Selection::of(kinds) },
-            |block| stretch::fold(&block, &prices, filter),
+            &Selection { sessions, ..Selection::of(depth.kinds()) },
+            |block| stretch::fold(&block, &prices, filter, depth),
             |folded| ledger.absorb(folded, filter, depth),
         )?;
         if depth == Depth::Turns {
             ledger.outline.finish();
             for stretch in &mut ledger.stretches {
-                stretch.place = ledger.outline.place(&stretch.context, stretch.first).unwrap_or_default();
+                stretch.place = ledger.outline.place(&stretch.spot()).unwrap_or_default();
             }
         }
         Ok(ledger)
     }
 
     fn absorb(&mut self, folded: Folded, filter: &Filter, depth: Depth) {
-        for event in folded.other_events {
-            match event.body {
+        for (spot, turn_id, body) in folded.other_events {
+            match body {
                 Body::Compaction(_) => {
-                    self.compactions.entry(event.context.session_id.clone()).or_default().push(event.time)
+                    self.compactions.entry(spot.context.session_id.clone()).or_default().push(spot.time)
                 }
-                _ => self.outline.add_event(event, filter),
+                _ => self.outline.add_event(&spot, turn_id, body, filter),
             }
         }
         let mut hour_before = None;
-        for mut stretch in folded.stretches {
-            let hour = (stretch.context.agent, Time(stretch.first.0 - stretch.first.0.rem_euclid(Time::HOUR)));
+        for mut piece in folded.pieces {
+            let Stretch { context, first, .. } = &piece.stretch;
+            let hour = (context.agent, Time(first.0 - first.0.rem_euclid(Time::HOUR)));
             if hour_before.replace(hour) != Some(hour) {
                 self.hours.insert(hour);
             }
-            let has_shrunk = self.follow(&mut stretch);
+            let has_shrunk = self.follow(&mut piece);
             if depth == Depth::Turns {
-                self.outline.add_stretch(&stretch, has_shrunk);
+                self.outline.add_stretch(&piece.stretch, piece.turn_id, has_shrunk);
             }
-            if stretch.is_selected {
-                self.stretches.push(stretch);
+            if piece.is_selected {
+                self.stretches.push(piece.stretch);
             }
         }
     }
 
-    /// Holds a stretch against the one before it in its session. Returns whether the context began anew.
-    fn follow(&mut self, stretch: &mut Stretch) -> bool {
-        let Some((first, last)) = stretch.ends else { return false };
+    /// Holds a piece against the one before it in its session. Returns whether the context began anew.
+    fn follow(&mut self, Piece { stretch, ends, rebuilds, .. }: &mut Piece) -> bool {
+        let Some((first, last)) = *ends else { return false };
         let (session, latest) = (&stretch.context.session_id, (stretch.model.clone(), last));
         let before = match self.latest.get_mut(session) {
             Some(known) => Some(std::mem::replace(known, latest)),
             None => self.latest.insert(session.clone(), latest),
         };
-        stretch
-            .rebuilds
-            .extend(before.as_ref().and_then(|(model, probe)| first.rebuild_after(probe, *model == stretch.model)));
-        for rebuild in &mut stretch.rebuilds {
+        let opening = before.as_ref().and_then(|(model, probe)| first.rebuild_after(probe, *model == stretch.model));
+        for mut rebuild in rebuilds.drain(..).chain(opening) {
             let mut compactions = self.compactions.get(session).into_iter().flatten().rev();
             if compactions
                 .find(|time| *time <= rebuild.between.end())
@@ -131,6 +135,7 @@ impl Ledger {
             {
                 rebuild.cause = Cause::Compaction;
             }
+            stretch.rebuilds.add(&rebuild);
         }
         before.is_some_and(|(_, probe)| first.context < probe.context)
     }

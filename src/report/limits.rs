@@ -80,31 +80,24 @@ impl Limit {
 
 impl Reports {
     pub fn limits(&self, filter: &Filter) -> Result<Vec<Limit>> {
-        let (selector, mut limits) = (self.selector(filter)?, BTreeMap::new());
-        self.store.decode(
-            &selector.selection(&[Kind::RateLimit]),
-            |block| block.events(),
-            |events| {
-                for event in events.into_iter().filter(|event| selector.admits(&event.context)) {
-                    let Body::RateLimit(recorded) = event.body else { continue };
-                    for window in [recorded.primary, recorded.secondary].into_iter().flatten() {
-                        let limit_id = recorded.limit_id.as_deref().unwrap_or(event.context.agent.name());
-                        let key =
-                            (limit_id.to_owned(), window.window_minutes.map(|minutes| minutes.next_multiple_of(5)));
-                        let (readings, latest): &mut (Vec<Reading>, (Time, Option<String>)) =
-                            limits.entry(key).or_default();
-                        readings.push(Reading {
-                            time: event.time,
-                            used_percent: window.used_percent,
-                            resets_at: window.resets_at,
-                        });
-                        if event.time >= latest.0 {
-                            *latest = (event.time, recorded.plan.clone());
-                        }
-                    }
+        let mut limits = BTreeMap::new();
+        self.each(filter, Kind::RateLimit, |spot, body| {
+            let Body::RateLimit(recorded) = body else { return };
+            for window in [recorded.primary, recorded.secondary].into_iter().flatten() {
+                let limit_id = recorded.limit_id.as_deref().unwrap_or(spot.context.agent.name());
+                let key =
+                    (limit_id.to_owned(), window.window_minutes.map(|minutes| minutes.div_ceil(5).saturating_mul(5)));
+                let (readings, latest): &mut (Vec<Reading>, (Time, Option<String>)) = limits.entry(key).or_default();
+                readings.push(Reading {
+                    time: spot.time,
+                    used_percent: window.used_percent,
+                    resets_at: window.resets_at,
+                });
+                if spot.time >= latest.0 {
+                    *latest = (spot.time, recorded.plan.clone());
                 }
-            },
-        )?;
+            }
+        })?;
         let limits = limits.into_iter().map(|((limit_id, window_minutes), (mut readings, (recorded_at, plan)))| {
             readings.sort_by_key(|reading| reading.time);
             let latest = readings[readings.len() - 1];

@@ -18,6 +18,7 @@ pub mod search;
 mod select;
 pub mod sessions;
 mod spend;
+mod spot;
 pub mod steps;
 mod stretch;
 pub mod today;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Filter;
+use super::spot::{Spot, TurnKey};
 use super::stretch::Stretch;
-use crate::event::{Body, Context, Event, Session, Time, TurnEnd};
+use crate::event::{Body, Context, Session, Time, TurnEnd};
 
 /// Ends the walk up a chain of parents that a damaged file has made a loop.
 const MAX_DEPTH: usize = 32;
@@ -33,7 +34,7 @@ pub(super) struct SessionOutline {
     pub parent: Option<usize>,
     /// In order of time. A sub-agent has one for each task that it was given.
     pub turns: Vec<TurnOutline>,
-    turn_indexes: HashMap<String, usize>,
+    turn_indexes: HashMap<TurnKey, usize>,
 }
 
 #[derive(Default)]
@@ -74,19 +75,19 @@ impl Outline {
         }
         let session = &mut self.sessions[index];
         session.started = session.started.min(time);
-        if context.project.is_some() {
+        if context.project.is_some() && !Arc::ptr_eq(&session.context, context) {
             session.context = context.clone();
         }
         session
     }
 
-    pub fn add_event(&mut self, Event { context, time, body, .. }: Event, filter: &Filter) {
-        let session = self.session(&context, time);
+    pub fn add_event(&mut self, &Spot { ref context, time, .. }: &Spot, turn_id: String, body: Body, filter: &Filter) {
+        let session = self.session(context, time);
         match body {
             Body::Session(about) => session.learn(*about),
             Body::Prompt(prompt) => {
-                let turn = session.turn(context.turn_id.as_deref().unwrap_or_default(), time);
-                turn.has_selected_prompt |= filter.model.is_none() && filter.covers(time) && filter.admits(&context);
+                let turn = session.turn(turn_id, time);
+                turn.has_selected_prompt |= filter.model.is_none() && filter.covers(time) && filter.admits(context);
                 if turn.prompt.is_none() {
                     (turn.prompt, turn.is_slash_command) = (prompt.preview, prompt.slash_command.is_some());
                 }
@@ -94,7 +95,7 @@ impl Outline {
             Body::TurnEnd(end) => {
                 // No prompt marks the start of a sub-agent's turn.
                 let length = end.duration_ms.filter(|_| session.parent.is_some()).unwrap_or(0);
-                let turn = session.turn(context.turn_id.as_deref().unwrap_or_default(), time);
+                let turn = session.turn(turn_id, time);
                 (turn.started, turn.end) = (turn.started.min(Time(time.0.saturating_sub_unsigned(length))), Some(end));
             }
             _ => {}
@@ -102,11 +103,11 @@ impl Outline {
     }
 
     /// Old versions give all sub-agents of a session one id, and only a context that shrinks shows the next.
-    pub fn add_stretch(&mut self, stretch: &Stretch, has_shrunk: bool) {
+    pub fn add_stretch(&mut self, stretch: &Stretch, turn_id: Option<String>, has_shrunk: bool) {
         let session = self.session(&stretch.context, stretch.first);
-        let Some(id) = &stretch.context.turn_id else { return };
+        let Some(id) = turn_id else { return };
         if has_shrunk && session.parent.is_some() {
-            session.turn_indexes.remove(id);
+            session.turn_indexes.remove(&TurnKey::of(&id));
         }
         let turn = session.turn(id, stretch.first);
         (turn.last, turn.has_requests) = (turn.last.max(stretch.last), true);
@@ -117,12 +118,12 @@ impl Outline {
             let named = session.about.parent_session_id.as_ref().and_then(|parent| self.indexes.get(parent));
             session.parent = named.copied().or(session.parent);
             if session.turns.is_empty() {
-                session.turn("", session.started);
+                session.turn(String::new(), session.started);
             }
             if !session.turns.is_sorted_by_key(|turn| turn.started) {
                 session.turns.sort_by_key(|turn| turn.started);
                 session.turn_indexes =
-                    session.turns.iter().enumerate().map(|(at, turn)| (turn.id.clone(), at)).collect();
+                    session.turns.iter().enumerate().map(|(at, turn)| (TurnKey::of(&turn.id), at)).collect();
             }
         }
     }
@@ -141,9 +142,9 @@ impl Outline {
     }
 
     /// The turn that something happened in. A sub-agent's work belongs to the turn that gave it its task.
-    pub fn place(&self, context: &Context, mut time: Time) -> Option<Place> {
-        let own = self.find(&context.session_id)?;
-        let named = context.turn_id.as_ref().and_then(|id| self.sessions[own].turn_indexes.get(id));
+    pub fn place(&self, spot: &Spot) -> Option<Place> {
+        let (own, mut time) = (self.find(&spot.context.session_id)?, spot.time);
+        let named = spot.turn.and_then(|key| self.sessions[own].turn_indexes.get(&key));
         if let Some(&turn) = named.filter(|_| self.sessions[own].parent.is_none()) {
             return Some(Place { session: own, turn });
         }
@@ -162,10 +163,9 @@ impl Outline {
 }
 
 impl SessionOutline {
-    fn turn(&mut self, id: &str, time: Time) -> &mut TurnOutline {
-        let index = self.turn_indexes.get(id).copied().unwrap_or_else(|| {
-            self.turn_indexes.insert(id.to_owned(), self.turns.len());
-            self.turns.push(TurnOutline { id: id.to_owned(), started: time, last: time, ..TurnOutline::default() });
+    fn turn(&mut self, id: String, time: Time) -> &mut TurnOutline {
+        let index = *self.turn_indexes.entry(TurnKey::of(&id)).or_insert_with(|| {
+            self.turns.push(TurnOutline { id, started: time, last: time, ..TurnOutline::default() });
             self.turns.len() - 1
         });
         let turn = &mut self.turns[index];

@@ -106,6 +106,10 @@ impl Rebuilds {
         self.costs[rebuild.cause as usize] += rebuild.cost;
     }
 
+    pub(super) fn cost(&self) -> f64 {
+        self.costs.iter().sum()
+    }
+
     /// What each cause cost, the costliest first.
     pub fn causes(&self) -> Vec<(Cause, f64)> {
         let mut causes: Vec<_> = Cause::ALL.into_iter().zip(self.costs).filter(|(_, cost)| *cost > 0.0).collect();

@@ -137,7 +137,7 @@ impl Reports {
             let text = block.text()?;
             let mut entries = if needle.escaped.is_match(&text) { block.entries()? } else { Vec::new() };
             entries.retain(|(event, span)| {
-                is_recent(event.time) && selector.admits(&event.context) && needle.escaped.is_match(span.of(&text))
+                is_recent(event.time) && selector.admits(&event.into()) && needle.escaped.is_match(span.of(&text))
             });
             entries.sort_by_cached_key(|(event, _)| Reverse((event.time, event.seq)));
             let hits = entries
@@ -163,7 +163,8 @@ impl Reports {
         found.sort_by_key(latest_first);
         let has_more = found.len() > limit;
         found.truncate(limit);
-        let turns = self.subjects(found.iter().map(|(event, _)| (&event.context, event.time)))?;
+        let spots: Vec<_> = found.iter().map(|(event, _)| event.into()).collect();
+        let turns = self.subjects(spots.iter())?;
         let rows = found.into_iter().zip(turns).map(|((Event { seq, time, context, body, .. }, excerpt), turn)| {
             let (source, tool) = match body {
                 Body::ToolCall(call) => (Source::Input, Some(call.name)),

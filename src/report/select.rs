@@ -1,14 +1,13 @@
 //! For the reports that are not about money: which events a filter selects, and the turn that each is in.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 use foldhash::HashSet;
 
+use super::spot::Spot;
 use super::usage::Subject;
 use super::{Depth, Filter, Reports};
-use crate::event::{Context, Id, Kind, Time};
-use crate::store::Selection;
+use crate::event::{Body, Id, Kind};
+use crate::store::{Block, Selection};
 
 pub(super) struct Selector<'a> {
     filter: &'a Filter,
@@ -16,8 +15,8 @@ pub(super) struct Selector<'a> {
     turns: Option<HashSet<Id>>,
 }
 
-fn turn_key(context: &Context) -> Id {
-    Id::of(&context.session_id).with(context.turn_id.as_deref().unwrap_or_default())
+fn turn_of(spot: &Spot) -> Id {
+    Id::of(&spot.context.session_id).with_number(spot.turn.map_or(0, |turn| turn.0))
 }
 
 impl Selector<'_> {
@@ -26,40 +25,49 @@ impl Selector<'_> {
         Selection { since: *since, until: *until, sessions: sessions.clone(), ..Selection::of(kinds) }
     }
 
-    pub fn admits(&self, context: &Context) -> bool {
-        self.filter.admits(context) && self.turns.as_ref().is_none_or(|turns| turns.contains(&turn_key(context)))
+    pub fn admits(&self, spot: &Spot) -> bool {
+        self.filter.covers(spot.time)
+            && self.filter.admits(&spot.context)
+            && self.turns.as_ref().is_none_or(|turns| turns.contains(&turn_of(spot)))
     }
 }
 
 impl Reports {
     pub(super) fn selector<'a>(&self, filter: &'a Filter) -> Result<Selector<'a>> {
-        let ledger = filter
-            .model
-            .as_ref()
-            .map(|_| self.ledger(&Filter { since: None, until: None, ..filter.clone() }, Depth::Requests));
-        let turns = ledger
-            .transpose()?
-            .map(|ledger| ledger.stretches.iter().map(|stretch| turn_key(&stretch.context)).collect());
+        let ledger = filter.model.as_ref().map(|_| self.ledger(filter, Depth::Turns)).transpose()?;
+        let turns = ledger.map(|ledger| ledger.stretches.iter().map(|stretch| turn_of(&stretch.spot())).collect());
         Ok(Selector { filter, turns })
     }
 
-    /// The turn that each of these happened in.
-    pub(super) fn subjects<'a>(
-        &self,
-        events: impl Iterator<Item = (&'a Arc<Context>, Time)> + Clone,
-    ) -> Result<Vec<Subject>> {
-        let sessions = Some(events.clone().map(|(context, _)| context.session_id.clone()).collect());
+    /// The selected events of one kind, in `seq` order.
+    pub(super) fn each(&self, filter: &Filter, kind: Kind, mut each: impl FnMut(Spot, Body)) -> Result<()> {
+        let selector = self.selector(filter)?;
+        let of_block = |block: Block| {
+            let mut events = Vec::new();
+            block.view()?.each(kind, |head, body| {
+                events.extend(Some((head.into(), body)).filter(|(spot, _)| selector.admits(spot)))
+            })?;
+            Ok(events)
+        };
+        self.store.decode(&selector.selection(&[kind]), of_block, |events| {
+            events.into_iter().for_each(|(spot, body)| each(spot, body))
+        })
+    }
+
+    /// The turn that each of these is in.
+    pub(super) fn subjects<'a>(&self, spots: impl Iterator<Item = &'a Spot> + Clone) -> Result<Vec<Subject>> {
+        let sessions = Some(spots.clone().map(|spot| spot.context.session_id.clone()).collect());
         let ledger = self.ledger(&Filter { sessions, ..Filter::default() }, Depth::Turns)?;
-        let subject = |(context, time): (&Arc<Context>, Time)| match ledger.outline.place(context, time) {
+        let subject = |spot: &Spot| match ledger.outline.place(spot) {
             Some(place) => ledger.turn_subject(place),
             None => Subject {
-                session_id: context.root().into(),
+                session_id: spot.context.root().into(),
                 turn_number: None,
-                started: time,
+                started: spot.time,
                 title: None,
                 prompt: None,
             },
         };
-        Ok(events.map(subject).collect())
+        Ok(spots.map(subject).collect())
     }
 }

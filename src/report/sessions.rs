@@ -8,7 +8,6 @@ use serde::Serialize;
 use super::outline::SessionOutline;
 use super::{Depth, Filter, Ledger, Reports, Spend};
 use crate::event::{Agent, Kind, Time};
-use crate::store::Selection;
 
 /// A killed agent never ends its turn, and a command may run this long in silence.
 const OPEN_TURN_SILENCE: u64 = 10 * Time::MINUTE as u64;
@@ -119,13 +118,7 @@ impl Reports {
     /// Every project that a session began in.
     pub fn projects(&self) -> Result<BTreeSet<String>> {
         let mut projects = BTreeSet::new();
-        self.store.decode(
-            &Selection::of(&[Kind::Session]),
-            |block| block.events(),
-            |events| {
-                projects.extend(events.iter().filter_map(|event| event.context.project.clone()));
-            },
-        )?;
+        self.each(&Filter::default(), Kind::Session, |spot, _| projects.extend(spot.context.project.clone()))?;
         Ok(projects)
     }
 

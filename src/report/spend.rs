@@ -133,8 +133,8 @@ impl Spend {
             self.split.0[Part::Subagents as usize] += stretch.totals.cost_usd;
             return;
         }
-        stretch.rebuilds.iter().for_each(|rebuild| self.rebuilds.add(rebuild));
-        let (charge, rebuilt) = (stretch.charge, stretch.rebuilds.iter().map(|rebuild| rebuild.cost).sum::<f64>());
+        self.rebuilds += stretch.rebuilds;
+        let (charge, rebuilt) = (stretch.charge, stretch.rebuilds.cost());
         let parts = [charge.output, (charge.input + charge.cache_write - rebuilt).max(0.0), charge.cache_read, rebuilt];
         self.split.0.iter_mut().zip(parts).for_each(|(sum, cost)| *sum += cost);
     }

@@ -70,9 +70,10 @@ impl<'a> Builder<'a> {
         Builder { ledger, turns, threads: BTreeMap::new(), calls: HashMap::default() }
     }
 
-    pub fn add(&mut self, Event { seq, time, context, body, .. }: Event) {
+    pub fn add(&mut self, event: Event) {
         let outline = &self.ledger.outline;
-        let Some((session, place)) = outline.find(&context.session_id).zip(outline.place(&context, time)) else {
+        let (place, Event { seq, time, context, body, .. }) = (outline.place(&(&event).into()), event);
+        let Some((session, place)) = outline.find(&context.session_id).zip(place) else {
             return;
         };
         let thread = Thread { depth: outline.lineage(session).count() - 1, turn: place.turn, session };

@@ -1,14 +1,15 @@
 //! How often tools, skills and commands were used, how often they failed, and how long they took.
 
 use std::cmp::Reverse;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use anyhow::Result;
 use foldhash::HashMap;
 use serde::Serialize;
 
 use super::usage::Subject;
-use super::uses::{End, Use, Used};
-use super::{Filter, Reports, command};
+use super::uses::{End, Use};
+use super::{Filter, Reports};
 use crate::event::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, Serialize)]
@@ -90,35 +91,19 @@ struct Tally {
 
 type Tallies = [HashMap<String, Tally>; 6];
 
-impl Use {
-    /// Calls `each` with every name that it counts under, and with how it ended as such.
-    fn names(&self, mut each: impl FnMut(Group, &str, Option<End>)) {
-        match &self.used {
-            Used::Skill(name) => each(Group::Skill, name, None),
-            Used::SlashCommand(name) => each(Group::Slash, &format!("/{name}"), None),
-            Used::Tool(call) => {
-                each(Group::Tool, &call.name, self.end);
-                let command = call.command.as_deref().and_then(command::name);
-                let more = [
-                    (Group::Command, &command),
-                    (Group::Skill, &call.skill),
-                    (Group::Subagent, &call.subagent_type),
-                    (Group::Mcp, &call.mcp_server),
-                ];
-                for (group, name) in more {
-                    name.iter().for_each(|name| each(group, name, self.late_end.or(self.end)));
-                }
-            }
-        }
+impl Use<'_> {
+    /// Every name that it counts under.
+    fn groups(&self) -> impl Iterator<Item = (Group, &str)> {
+        Group::ALL.into_iter().zip(&self.names).filter_map(|(group, name)| Some((group, name.as_deref()?)))
     }
 }
 
 impl Reports {
     /// Group by group, the most used first; among shell commands, those that fail most.
     pub fn tools(&self, filter: &Filter) -> Result<Vec<Tool>> {
-        let count = |tallies: &mut Tallies, one: Use| {
-            one.names(|group, name, end| {
-                let names = &mut tallies[group as usize];
+        let count = |tallies: &mut Tallies, one: &Use| {
+            for (group, name) in one.groups() {
+                let (names, end) = (&mut tallies[group as usize], one.end_as(group));
                 let tally = match names.get_mut(name) {
                     Some(tally) => tally,
                     None => names.entry(name.to_owned()).or_default(),
@@ -126,7 +111,7 @@ impl Reports {
                 tally.calls += 1;
                 tally.failed += u64::from(end.is_some_and(|end| end.failed));
                 tally.durations.extend(end.and_then(|end| end.duration_ms));
-            });
+            }
         };
         let merge = |all: &mut Tallies, more: Tallies| {
             for (names, more) in all.iter_mut().zip(more) {
@@ -150,19 +135,21 @@ impl Reports {
 
     /// The latest calls of one name, and how many there are in all.
     pub fn occurrences(&self, filter: &Filter, wanted: &Wanted, limit: usize) -> Result<(Vec<Occurrence>, usize)> {
-        type Found = (Vec<(Use, Option<End>)>, usize);
-        let add = |(found, count): &mut Found, one: Use| {
-            let mut matched = None;
-            one.names(|group, name, end| {
-                if wanted.group.is_none_or(|wanted| wanted == group) && name == wanted.name {
-                    matched = Some(end).filter(|end| !wanted.only_failed || end.is_some_and(|end| end.failed));
-                }
-            });
-            *count += usize::from(matched.is_some());
-            found.extend(matched.map(|end| (one, end)));
+        type Found = (Vec<(Use<'static>, Option<End>)>, usize);
+        // Once there are enough, a call before the oldest of them is only counted.
+        let floor = AtomicI64::new(i64::MIN);
+        let add = |(found, count): &mut Found, one: &Use| {
+            let named = one
+                .groups()
+                .find(|&(group, name)| wanted.group.is_none_or(|only| only == group) && name == wanted.name);
+            let end = named
+                .map(|(group, _)| one.end_as(group))
+                .filter(|end| !wanted.only_failed || end.is_some_and(|end| end.failed));
+            *count += usize::from(end.is_some());
+            found.extend(end.filter(|_| one.spot.time.0 >= floor.load(Relaxed)).map(|end| (one.owned(), end)));
         };
         let keep_latest = |found: &mut Vec<(Use, Option<End>)>| {
-            found.sort_by_cached_key(|(one, _)| Reverse((one.time, one.seq)));
+            found.sort_by_cached_key(|(one, _)| Reverse((one.spot.time, one.seq)));
             found.truncate(limit);
         };
         let (mut found, count) = self.fold_uses(filter, add, |all: &mut Found, more| {
@@ -170,19 +157,20 @@ impl Reports {
             all.1 += more.1;
             if all.0.len() / 2 > limit {
                 keep_latest(&mut all.0);
+                floor.store(all.0.last().map_or(i64::MAX, |(one, _)| one.spot.time.0), Relaxed);
             }
         })?;
         keep_latest(&mut found);
-        let turns = self.subjects(found.iter().map(|(one, _)| (&one.context, one.time)))?;
+        let turns = self.subjects(found.iter().map(|(one, _)| &one.spot))?;
         let rows = found.into_iter().zip(turns).map(|((one, end), turn)| Occurrence {
             seq: one.seq,
-            time: one.time,
-            name: one.call().map_or(wanted.name, |call| &call.name).to_owned(),
-            command: one.call().and_then(|call| call.command.clone()),
+            time: one.spot.time,
+            name: one.names[Group::Tool as usize].as_deref().unwrap_or(wanted.name).to_owned(),
+            command: one.command.map(Into::into),
             failed: end.is_some_and(|end| end.failed),
             exit_code: end.and_then(|end| end.exit_code),
             duration_ms: end.and_then(|end| end.duration_ms),
-            project: one.context.project.clone(),
+            project: one.spot.context.project.clone(),
             turn,
         });
         Ok((rows.collect(), count))

@@ -170,15 +170,15 @@ impl Usage {
     /// A report of sums that were made elsewhere, in the usual order.
     pub fn of_groups<'a>(by: &[Key], groups: impl IntoIterator<Item = (Vec<&'a str>, Totals)>) -> Usage {
         let (names, totals): (Vec<_>, Vec<_>) = groups.into_iter().unzip();
-        let values = names.iter().map(|names| names.iter().copied().map(Value::Name).collect());
-        let groups: Vec<_> = values.zip(totals.iter().map(|&totals| Spend::from(totals))).collect();
+        let values: Vec<_> = names.iter().flatten().copied().map(Value::Name).collect();
+        let costs: Vec<_> = totals.iter().map(|totals| totals.cost_usd).collect();
         let row = |index: usize| Row {
             keys: by.iter().zip(&names[index]).map(|(key, &name)| (key.name(), name.into())).collect(),
             totals: totals[index],
             ..Row::default()
         };
-        let totals = groups.iter().map(|(_, spend)| *spend).sum::<Spend>().totals;
-        Usage { rows: order(by, &groups).into_iter().map(row).collect(), totals, ..Usage::default() }
+        let sum = totals.iter().copied().map(Spend::from).sum::<Spend>().totals;
+        Usage { rows: order(by, &values, &costs).into_iter().map(row).collect(), totals: sum, ..Usage::default() }
     }
 }
 
@@ -207,19 +207,22 @@ impl Ledger {
     /// The rows in order. The ledger must be as deep as the keys need.
     pub fn rows(&self, by: &[Key], zone: &TimeZone) -> impl Iterator<Item = Row> {
         let blocks = Blocks::of(self);
-        let (mut groups, mut indexes) = (Vec::<(Vec<Value>, Spend)>::new(), HashMap::default());
-        let mut values = Vec::new();
-        for stretch in &self.stretches {
-            values.clear();
-            values.extend(by.iter().map(|&key| value(key, stretch, zone, &blocks)));
-            let index = indexes.get(&values).copied().unwrap_or_else(|| {
-                indexes.insert(values.clone(), groups.len());
-                groups.push((values.clone(), Spend::default()));
-                groups.len() - 1
+        let keys_of = |stretch| by.iter().map(move |&key| (key, stretch));
+        let values: Vec<_> =
+            self.stretches.iter().flat_map(keys_of).map(|(key, stretch)| value(key, stretch, zone, &blocks)).collect();
+        let (mut keys, mut spends, mut indexes) = (Vec::new(), Vec::<Spend>::new(), HashMap::default());
+        for (at, stretch) in self.stretches.iter().enumerate() {
+            let own = &values[at * by.len()..][..by.len()];
+            let index = *indexes.entry(own).or_insert_with(|| {
+                keys.extend_from_slice(own);
+                spends.push(Spend::default());
+                spends.len() - 1
             });
-            groups[index].1.add(stretch);
+            spends[index].add(stretch);
         }
-        order(by, &groups).into_iter().map(move |index| self.row(by, &groups[index].0, groups[index].1))
+        let costs: Vec<_> = spends.iter().map(|spend| spend.totals.cost_usd).collect();
+        let order = order(by, &keys, &costs).into_iter();
+        order.map(move |index| self.row(by, &keys[index * by.len()..], spends[index]))
     }
 
     fn row(&self, by: &[Key], values: &[Value], spend: Spend) -> Row {
@@ -280,19 +283,24 @@ fn value<'a>(key: Key, stretch: &'a Stretch, zone: &TimeZone, blocks: &Blocks) -
 }
 
 /// Key by key: times in their order, and other values by what they cost under the keys before them.
-fn order(by: &[Key], groups: &[(Vec<Value>, Spend)]) -> Vec<usize> {
-    let costs_at = |level: usize| -> Vec<f64> {
-        let mut sums: HashMap<&[Value], f64> = HashMap::default();
-        for (values, spend) in groups.iter().filter(|_| !by[level].is_time()) {
-            *sums.entry(&values[..=level]).or_default() += spend.totals.cost_usd;
+///
+/// `values` has those of one row after those of another.
+fn order(by: &[Key], values: &[Value], costs: &[f64]) -> Vec<usize> {
+    let weights_at = |level: usize| -> Vec<f64> {
+        if by[level].is_time() || level + 1 == by.len() {
+            return costs.iter().map(|&cost| if by[level].is_time() { 0.0 } else { cost }).collect();
         }
-        groups.iter().map(|(values, _)| sums.get(&values[..=level]).copied().unwrap_or_default()).collect()
+        let (starts, mut sums) = (values.chunks(by.len()).map(|row| &row[..=level]), HashMap::<_, f64>::default());
+        starts.clone().zip(costs).for_each(|(start, cost)| *sums.entry(start).or_default() += cost);
+        starts.map(|start| sums[start]).collect()
     };
-    let costs: Vec<_> = (0..by.len()).map(costs_at).collect();
-    let mut indexes: Vec<_> = (0..groups.len()).collect();
+    let weights: Vec<_> = (0..by.len()).map(weights_at).collect();
+    let mut indexes: Vec<_> = (0..costs.len()).collect();
     indexes.sort_unstable_by(|&a, &b| {
-        let mut levels = costs.iter().enumerate().map(|(level, costs)| {
-            costs[b].total_cmp(&costs[a]).then_with(|| groups[a].0[level].cmp(&groups[b].0[level]))
+        let mut levels = weights.iter().enumerate().map(|(level, weights)| {
+            weights[b]
+                .total_cmp(&weights[a])
+                .then_with(|| values[a * by.len() + level].cmp(&values[b * by.len() + level]))
         });
         levels.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
     });

@@ -37,11 +37,11 @@ enum Compressed {
 /// A block, read but not decoded. It can be sent to another thread for that.
 pub struct Block {
     last_seq: u64,
-    selection: Arc<Selection>,
+    pub(super) selection: Arc<Selection>,
     /// Blocks that a reader has seen may since have been merged into this one.
-    after_seq: u64,
-    contexts: Vec<u8>,
-    lanes: Vec<Vec<u8>>,
+    pub(super) after_seq: u64,
+    pub(super) contexts: Vec<u8>,
+    lanes: Vec<(u64, Vec<u8>)>,
     text: Compressed,
     text_size: usize,
 }
@@ -72,7 +72,7 @@ impl Block {
             match (row.get(0)?, row.get(1)?) {
                 (CONTEXT_LANE, data) => block.contexts = data,
                 (TEXT_LANE, data) => block.text = Compressed::Inline(data),
-                (_, data) => block.lanes.push(data),
+                lane => block.lanes.push(lane),
             }
         }
         Ok(block)
@@ -80,6 +80,10 @@ impl Block {
 
     pub fn last_seq(&self) -> u64 {
         self.last_seq
+    }
+
+    pub(super) fn lane(&self, kind: Kind) -> &[u8] {
+        self.lanes.iter().find(|(lane, _)| *lane == kind as u64).map_or(&[], |(_, data)| data)
     }
 
     /// Calls `each` with the selected events and the place of their text, kind by kind.
@@ -90,7 +94,7 @@ impl Block {
             |context: &Context| selection.sessions.as_ref().is_none_or(|names| names.contains(&context.session_id));
         let contexts: Vec<_> =
             contexts.into_iter().map(|context| wanted(&context).then(|| Arc::new(context))).collect();
-        for lane in &self.lanes {
+        for (_, lane) in &self.lanes {
             let mut decoder = Decoder::new(lane);
             while decoder.position() < lane.len() {
                 let seq = self.last_seq.saturating_sub(decoder.u64()?);

@@ -11,6 +11,7 @@ mod rewrite;
 mod sinks;
 mod sources;
 pub mod team;
+mod view;
 mod write;
 
 use std::fs;
@@ -28,6 +29,7 @@ pub use pack::{Packed, Packer};
 pub use read::{Selection, StoredSession};
 pub use sinks::{SetAside, SinkState};
 pub use sources::{Checkpoint, SourceReport, path_key};
+pub use view::{CallView, Head, ResultView, View};
 pub use write::Added;
 
 /// Add to the end only. A released migration never changes.
