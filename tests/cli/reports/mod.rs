@@ -2,6 +2,7 @@
 
 mod causes;
 mod conversation;
+mod dashboard;
 mod pricing;
 mod questions;
 mod sums;
