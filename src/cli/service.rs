@@ -46,8 +46,8 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
         }
         (Action::Status, Some(file)) => {
             let is_active = manager(app)?.is_active();
-            let state = if is_active { "running" } else { "installed, but not running. See `argos service logs`" };
-            writeln!(io::stdout(), "The service is {state} ({}).", file.display())?;
+            let state = if is_active { "runs" } else { "does not run. See `argos service logs`" };
+            writeln!(io::stdout(), "The service in {} {state}.", file.display())?;
             is_active
         }
         (Action::Logs { follow }, Some(_)) => {
