@@ -53,8 +53,9 @@ pub fn examine(home: &Home, sync: bool) -> Vec<Check> {
 
 /// Our errors end with their next step, as a sentence of its own.
 fn failure(error: &anyhow::Error) -> Finding {
-    let message = format!("{error:#}");
-    let (what, fix) = message.rsplit_once(". ").unwrap_or((&message, "Correct that, and run `argos doctor` again"));
+    let whole = format!("{error:#}");
+    let message = whole.lines().next().unwrap_or_default();
+    let (what, fix) = message.rsplit_once(". ").unwrap_or((message, "Correct that, and run `argos doctor` again"));
     problem(what, fix)
 }
 

@@ -15,7 +15,7 @@ use crate::tail::Found;
 
 const JOB_BYTES: u64 = 12 << 20;
 /// Each thread holds a batch and a line, so this is what bounds memory on a large machine.
-const MAX_THREADS: usize = 6;
+const MAX_THREADS: usize = 5;
 const QUEUED_BATCHES: usize = 10;
 /// A transaction takes the batches that arrive within this time. Other writers wait for no longer.
 const TRANSACTION_TIME: Duration = Duration::from_millis(60);

@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
                 return Ok(());
             }
         };
-        let start = lines.offset();
+        let (start, has_past) = (lines.offset(), resumed.is_some());
         let mut parser =
             resumed.or_else(|| agents::parser(file.agent, source, None)).expect("the empty state can be read");
         let mut problems = Problems::default();
@@ -103,8 +103,14 @@ impl<'a> Reader<'a> {
             revision: self.revision,
             ..Checkpoint::default()
         };
-        let mut reading =
-            Reading { lines: &mut lines, parser: &mut *parser, problems, checkpoint: unfinished, reported: 0 };
+        let mut reading = Reading {
+            lines: &mut lines,
+            parser: &mut *parser,
+            problems,
+            checkpoint: unfinished,
+            has_past,
+            reported: 0,
+        };
         let ending = self.read_lines(&mut reading, deliver)?;
         match ending {
             Ending::Postponed => {
@@ -187,8 +193,8 @@ impl<'a> Reader<'a> {
         self.checkpoints.push(Checkpoint {
             position,
             problems,
-            // It names the folder. Without it, the first lines are read again whenever the file grows.
-            state: (!self.out.is_excluded).then(|| reading.parser.save()),
+            // A state names its folder. Without one, the first lines are read again whenever the file grows.
+            state: (!self.out.is_excluded && (reading.has_past || position.offset > 0)).then(|| reading.parser.save()),
             ..reading.checkpoint.clone()
         });
     }
@@ -211,6 +217,8 @@ struct Reading<'r, 'b> {
     parser: &'r mut dyn Parser,
     problems: Problems,
     checkpoint: Checkpoint,
+    /// Whether the parser goes on from a saved state.
+    has_past: bool,
     /// How much of it [`Progress`] has been told of.
     reported: u64,
 }

@@ -4,6 +4,7 @@
 
 mod block;
 mod forget;
+mod id_set;
 mod pack;
 mod read;
 mod repeats;

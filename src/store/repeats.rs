@@ -7,6 +7,7 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use rusqlite::{Connection, OptionalExtension, params};
 
+use super::id_set::IdSet;
 use super::pack::{Row, Rows};
 use crate::event::{Body, Context, Draft, Earlier, LateCount, Seen, Span, Usage};
 
@@ -25,7 +26,7 @@ pub(super) struct SessionRow {
 pub(super) struct SeenIds {
     pub revision: Option<u64>,
     sessions: HashMap<String, SessionRow>,
-    families: HashMap<i64, HashSet<u64>>,
+    families: HashMap<i64, IdSet>,
 }
 
 impl SeenIds {
@@ -60,7 +61,7 @@ impl SeenIds {
         retain(rows, &mut verdicts);
 
         if self.sessions.len() > MAX_CACHED_SESSIONS
-            || self.families.values().map(HashSet::len).sum::<usize>() > MAX_CACHED_IDS
+            || self.families.values().map(IdSet::len).sum::<usize>() > MAX_CACHED_IDS
         {
             self.sessions.clear();
             self.families.retain(|family, _| used.contains(family));
@@ -95,24 +96,24 @@ impl SeenIds {
             row.family
         ])?;
         if root.is_none() {
-            self.families.insert(id, HashSet::default());
+            self.families.insert(id, IdSet::default());
         }
         self.sessions.insert(context.session_id.clone(), row);
         Ok(row)
     }
 
-    fn family(&mut self, db: &Connection, family: i64) -> Result<&mut HashSet<u64>> {
+    fn family(&mut self, db: &Connection, family: i64) -> Result<&mut IdSet> {
         Ok(match self.families.entry(family) {
             std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
             std::collections::hash_map::Entry::Vacant(place) => {
-                let mut ids = HashSet::default();
+                let mut ids = Vec::new();
                 let mut select =
                     db.prepare_cached("SELECT ids FROM sessions JOIN session_blocks ON session = id WHERE family = ?")?;
                 let mut rows = select.query([family])?;
                 while let Some(row) = rows.next()? {
                     ids.extend(row.get_ref(0)?.as_blob()?.as_chunks().0.iter().copied().map(u64::from_le_bytes));
                 }
-                place.insert(ids)
+                place.insert(IdSet::of(ids))
             }
         })
     }

@@ -104,9 +104,13 @@ impl Store {
     }
 
     /// The checkpoint of this path, or else of a file with the same name, which it may be a move of.
+    ///
+    /// Where nothing was ever read, the parser's state is that of such a file.
     pub fn checkpoint(&self, path: &Path) -> Result<Option<Checkpoint>> {
         let mut select = self.db.prepare_cached(
-            "SELECT size, inode, modified_ns, changed_ns, revision, offset, fingerprint, problems, state, path_key = ?2, failure FROM sources
+            "SELECT size, inode, modified_ns, changed_ns, revision, offset, fingerprint, problems,
+                    coalesce(state, (SELECT state FROM sources WHERE own.offset = 0 AND name_key = ?1 AND state NOTNULL)),
+                    path_key = ?2, failure FROM sources AS own
              WHERE rowid = coalesce((SELECT rowid FROM sources WHERE name_key = ?1 AND path_key = ?2),
                                     (SELECT rowid FROM sources WHERE name_key = ?1 LIMIT 1))",
         )?;

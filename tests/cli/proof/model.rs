@@ -173,6 +173,15 @@ fn check(cases: u32, seed: u64) {
 }
 
 #[test]
+fn a_rollout_loses_its_header_and_returns_to_where_it_was_once_empty() {
+    use Step::*;
+    let steps =
+        [Append(1), Backfill, Move, Append(2999), Truncate { keep_turns: 0 }, Backfill, Move, Append(2999), Backfill];
+    let again = [Append(2999), Backfill, Rewrite { in_place: false }, Backfill];
+    play(&steps.into_iter().chain(again).map(|step| (1, step)).collect::<Vec<_>>(), true);
+}
+
+#[test]
 fn a_few_scenarios() {
     check(10, 1);
 }
