@@ -68,7 +68,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     };
     let config = app.config()?;
     let store = app.synced_store(&config)?;
-    let mut prices = Prices::new(&app.home, &config)?;
+    let mut prices = Prices::new(&config);
     if arguments.follow && !app.no_sync {
         let watcher = Watcher::new(&app.home, config)?;
         std::thread::spawn(|| watcher.run(|_| ()));

@@ -131,7 +131,7 @@ fn prices(home: &Home, config: &Config, store: &Store) -> Result<Vec<Finding>> {
         let what = format!("{name} has no price, so the cost of {} is left out", counted(model.requests, "request"));
         problem(what, format!("Add this under [prices] in {}: {}", home.config_file().display(), model.line_to_add))
     };
-    Ok(report::unpriced_models(store, &Prices::new(home, config)?)?.into_iter().map(finding).collect())
+    Ok(report::unpriced_models(store, &Prices::new(config))?.into_iter().map(finding).collect())
 }
 
 fn sinks(home: &Home, config: &Config, store: &Store) -> Result<Vec<Finding>> {

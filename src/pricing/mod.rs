@@ -8,10 +8,9 @@ mod table;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::Result;
 use foldhash::HashMap;
 
-use crate::config::{Config, Home, Price};
+use crate::config::{Config, Price};
 use crate::event::{Body, Event, Time, Usage};
 pub use ids::plain;
 pub use table::Card;
@@ -82,8 +81,8 @@ pub struct Prices {
 }
 
 impl Prices {
-    pub fn new(_home: &Home, config: &Config) -> Result<Prices> {
-        Ok(Prices { aliases: config.aliases.clone(), own: config.prices.clone(), cards: HashMap::default() })
+    pub fn new(config: &Config) -> Prices {
+        Prices { aliases: config.aliases.clone(), own: config.prices.clone(), cards: HashMap::default() }
     }
 
     /// Sets `cost_usd` on a `usage` event whose model has a price.
@@ -125,7 +124,8 @@ pub fn rounded(dollars: f64) -> f64 {
 }
 
 /// The line for `config.toml` that gives a model a price, once its blanks are filled in.
-pub fn line_to_add(model: &str, tier: Option<&str>) -> String {
+pub fn line_to_add(model: &str, tier: Option<&str>, writes_cache: bool) -> String {
+    let writes = if writes_cache { ", cache_write = _, cache_write_1h = _" } else { "" };
     let fast = if tier.is_some() { ", fast = _" } else { "" };
-    format!("{} = {{ input = _, cache_read = _, output = _{fast} }}", toml::Value::from(model))
+    format!("{} = {{ input = _, cache_read = _{writes}, output = _{fast} }}", toml::Value::from(model))
 }

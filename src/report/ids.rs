@@ -9,6 +9,7 @@ use crate::event::{Body, Kind, Time};
 use crate::store::{Selection, Store, StoredSession};
 
 const SHORT_LENGTH: usize = 8;
+const FEW_SESSIONS: usize = 100;
 
 /// Every stored session, in order of id.
 pub struct SessionIds(Vec<StoredSession>);
@@ -26,6 +27,11 @@ impl SessionIds {
     /// The time of a session's latest event.
     pub fn last_time(&self, id: &str) -> Option<Time> {
         self.starting_with(id).next().filter(|session| session.name == id).map(|session| session.last_time)
+    }
+
+    /// How many have events.
+    pub fn count(&self) -> usize {
+        self.0.iter().filter(|session| session.last_time.0 > 0).count()
     }
 
     /// The time of the latest event of all.
@@ -74,12 +80,14 @@ impl SessionIds {
 
     /// The sessions whose whole history is needed to explain what a filter selects; `None` for all.
     pub(super) fn behind(&self, filter: &Filter) -> Option<HashSet<String>> {
-        (filter.since.is_some() || filter.sessions.is_some()).then(|| {
+        let sessions = (filter.since.is_some() || filter.sessions.is_some()).then(|| {
             self.families(|session| {
                 filter.since.is_none_or(|since| session.last_time >= since)
                     && filter.sessions.as_ref().is_none_or(|wanted| wanted.contains(&session.name))
             })
-        })
+        });
+        // Reading all costs less than finding most.
+        sessions.filter(|sessions| sessions.len() <= FEW_SESSIONS.max(self.0.len() / 2))
     }
 
     /// Each parent in a session's family, with a sub-agent of its.

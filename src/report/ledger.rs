@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::outline::Outline;
 use super::rebuilds::{Cause, Probe};
 use super::stretch::{self, Folded, Piece, Stretch};
-use super::{Filter, Spend};
+use super::{Filter, Spend, Totals};
 use crate::event::{Agent, Body, Kind, Time};
 use crate::pricing::{self, Prices};
 use crate::store::{Selection, Store};
@@ -57,6 +57,16 @@ pub struct Unpriced {
 }
 
 impl Unpriced {
+    pub fn new(model: &str, tier: Option<&str>, totals: &Totals) -> Unpriced {
+        Unpriced {
+            model: model.into(),
+            tier: tier.map(str::to_owned),
+            requests: totals.requests,
+            tokens: totals.tokens(),
+            line_to_add: pricing::line_to_add(model, tier, totals.cache_write > 0),
+        }
+    }
+
     /// The table for `config.toml`. A model's tiers are in order, and the line for a later one also serves the first.
     pub fn lines_to_add(models: &[Unpriced]) -> String {
         let lines = models.chunk_by(|a, b| a.model == b.model).filter_map(<[_]>::last);
@@ -79,7 +89,12 @@ impl Ledger {
     ) -> Result<Ledger> {
         let (prices, mut ledger) = (Mutex::new(prices.clone()), Ledger::default());
         store.decode(
-            &Selection { sessions, ..Selection::of(depth.kinds()) },
+            // A session's title and its count of turns may come from after the period.
+            &Selection {
+                sessions,
+                until: filter.until.filter(|_| depth == Depth::Requests),
+                ..Selection::of(depth.kinds())
+            },
             |block| stretch::fold(&block, &prices, filter, depth),
             |folded| ledger.absorb(folded, filter, depth),
         )?;
@@ -152,19 +167,11 @@ impl Ledger {
     }
 
     pub fn unpriced(&self) -> Vec<Unpriced> {
-        let mut found = BTreeMap::new();
+        let mut found = BTreeMap::<_, Totals>::new();
         for stretch in &self.stretches {
             let Some(tier) = &stretch.unpriced else { continue };
-            let unpriced = found.entry((&stretch.model, tier)).or_insert_with(|| Unpriced {
-                model: stretch.model.to_string(),
-                tier: tier.clone(),
-                requests: 0,
-                tokens: 0,
-                line_to_add: pricing::line_to_add(&stretch.model, tier.as_deref()),
-            });
-            unpriced.requests += stretch.totals.requests;
-            unpriced.tokens += stretch.totals.tokens();
+            *found.entry((&stretch.model, tier)).or_default() += stretch.totals;
         }
-        found.into_values().collect()
+        found.into_iter().map(|((model, tier), totals)| Unpriced::new(model, tier.as_deref(), &totals)).collect()
     }
 }

@@ -79,34 +79,33 @@ impl Limit {
 }
 
 impl Reports {
+    /// A limit belongs to the account, so the filter chooses its readings but not what it is now.
     pub fn limits(&self, filter: &Filter) -> Result<Vec<Limit>> {
-        let mut limits = BTreeMap::new();
-        self.each(filter, Kind::RateLimit, |spot, body| {
+        let (selector, mut limits) = (self.selector(filter)?, BTreeMap::new());
+        self.each(&Filter { since: filter.since, ..Filter::default() }, Kind::RateLimit, |spot, body| {
             let Body::RateLimit(recorded) = body else { return };
             for window in [recorded.primary, recorded.secondary].into_iter().flatten() {
                 let limit_id = recorded.limit_id.as_deref().unwrap_or(spot.context.agent.name());
                 let key =
                     (limit_id.to_owned(), window.window_minutes.map(|minutes| minutes.div_ceil(5).saturating_mul(5)));
-                let (readings, latest): &mut (Vec<Reading>, (Time, Option<String>)) = limits.entry(key).or_default();
-                readings.push(Reading {
-                    time: spot.time,
-                    used_percent: window.used_percent,
-                    resets_at: window.resets_at,
-                });
-                if spot.time >= latest.0 {
-                    *latest = (spot.time, recorded.plan.clone());
+                let reading =
+                    Reading { time: spot.time, used_percent: window.used_percent, resets_at: window.resets_at };
+                let (readings, latest, plan) = limits.entry(key).or_insert((Vec::new(), reading, None));
+                readings.extend(selector.admits(&spot).then_some(reading));
+                if reading.time >= latest.time {
+                    (*latest, *plan) = (reading, recorded.plan.clone());
                 }
             }
         })?;
-        let limits = limits.into_iter().map(|((limit_id, window_minutes), (mut readings, (recorded_at, plan)))| {
+        limits.retain(|_, (readings, ..)| !readings.is_empty());
+        let limits = limits.into_iter().map(|((limit_id, window_minutes), (mut readings, latest, plan))| {
             readings.sort_by_key(|reading| reading.time);
-            let latest = readings[readings.len() - 1];
-            let at_the_latest = window_minutes
-                .map(|minutes| Time(recorded_at.0.saturating_add((minutes as i64).saturating_mul(Time::MINUTE))));
-            let has_reset = latest.resets_at.or(at_the_latest).is_some_and(|reset| reset <= self.time());
+            let has_outlived = |minutes| self.time().since(latest.time) / Time::MINUTE as u64 >= minutes;
+            let has_reset =
+                latest.resets_at.map_or(window_minutes.is_some_and(has_outlived), |reset| reset <= self.time());
             let (used_percent, resets_at) =
                 if has_reset { (0.0, None) } else { (latest.used_percent, latest.resets_at) };
-            Limit { limit_id, window_minutes, plan, used_percent, resets_at, recorded_at, readings }
+            Limit { limit_id, window_minutes, plan, used_percent, resets_at, recorded_at: latest.time, readings }
         });
         Ok(limits.collect())
     }

@@ -34,6 +34,19 @@ impl Totals {
         self.cost().map_or("unpriced".into(), |cost| human::dollars(cost) + more)
     }
 
+    pub(super) fn without(self, part: &Totals) -> Totals {
+        Totals {
+            requests: self.requests - part.requests,
+            input: self.input - part.input,
+            cache_read: self.cache_read - part.cache_read,
+            cache_write: self.cache_write - part.cache_write,
+            output: self.output - part.output,
+            reasoning: self.reasoning - part.reasoning,
+            cost_usd: self.cost_usd - part.cost_usd,
+            unpriced_requests: self.unpriced_requests - part.unpriced_requests,
+        }
+    }
+
     /// Input, cached or not.
     pub fn context_tokens(&self) -> u64 {
         self.input + self.cache_read + self.cache_write

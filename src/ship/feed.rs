@@ -33,7 +33,7 @@ impl Feed {
     pub fn open(home: &Home, config: &Config, since: Option<Time>, text: bool) -> Result<Feed> {
         Ok(Feed {
             store: Store::open(home)?,
-            prices: Prices::new(home, config)?,
+            prices: Prices::new(config),
             rest: Selection { since, text, ..Selection::default() },
             queue: VecDeque::new(),
             queued_bytes: 0,

@@ -1,15 +1,14 @@
 //! What every page starts from: the store, the filters in its address, and the bar that changes them.
 
-use std::fmt;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use askama::Template;
-use axum::http::StatusCode;
-use axum::response::{Html, IntoResponse, Response};
 use clap::ValueEnum;
 use jiff::ZonedDateTime;
 
 use super::link::Link;
+use super::refusal::Refusal;
 use crate::config::{Config, Home};
 use crate::event::Time;
 use crate::pricing::Prices;
@@ -23,6 +22,19 @@ const PERIODS: [(&str, &str); 5] =
 const TABS: [(&str, &str); 4] =
     [("/", "Overview"), ("/sessions", "Sessions"), ("/tools", "Tools"), ("/files", "Files")];
 
+/// What outlives a request.
+pub struct Shared {
+    home: Home,
+    /// Listing them reads every block, so they are kept with the number of sessions that they came from.
+    projects: Mutex<(usize, BTreeSet<String>)>,
+}
+
+impl Shared {
+    pub fn new(home: Home) -> Shared {
+        Shared { home, projects: Mutex::default() }
+    }
+}
+
 pub struct Frame {
     pub reports: Reports,
     pub filter: Filter,
@@ -32,7 +44,7 @@ pub struct Frame {
     pub id: String,
     /// Taken before anything is read, so that a live page misses nothing.
     pub head: u64,
-    pub home: Home,
+    shared: Arc<Shared>,
     config: Config,
 }
 
@@ -44,8 +56,8 @@ pub struct Choice {
 }
 
 impl Frame {
-    pub fn new(home: Home, here: Link, id: String) -> Result<Frame> {
-        let (config, store, now) = (Config::load(&home)?, Store::open(&home)?, ZonedDateTime::now());
+    pub fn new(shared: Arc<Shared>, here: Link, id: String) -> Result<Frame> {
+        let (config, store, now) = (Config::load(&shared.home)?, Store::open(&shared.home)?, ZonedDateTime::now());
         let here = here.with("token", "");
         let owned = |name| here.get(name).map(str::to_owned);
         let since = Some(here.get("since").unwrap_or(USUAL_PERIOD)).filter(|&since| since != "all");
@@ -58,8 +70,8 @@ impl Frame {
             model: owned("model"),
             sessions: None,
         };
-        let (head, prices) = (store.head()?, Prices::new(&home, &config)?);
-        Ok(Frame { reports: Reports::new(store, prices, now)?, filter, here, id, head, home, config })
+        let (head, prices) = (store.head()?, Prices::new(&config));
+        Ok(Frame { reports: Reports::new(store, prices, now)?, filter, here, id, head, shared, config })
     }
 
     pub fn tabs(&self) -> Vec<Choice> {
@@ -88,10 +100,12 @@ impl Frame {
         choices.into_iter().chain(own).collect()
     }
 
-    pub fn projects(&self) -> askama::Result<Vec<String>> {
-        let mut projects = self.reports.projects().map_err(askama::Error::custom)?;
-        projects.extend(self.filter.project.clone());
-        Ok(projects.into_iter().collect())
+    pub fn projects(&self) -> askama::Result<BTreeSet<String>> {
+        let (mut known, sessions) = (self.shared.projects.lock().expect("no holder panics"), self.reports.ids.count());
+        if known.0 != sessions {
+            *known = (sessions, self.reports.projects().map_err(askama::Error::custom)?);
+        }
+        Ok(known.1.iter().chain(&self.filter.project).cloned().collect())
     }
 
     /// The filters that have no control of their own, each with the address that drops it.
@@ -130,9 +144,13 @@ impl Frame {
         human::moment(*time, &self.reports.now)
     }
 
+    pub fn config_file(&self) -> String {
+        self.shared.home.config_file().display().to_string()
+    }
+
     /// The folders that transcripts are looked for in.
     pub fn folders(&self) -> Vec<String> {
-        let roots = crate::agents::roots(&self.home, &self.config).into_iter().filter(|root| root.depth > 1);
+        let roots = crate::agents::roots(&self.shared.home, &self.config).into_iter().filter(|root| root.depth > 1);
         roots.map(|root| root.path.display().to_string()).collect()
     }
 }
@@ -150,29 +168,3 @@ pub fn choice<T: ValueEnum>(link: &Link, name: &str) -> Result<Option<T>> {
         .map(|text| T::from_str(text, true).map_err(|_| Refusal::bad_request(format!("{text:?} is no {name}"))))
         .transpose()
 }
-
-/// An error that is the address's fault.
-#[derive(Debug, Template)]
-#[template(path = "refusal.html")]
-pub struct Refusal {
-    status: StatusCode,
-    reason: String,
-}
-
-impl Refusal {
-    pub fn bad_request(reason: impl fmt::Display) -> anyhow::Error {
-        Refusal { status: StatusCode::BAD_REQUEST, reason: reason.to_string() }.into()
-    }
-
-    pub fn not_found(reason: impl fmt::Display) -> anyhow::Error {
-        Refusal { status: StatusCode::NOT_FOUND, reason: reason.to_string() }.into()
-    }
-
-    pub fn page(error: &anyhow::Error) -> Response {
-        let ours = Refusal { status: StatusCode::INTERNAL_SERVER_ERROR, reason: format!("{error:#}") };
-        let refusal = error.downcast_ref().unwrap_or(&ours);
-        (refusal.status, Html(refusal.to_string())).into_response()
-    }
-}
-
-impl std::error::Error for Refusal {}

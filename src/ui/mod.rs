@@ -7,6 +7,7 @@ mod guard;
 mod link;
 mod markdown;
 mod pages;
+mod refusal;
 mod timeline;
 
 use std::net::{Ipv4Addr, TcpListener};
@@ -22,9 +23,10 @@ use axum::{Router, middleware};
 
 use crate::config::Home;
 use crate::store::Store;
-use frame::{Frame, Refusal};
+use frame::{Frame, Shared};
 use guard::Guard;
 use link::Link;
+use refusal::Refusal;
 
 const LIVE_INTERVAL: Duration = Duration::from_millis(20);
 /// A page is drawn again this often even if nothing is new, as "running" and "today" go by the clock.
@@ -71,16 +73,16 @@ impl Dashboard {
             .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
             .fallback(page(|_| Err(Refusal::not_found("there is no such page"))))
             .layer(middleware::from_fn_with_state(self.guard, guard::check))
-            .with_state(self.home);
+            .with_state(Arc::new(Shared::new(self.home)));
         self.listener.set_nonblocking(true)?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         Ok(runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes).await })?)
     }
 }
 
-fn page(render: fn(&Frame) -> Result<String>) -> MethodRouter<Home> {
-    get(move |State(home): State<Home>, uri: Uri, id: Option<Path<String>>| async move {
-        let work = move || render(&Frame::new(home, Link::from(&uri), id.map(|id| id.0).unwrap_or_default())?);
+fn page(render: fn(&Frame) -> Result<String>) -> MethodRouter<Arc<Shared>> {
+    get(move |State(shared): State<Arc<Shared>>, uri: Uri, id: Option<Path<String>>| async move {
+        let work = move || render(&Frame::new(shared, Link::from(&uri), id.map(|id| id.0).unwrap_or_default())?);
         match tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from).flatten() {
             Ok(html) => Html(html).into_response(),
             Err(error) => Refusal::page(&error),

@@ -72,7 +72,7 @@ impl Filters {
     pub(in crate::cli) fn open(&self, app: &App) -> Result<(Reports, Filter)> {
         let (config, now) = (app.config()?, self.now()?);
         let mut filter = self.filter(&now)?;
-        let reports = Reports::new(app.synced_store(&config)?, Prices::new(&app.home, &config)?, now)?;
+        let reports = Reports::new(app.synced_store(&config)?, Prices::new(&config), now)?;
         if let Some(start) = &self.session {
             filter.sessions = Some(reports.ids.tree(&reports.store, reports.ids.resolve(start)?)?);
         }
@@ -130,7 +130,7 @@ fn advice(reports: &Reports, filter: &Filter, condition: Condition) -> Result<St
         }
         _ => return Ok("Without it there are some.".into()),
     };
-    let rows = reports.usage(&rest, &[key])?.rows;
-    let names: Vec<_> = rows.iter().take(MAX_SUGGESTIONS).map(|row| row.keys[0].1.as_str()).collect();
+    let rows = reports.usage(&rest, &[key], MAX_SUGGESTIONS)?.rows;
+    let names: Vec<_> = rows.iter().map(|row| row.keys[0].1.as_str()).collect();
     Ok(if names.is_empty() { "Without it there are some.".into() } else { format!("In use: {}.", names.join(", ")) })
 }

@@ -55,10 +55,10 @@ pub fn run(app: &App, Arguments { by, from, filters, format, limit }: Arguments)
         bail!("`--by {}` compares the machines that ship to a ClickHouse sink. Add --from and its name", key.name());
     }
     let (reports, filter) = filters.open(app)?;
-    let usage = reports.usage(&filter, &by)?;
+    let usage = reports.usage(&filter, &by, if setting.keeps_last { usize::MAX } else { setting.limit })?;
     if usage.rows.is_empty() {
         filters.explain_empty(app, (&reports, &filter), "requests", |filter| {
-            Ok(!reports.usage(filter, &[])?.rows.is_empty())
+            Ok(!reports.usage(filter, &[], 1)?.rows.is_empty())
         })?;
     }
     usage_table::print(usage, &format, &Setting { ids: Some(&reports.ids), ..setting })

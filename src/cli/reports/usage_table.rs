@@ -29,10 +29,10 @@ pub struct Setting<'a> {
 pub fn print(mut usage: Usage, format: &Format, setting: &Setting) -> Result<()> {
     let excess = usage.rows.len().saturating_sub(setting.limit);
     let first = if setting.keeps_last { 0 } else { usage.rows.len() - excess };
-    let mut rest = Totals::default();
-    usage.rows.drain(first..first + excess).for_each(|row| rest += row.totals);
+    usage.rows.drain(first..first + excess);
+    usage.rows_left_out += excess;
     format.print(&usage, &usage.rows, |out| {
-        table(&usage, (excess > 0).then_some((excess, rest)), setting).write(out)?;
+        table(&usage, setting).write(out)?;
         writeln!(out)?;
         usage
             .current_blocks
@@ -41,13 +41,13 @@ pub fn print(mut usage: Usage, format: &Format, setting: &Setting) -> Result<()>
         if let Some(why) = usage.why.filter(|_| usage.totals.cost_usd > 0.0) {
             paragraph(out, &explanation(&why, usage.totals.cost_usd), "", DIM)?;
         }
-        let more = if excess > 0 { " `--limit 0` prints every row." } else { "" };
+        let more = if usage.rows_left_out > 0 { " `--limit 0` prints every row." } else { "" };
         paragraph(out, &format!("Costs are estimates at API prices.{more}"), "", DIM)?;
         unpriced(out, &usage.unpriced, &setting.config_file)
     })
 }
 
-fn table(usage: &Usage, rest: Option<(usize, Totals)>, setting: &Setting) -> Table {
+fn table(usage: &Usage, setting: &Setting) -> Table {
     let (keys, is_split) = (&usage.rows[0].keys, usage.rows[0].why.is_some());
     let key_columns = keys.iter().map(|(name, _)| {
         let title = name[..1].to_uppercase() + &name[1..];
@@ -72,9 +72,10 @@ fn table(usage: &Usage, rest: Option<(usize, Totals)>, setting: &Setting) -> Tab
     };
     let labelled = |label: String| std::iter::once(label.into()).chain(keys[1..].iter().map(|_| Cell::from("")));
     let add_rest = |table: &mut Table, word: &str| {
-        rest.map(|(count, totals)| {
-            _ = table.row(labelled(format!("{} {word}", grouped(count as u64))).chain(figures(&totals, None)))
-        })
+        if usage.rows_left_out > 0 {
+            let label = format!("{} {word}", grouped(usage.rows_left_out as u64));
+            table.row(labelled(label).chain(figures(&usage.rest(), None)));
+        }
     };
     if setting.keeps_last {
         add_rest(&mut table, "before");

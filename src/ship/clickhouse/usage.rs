@@ -9,7 +9,6 @@ use serde::Deserialize;
 
 use super::server::{self, Server};
 use crate::config::{SinkKind, SinkSettings};
-use crate::pricing;
 use crate::report::usage::{Key, Usage};
 use crate::report::{Filter, NONE, Totals, Unpriced};
 use crate::ship::Failure;
@@ -128,12 +127,7 @@ fn fold(by: &[Key], rows: &[Vec<String>]) -> Option<Usage> {
             *unpriced.entry((model, Some(tier).filter(|tier| !tier.is_empty()))).or_default() += totals;
         }
     }
-    let unpriced = unpriced.into_iter().map(|((model, tier), totals)| Unpriced {
-        model: model.clone(),
-        tier: tier.cloned(),
-        requests: totals.requests,
-        tokens: totals.tokens(),
-        line_to_add: pricing::line_to_add(model, tier.map(String::as_str)),
-    });
+    let unpriced =
+        unpriced.into_iter().map(|((model, tier), totals)| Unpriced::new(model, tier.map(String::as_str), &totals));
     Some(Usage { unpriced: unpriced.collect(), ..Usage::of_groups(by, groups) })
 }

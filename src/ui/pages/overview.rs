@@ -103,7 +103,7 @@ fn tiles(frame: &Frame, spend: &Spend, sessions: &[Session]) -> Result<Vec<Tile>
         let change = previous.as_ref().map(measure).map(|before| match measure(spend) - before {
             _ if before <= 0.0 => "None in the previous period".into(),
             rise => format!(
-                "{} {} from {} before",
+                "{} {} vs previous {}",
                 if rise < 0.0 { "▼" } else { "▲" },
                 rise.abs().percent_of(&before),
                 unit.text(before)

@@ -1,6 +1,7 @@
 //! `/sessions/ID`: one conversation, and the calls that it unfolds.
 
 use std::ops::Range;
+use std::slice::Chunks;
 
 use anyhow::Result;
 use askama::Template;
@@ -11,12 +12,13 @@ use crate::report::steps::{Action, Step};
 use crate::report::{Part, Spend};
 use crate::ui::chart::{Chart, Column, Slice, SplitBar, Unit};
 use crate::ui::figures::{Amount, Count};
-use crate::ui::frame::{Frame, Refusal};
+use crate::ui::frame::Frame;
 use crate::ui::link::Link;
 use crate::ui::markdown;
+use crate::ui::refusal::Refusal;
 
 /// With more turns than this, a column stands for several.
-const MAX_COLUMNS: usize = 120;
+const MAX_COLUMNS: usize = 72;
 /// How much of a diff and of a failure shows while its call is folded.
 const DIFF_LINES: usize = 14;
 const FAILURE_LINES: usize = 5;
@@ -28,6 +30,7 @@ struct Session<'a> {
     conversation: &'a Conversation,
     context_chart: Chart,
     cost_chart: Chart,
+    turns_in_a_column: usize,
     shown: Range<usize>,
     turns: Vec<(&'a Turn, Steps<'a>)>,
 }
@@ -79,9 +82,11 @@ pub fn session(frame: &Frame) -> Result<String> {
     let steps = frame.reports.steps(conversation, shown.clone())?;
     let turns = conversation.turns[shown.clone()].iter().zip(&steps);
     let turns = turns.map(|(turn, steps)| (turn, Steps::new(&conversation.session.session_id, steps))).collect();
-    let context_chart = Chart::new("Context size by turn", Unit::Tokens, columns(frame, conversation, context_of));
-    let cost_chart = Chart::new("Cost by turn", Unit::Dollars, columns(frame, conversation, cost_of));
-    Ok(Session { frame, conversation, context_chart, cost_chart, shown, turns }.render()?)
+    let turns_in_a_column = conversation.turns.len().div_ceil(MAX_COLUMNS);
+    let columns = |measure| columns(frame, conversation.turns.chunks(turns_in_a_column), measure);
+    let context_chart = Chart::new("Context size by turn", Unit::Tokens, columns(context_of));
+    let cost_chart = Chart::new("Cost by turn", Unit::Dollars, columns(cost_of));
+    Ok(Session { frame, conversation, context_chart, cost_chart, turns_in_a_column, shown, turns }.render()?)
 }
 
 pub fn call(frame: &Frame) -> Result<String> {
@@ -93,8 +98,8 @@ pub fn call(frame: &Frame) -> Result<String> {
 /// A column's slices, and its mark.
 type Measure = (Vec<Slice>, Option<String>);
 
-fn columns(frame: &Frame, conversation: &Conversation, measure: fn(&[Turn]) -> Measure) -> Vec<Column> {
-    let columns = conversation.turns.chunks(conversation.turns.len().div_ceil(MAX_COLUMNS)).map(|turns| {
+fn columns(frame: &Frame, runs: Chunks<Turn>, measure: fn(&[Turn]) -> Measure) -> Vec<Column> {
+    let columns = runs.map(|turns| {
         let number = turns[0].turn_number;
         let title = match turns {
             [turn] => format!("Turn {number}: {}", turn.prompt.as_deref().unwrap_or("(no prompt)")),
@@ -117,5 +122,8 @@ fn context_of(turns: &[Turn]) -> Measure {
 
 fn cost_of(turns: &[Turn]) -> Measure {
     let spend: Spend = turns.iter().map(|turn| turn.spend).sum();
-    (Slice::all_of(&spend.split), spend.rebuilds.main_cause().map(|cause| format!("Cache rebuilt: {}", cause.label())))
+    (
+        Slice::all_of(&spend.split),
+        spend.why().costly_rebuilds().map(|cause| format!("Cache rebuilt: {}", cause.label())),
+    )
 }

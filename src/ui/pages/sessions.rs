@@ -8,7 +8,8 @@ use crate::report::sessions::{Order, Session};
 use crate::report::{Part, Spend};
 use crate::ui::chart::SplitBar;
 use crate::ui::figures::{Amount, Count};
-use crate::ui::frame::{Frame, Pager, Refusal, choice};
+use crate::ui::frame::{Frame, Pager, choice};
+use crate::ui::refusal::Refusal;
 
 const ON_A_PAGE: usize = 50;
 const HITS: usize = 30;

@@ -116,16 +116,33 @@ fn the_current_block_has_a_burn_rate_and_feeds_the_status_line() {
 }
 
 #[test]
+fn rows_past_the_limit_still_add_up() {
+    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    for millions in 1..=4 {
+        claude.prompt("go").reply("ok", Tokens::new(millions * 1_000_000, 0, 0, 0)).time_ms += 24 * 60 * MINUTE;
+    }
+    sandbox.save(&mut claude);
+    for (by, rest, kept) in [("turn", "3 more", "00000001#4"), ("day", "3 before", "2026-12-04")] {
+        let table = sandbox.run(&["usage", "--by", by, "--limit", "1"]).stdout;
+        for (start, cost) in [(rest, "$18.00"), (kept, "$12.00"), ("Total", "$30.00")] {
+            assert!(table.lines().any(|line| line.starts_with(start) && line.contains(cost)), "{table}");
+        }
+    }
+}
+
+#[test]
 fn an_unpriced_model_is_never_shown_as_free() {
     let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
     claude.prompt("go").reply("ok", Tokens::new(1_000_000, 0, 0, 0)).model = "house-model".into();
-    sandbox.save(claude.reply("ok", Tokens::new(500, 0, 0, 0)));
+    sandbox.save(claude.reply("ok", Tokens::new(500, 0, 9, 0)));
     let report = sandbox.json(&["usage", "--by", "model"]);
     assert_eq!(columns(&report, &["cost_usd", "unpriced_requests"]), json!([[3.0, null], [null, 1]]));
     let table = sandbox.run(&["usage", "--by", "model"]).stdout;
-    for expected in
-        ["unpriced\n", "$3.00+\n", "[prices]\n  \"house-model\" = { input = _, cache_read = _, output = _ }\n"]
-    {
+    for expected in [
+        "unpriced\n",
+        "$3.00+\n",
+        "[prices]\n  \"house-model\" = { input = _, cache_read = _, cache_write = _, cache_write_1h = _, output = _ }\n",
+    ] {
         assert!(table.contains(expected), "{table}");
     }
 }

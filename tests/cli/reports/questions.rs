@@ -146,6 +146,8 @@ fn limits_show_the_latest_reading_until_its_window_resets() {
         columns(&limits, &["window_minutes", "peak_percent"]),
         json!([[300, 30.0], [300, 95.0], [10_080, 74.0]])
     );
+    let earlier = sandbox.json(&["limits", "--until", "12h"]);
+    assert_eq!((&earlier["now"], columns(&earlier, &["peak_percent"])), (&limits["now"], json!([[95.0], [61.0]])));
     let table = sandbox.run(&["limits"]).stdout;
     assert!(table.contains("has reset") && table.contains("codex weekly") && table.contains(", in 23h 5"), "{table}");
 }

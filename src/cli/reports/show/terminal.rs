@@ -27,7 +27,7 @@ pub fn header(out: &mut Out, reports: &Reports, conversation: &Conversation) -> 
     }
     match session.spend.totals.cost_usd {
         0.0 => Ok(()),
-        cost => paragraph(out, &explanation(&session.spend.into(), cost), "", DIM),
+        cost => paragraph(out, &explanation(&session.spend.why(), cost), "", DIM),
     }
 }
 

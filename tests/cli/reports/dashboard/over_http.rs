@@ -77,7 +77,7 @@ fn pages_show_the_figures_of_the_command_line() {
         assert!(dashboard.page(&format!("/sessions{query}")).1.contains(&format!("id=\"total\">{cost}<")), "{query}");
     }
     let overview = dashboard.page("/").1;
-    assert!(overview.contains("from $1.50 before") && overview.contains("<b>37%</b> used"), "{overview}");
+    assert!(overview.contains("vs previous $1.50") && overview.contains("<b>37%</b> used"), "{overview}");
 }
 
 #[test]
