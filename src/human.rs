@@ -60,6 +60,14 @@ pub fn duration(milliseconds: u64) -> String {
     }
 }
 
+/// As `duration`, to the next whole minute.
+pub fn time_left(milliseconds: u64) -> String {
+    match milliseconds.div_ceil(60_000) {
+        minutes @ ..60 => format!("{minutes}m"),
+        minutes => duration(minutes.saturating_mul(60_000)),
+    }
+}
+
 /// `Dec 01 09:30`, or `2025-12-01` for a time that is too far off for its year to be plain.
 pub fn moment(time: Time, now: &ZonedDateTime) -> String {
     let is_near = time.0.abs_diff(now.timestamp().as_millisecond()) < 300 * Time::DAY as u64;

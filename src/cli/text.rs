@@ -12,6 +12,9 @@ pub fn is_command(c: char) -> bool {
 
 /// Leaves out colour codes, and replaces what else a terminal would obey.
 pub fn printable(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
+        return text.to_owned();
+    }
     crate::human::without_colours(text).replace("\r\n", "\n").replace(is_command, "\u{fffd}")
 }
 

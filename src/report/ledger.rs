@@ -161,9 +161,8 @@ impl Ledger {
         spend
     }
 
-    /// The times of the first and the last request.
-    pub fn span(&self) -> Option<(Time, Time)> {
-        self.stretches.iter().map(|one| (one.first, one.last)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    pub fn first_request(&self) -> Option<Time> {
+        self.stretches.iter().map(|stretch| stretch.first).min()
     }
 
     pub fn unpriced(&self) -> Vec<Unpriced> {

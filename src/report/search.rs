@@ -17,14 +17,13 @@ use crate::store::{Block, Selection};
 const MAX_CHARACTERS: usize = 500;
 const CONTEXT_BYTES: usize = 160;
 
+/// `Input` and `Output` are a tool's.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
     Prompt,
     Reply,
-    /// What a tool was called with
     Input,
-    /// What a tool gave back
     Output,
 }
 

@@ -16,7 +16,6 @@ use crate::event::Time;
 #[serde(rename_all = "snake_case")]
 pub enum Group {
     Tool,
-    /// A shell command's program and subcommand
     Command,
     Skill,
     Slash,

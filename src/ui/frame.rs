@@ -74,6 +74,11 @@ impl Frame {
         Ok(Frame { reports: Reports::new(store, prices, now)?, filter, here, id, head, shared, config })
     }
 
+    /// The same, with a connection of its own for another thread.
+    pub fn again(&self) -> Result<Frame> {
+        Frame::new(self.shared.clone(), self.here.clone(), self.id.clone())
+    }
+
     pub fn tabs(&self) -> Vec<Choice> {
         let is_current = |path: &str| self.here.path == path || path != "/" && self.here.path.starts_with(path);
         TABS.map(|(path, label)| Choice { label: label.into(), link: self.here.to(path), is_current: is_current(path) })

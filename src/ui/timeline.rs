@@ -20,11 +20,10 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(frame: &Frame, first: Time, last: Time) -> Result<Timeline> {
+    pub fn new(frame: &Frame, first: Time) -> Result<Timeline> {
         let (zone, filter) = (frame.reports.now.time_zone(), &frame.filter);
         let end_of_today = crate::when::end("today", &frame.reports.now)?;
-        let (since, until) =
-            (filter.since.unwrap_or(first), filter.until.unwrap_or(end_of_today.max(Time(last.0 + 1))));
+        let (since, until) = (filter.since.unwrap_or(first), filter.until.unwrap_or(end_of_today));
         let (key, step) = match until.since(since) as i64 / Time::DAY {
             ..=2 => (Key::Hour, 1.hour()),
             3..=120 => (Key::Day, 1.day()),

@@ -10,7 +10,7 @@ use super::output::{self, Format, write_rest};
 use super::style::{BAD, WARNING};
 use super::table::{Cell, Column, Table};
 use crate::cli::App;
-use crate::human::{duration, moment};
+use crate::human::{moment, time_left};
 use crate::report::limits::{self, Limit, Period};
 
 /// Codex's rate limits as it last recorded them, and over time
@@ -61,7 +61,7 @@ pub fn run(app: &App, Arguments { filters, format, limit }: Arguments) -> Result
         ]);
         for limit in &limits {
             let resets =
-                limit.resets_at.map(|time| format!("{}, in {}", when(time), duration(time.since(reports.time()))));
+                limit.resets_at.map(|time| format!("{}, in {}", when(time), time_left(time.since(reports.time()))));
             let resets = resets.unwrap_or(if limit.used_percent > 0.0 { "not recorded" } else { "has reset" }.into());
             let plan = limit.plan.as_deref().unwrap_or_default();
             let cells = [

@@ -1,5 +1,6 @@
 //! The commands that answer questions, each a view of `report`.
 
+mod csv;
 mod files;
 pub mod filters;
 mod limits;

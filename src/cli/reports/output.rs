@@ -5,10 +5,9 @@ use std::io::{self, BufWriter, Write};
 use anstream::{AutoStream, ColorChoice};
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::Value;
 
 use super::style::{DIM, paragraph};
-use crate::cli::text::{grouped, is_command, printable};
+use crate::cli::text::{grouped, is_command};
 
 pub type Out = BufWriter<Box<dyn Write>>;
 
@@ -58,8 +57,8 @@ impl Format {
         if self.is_table() {
             return for_people(|out| if rows.is_empty() { Ok(()) } else { Ok(draw(out)?) });
         }
-        let text = if self.json { json(report)? } else { csv(rows)? };
-        Ok(io::stdout().write_all(text.as_bytes())?)
+        let text = if self.json { json(report)?.into_bytes() } else { super::csv::render(rows)? };
+        Ok(io::stdout().write_all(&text)?)
     }
 }
 
@@ -103,53 +102,4 @@ fn json(report: &impl Serialize) -> Result<String> {
         done = at + c.len_utf8();
     }
     Ok(if done == 0 { text } else { safe + &text[done..] })
-}
-
-/// A column for each field of any row. A nested field is named `outer_inner`.
-fn csv<R: Serialize>(rows: &[R]) -> Result<String> {
-    let (mut names, mut records) = (Vec::<String>::new(), Vec::new());
-    for row in rows {
-        let mut record = Vec::new();
-        flatten(String::new(), serde_json::to_value(row)?, &mut |name, text| {
-            let column = names.iter().position(|known| *known == name).unwrap_or(names.len());
-            names.extend((column == names.len()).then_some(name));
-            record.resize(record.len().max(column + 1), String::new());
-            record[column] = text;
-        });
-        records.push(record);
-    }
-    let (columns, mut writer) = (names.len(), csv::Writer::from_writer(Vec::new()));
-    for mut record in std::iter::once(names).chain(records).filter(|_| columns > 0) {
-        record.resize(columns, String::new());
-        writer.write_record(record)?;
-    }
-    Ok(String::from_utf8(writer.into_inner()?)?)
-}
-
-fn flatten(name: String, value: Value, cell: &mut impl FnMut(String, String)) {
-    match value {
-        Value::Object(fields) => {
-            for (inner, value) in fields {
-                flatten(if name.is_empty() { inner } else { format!("{name}_{inner}") }, value, cell);
-            }
-        }
-        Value::Array(items) => {
-            let texts: Vec<_> =
-                items.iter().map(|item| item.as_str().map_or_else(|| item.to_string(), str::to_owned)).collect();
-            cell(name, inert(&texts.join(" ")));
-        }
-        Value::String(text) => cell(name, inert(&text)),
-        Value::Null => cell(name, String::new()),
-        other => cell(name, other.to_string()),
-    }
-}
-
-/// Text that a spreadsheet will not run as a formula.
-fn inert(text: &str) -> String {
-    let text = printable(text);
-    if text.starts_with('\t') || text.trim_start().starts_with(['=', '+', '-', '@']) {
-        format!("'{text}")
-    } else {
-        text
-    }
 }

@@ -27,7 +27,7 @@ Examples:
 pub struct Arguments {
     #[arg(required = true)]
     text: Vec<String>,
-    /// Where to look [default: everywhere]
+    /// Where to look; input and output are those of tools [default: everywhere]
     #[arg(long = "in", value_name = "PLACE", value_delimiter = ',')]
     sources: Vec<Source>,
     #[command(flatten)]

@@ -12,8 +12,8 @@ use super::filters::Filters;
 use super::output::Format;
 use super::style::line;
 use crate::cli::App;
-use crate::event::{Agent, Time};
-use crate::human::{dollars, duration};
+use crate::event::Agent;
+use crate::human::{dollars, time_left};
 use crate::report::blocks::CurrentBlock;
 use crate::report::limits::Limit;
 use crate::report::{Depth, Filter, Reports, Totals};
@@ -90,7 +90,7 @@ fn parts(status: &Status, reports: &Reports) -> Vec<String> {
     let sums = [("session", status.session), ("today", Some(status.today)), ("period", status.period)];
     parts.extend(sums.iter().filter_map(|(name, totals)| Some(format!("{name} {}", totals.as_ref()?.cost_text()))));
     parts.extend(status.current_blocks.iter().map(|block| {
-        let left = duration(block.end.since(reports.time()).max(Time::MINUTE as u64));
+        let left = time_left(block.end.since(reports.time()));
         let agent = if status.session.is_some() { String::new() } else { format!("{} ", block.agent.name()) };
         let rate = block.totals.cost().map(|_| format!("{}/h, ", dollars(block.usd_per_hour))).unwrap_or_default();
         format!("{agent}block {} ({rate}{left} left)", block.totals.cost_text())

@@ -11,7 +11,7 @@ use super::style::{DIM, WARNING, line, paragraph};
 use super::table::{Cell, Column, Table};
 use crate::cli::text::grouped;
 use crate::event::Time;
-use crate::human::{compact, counted, dollars, duration, formatted, moment, percent};
+use crate::human::{compact, counted, dollars, formatted, moment, percent};
 use crate::report::blocks::{self, CurrentBlock};
 use crate::report::usage::{Row, Subject, Usage, Why};
 use crate::report::{Part, SessionIds, Totals, Unpriced};
@@ -126,14 +126,12 @@ fn label(row: &Row, at: usize, setting: &Setting) -> String {
 }
 
 pub fn burn_rate(block: &CurrentBlock, now: &ZonedDateTime) -> String {
-    let (left, end) = (duration(block.end.since(now.timestamp().into())), formatted(block.end, now, "%H:%M"));
-    let rate = match block.totals.cost() {
-        Some(_) => {
-            format!("At {} an hour it will reach {}.", dollars(block.usd_per_hour), dollars(block.projected_usd))
-        }
-        None => format!("{} tokens a minute.", compact(block.tokens_per_minute)),
+    let (rate, projected) = (dollars(block.usd_per_hour), dollars(block.projected_usd));
+    let course = match block.totals.cost() {
+        Some(_) => format!("{} at {rate}/h, on course for {projected} by", block.totals.cost_text()),
+        None => format!("{} tokens a minute, until", compact(block.tokens_per_minute)),
     };
-    format!("Current {} block: {}, ends at {end} ({left} left). {rate}", block.agent.name(), block.totals.cost_text())
+    format!("Current {} block: {course} {}.", block.agent.name(), formatted(block.end, now, "%H:%M"))
 }
 
 /// Where the money went, and why the cache was rebuilt.

@@ -4,6 +4,7 @@ mod files;
 mod overview;
 mod session;
 mod sessions;
+mod tiles;
 mod tools;
 
 pub use files::files;

@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use anyhow::Result;
 use askama::Template;
 
-use crate::event::Time;
-use crate::human;
+use super::tiles::{Tile, previous_spend, tiles};
 use crate::report::limits::Limit;
 use crate::report::sessions::Session;
 use crate::report::usage::{Key, Row};
-use crate::report::{Depth, Filter, Ledger, Part, Spend, Unpriced};
+use crate::report::{Depth, Ledger, Part, Spend, Unpriced};
 use crate::ui::chart::{Chart, Slice, SplitBar, Unit};
 use crate::ui::figures::{Amount, Count};
 use crate::ui::frame::{Choice, Frame, choice};
@@ -38,14 +37,6 @@ struct Overview<'a> {
     limits: Vec<(Limit, Chart)>,
 }
 
-struct Tile {
-    label: &'static str,
-    value: String,
-    detail: String,
-    change: Option<String>,
-    link: Link,
-}
-
 /// One colour of the chart.
 struct Series {
     class: &'static str,
@@ -56,13 +47,17 @@ struct Series {
 
 pub fn overview(frame: &Frame) -> Result<String> {
     let (reports, filter) = (&frame.reports, &frame.filter);
+    let other = frame.again()?;
+    let aside = std::thread::spawn(move || anyhow::Ok((previous_spend(&other)?, other.reports.limits(&other.filter)?)));
     let ledger = reports.ledger(filter, Depth::Turns)?;
     let (spend, mut sessions) = (ledger.spend(), reports.sessions_in(&ledger));
-    let (first, last) = ledger.span().unwrap_or((reports.time(), reports.time()));
-    let timeline = Timeline::new(frame, first, last)?;
+    let timeline = Timeline::new(frame, ledger.first_request().unwrap_or(reports.time()).min(reports.time()))?;
     let by = choice(&frame.here, "by")?.filter(|by| STACKINGS.iter().any(|(key, _)| key == by)).unwrap_or(Key::Model);
     let series = series(frame, &ledger, by);
-    let tiles = tiles(frame, &spend, &sessions)?;
+    let chart = cost_chart(frame, &ledger, &timeline, by, &series);
+    let turns = ledger.rows(&[Key::Turn], reports.now.time_zone()).take(LIST_ROWS).collect();
+    let (previous, limits) = aside.join().expect("a report does not panic")?;
+    let tiles = tiles(frame, &spend, previous, &sessions);
     sessions.sort_by_key(|session| !session.running);
     sessions.truncate(sessions.iter().filter(|session| session.running).count().max(LIST_ROWS));
     let page = Overview {
@@ -78,72 +73,13 @@ pub fn overview(frame: &Frame) -> Result<String> {
                 is_current: key == by,
             })
             .into(),
-        chart: cost_chart(frame, &ledger, &timeline, by, &series),
+        chart,
         series,
         sessions,
-        turns: ledger.rows(&[Key::Turn], reports.now.time_zone()).take(LIST_ROWS).collect(),
-        limits: reports.limits(filter)?.into_iter().map(|limit| with_chart(frame, &timeline, limit)).collect(),
+        turns,
+        limits: limits.into_iter().map(|limit| with_chart(frame, &timeline, limit)).collect(),
     };
     Ok(page.render()?)
-}
-
-/// As long a time before the period, up to the same time of day, so that a morning is not held against a whole day.
-fn previous_spend(frame: &Frame) -> Result<Option<Spend>> {
-    let Some(since) = frame.filter.since else { return Ok(None) };
-    let until = frame.filter.until.unwrap_or(frame.reports.time()).min(frame.reports.time());
-    let shift = until.since(since).next_multiple_of(Time::DAY as u64) as i64;
-    let before =
-        Filter { since: Some(Time(since.0 - shift)), until: Some(Time(until.0 - shift)), ..frame.filter.clone() };
-    Ok(Some(frame.reports.ledger(&before, Depth::Requests)?.spend()))
-}
-
-fn tiles(frame: &Frame, spend: &Spend, sessions: &[Session]) -> Result<Vec<Tile>> {
-    let previous = previous_spend(frame)?;
-    let tile = |label, sort, value, detail, (measure, unit): (fn(&Spend) -> f64, Unit)| {
-        let change = previous.as_ref().map(measure).map(|before| match measure(spend) - before {
-            _ if before <= 0.0 => "None in the previous period".into(),
-            rise => format!(
-                "{} {} vs previous {}",
-                if rise < 0.0 { "▼" } else { "▲" },
-                rise.abs().percent_of(&before),
-                unit.text(before)
-            ),
-        });
-        Tile { label, value, detail, change, link: frame.here.to("/sessions").with("sort", sort) }
-    };
-    let (totals, rebuilt) = (&spend.totals, spend.split.of(Part::CacheRebuilds));
-    let cached = human::percent(totals.cache_read as f64, totals.context_tokens() as f64);
-    let turns: usize = sessions.iter().map(|session| session.turns).sum();
-    Ok(vec![
-        tile(
-            "Cost",
-            "cost",
-            totals.cost_text(),
-            "Estimated at API prices".into(),
-            (|spend| spend.totals.cost_usd, Unit::Dollars),
-        ),
-        tile(
-            "Tokens",
-            "tokens",
-            totals.tokens().compact(),
-            format!("{} output · {cached} of input cached", totals.output.compact()),
-            (|spend| spend.totals.tokens() as f64, Unit::Tokens),
-        ),
-        tile(
-            "Requests",
-            "turns",
-            totals.requests.grouped(),
-            format!("{} in {}", turns.counted("turn"), sessions.len().counted("session")),
-            (|spend| spend.totals.requests as f64, Unit::Tokens),
-        ),
-        tile(
-            "Lost to cache rebuilds",
-            "rebuilds",
-            rebuilt.dollars(),
-            format!("{} of the cost", rebuilt.percent_of(&totals.cost_usd)),
-            (|spend| spend.split.of(Part::CacheRebuilds), Unit::Dollars),
-        ),
-    ])
 }
 
 fn series(frame: &Frame, ledger: &Ledger, by: Key) -> Vec<Series> {

@@ -135,7 +135,7 @@ fn limits_show_the_latest_reading_until_its_window_resets() {
         codex.time_ms = (now - hours_ago * 3600) * 1000;
         codex.rate_limits = json!({
             "primary": {"used_percent": percent, "window_minutes": 300, "resets_at": now - resets_hours_ago * 3600},
-            "secondary": {"used_percent": 80 - hours_ago, "window_minutes": 10_080, "resets_at": now + 86_400},
+            "secondary": {"used_percent": 80 - hours_ago, "window_minutes": 10_080, "resets_at": now + 2 * 86_400 + 1800},
         });
         codex.turn("go", "");
     }
@@ -149,5 +149,5 @@ fn limits_show_the_latest_reading_until_its_window_resets() {
     let earlier = sandbox.json(&["limits", "--until", "12h"]);
     assert_eq!((&earlier["now"], columns(&earlier, &["peak_percent"])), (&limits["now"], json!([[95.0], [61.0]])));
     let table = sandbox.run(&["limits"]).stdout;
-    assert!(table.contains("has reset") && table.contains("codex weekly") && table.contains(", in 23h 5"), "{table}");
+    assert!(table.contains("has reset") && table.contains("codex weekly") && table.contains(", in 2d 0h"), "{table}");
 }

@@ -1,5 +1,6 @@
 //! What every report owes a terminal, a pipe and a spreadsheet.
 
+use std::collections::HashMap;
 use std::process::Stdio;
 
 use serde_json::json;
@@ -85,6 +86,23 @@ fn nothing_from_a_transcript_is_obeyed() {
         }
     }
     assert_eq!(sandbox.json(&["show", "last"])["rows"][0]["steps"][0]["text"], HOSTILE);
+}
+
+#[test]
+fn csv_has_a_column_for_every_field_of_any_row() {
+    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    claude.prompt("a, \"b\"\nc").reply("ok", Tokens::new(1_000_000, 0, 0, 0)).model = "house-model".into();
+    sandbox.save(claude.prompt("-1").reply("ok", Tokens::new(7, 0, 0, 0)));
+    let fields = |arguments: &[&str], names: &[&str]| {
+        let text = sandbox.run(arguments).stdout;
+        let rows = csv::Reader::from_reader(text.as_bytes()).into_deserialize::<HashMap<String, String>>();
+        rows.flatten()
+            .map(|row| names.iter().map(|name| row[*name].as_str()).collect::<Vec<_>>().join("|"))
+            .collect::<Vec<_>>()
+    };
+    let names = ["prompt", "input", "cost_usd", "split_new_input", "unpriced_requests"];
+    assert_eq!(fields(&["usage", "--by", "turn", "--csv"], &names), ["a, \"b\"\nc|1000000|3.0|3.0|", "'-1|7||0.0|1"]);
+    assert_eq!(fields(&["sessions", "--csv"], &["models"]), ["claude-sonnet-4-6 house-model"]);
 }
 
 #[test]

@@ -105,6 +105,15 @@ fn a_wrong_address_or_an_empty_page_says_what_to_do() {
 }
 
 #[test]
+fn a_clock_that_was_far_off_does_not_move_the_chart() {
+    let (sandbox, mut claude) = (history(), Claude::new(9));
+    claude.time_ms = 253_402_000_000_000;
+    claude.turn("in the year 9999", "");
+    sandbox.save(&mut claude);
+    assert!(Dashboard::start(&sandbox).page("/").1.contains("Cost by day"));
+}
+
+#[test]
 fn every_turn_of_a_long_session_can_be_reached() {
     let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
     (1..=350).for_each(|number| claude.turn(&format!("step {number}."), ""));
