@@ -46,9 +46,17 @@ pub(super) struct TurnOutline {
     pub prompt: Option<String>,
     pub is_slash_command: bool,
     pub has_requests: bool,
-    /// Whether the filter selects one of its prompts.
+    /// Whether the filter selects one of its prompts, and its end.
     pub has_selected_prompt: bool,
+    pub has_selected_end: bool,
     pub end: Option<TurnEnd>,
+}
+
+impl TurnOutline {
+    /// Whether it counts even if the filter selects none of its requests.
+    pub fn is_selected(&self) -> bool {
+        self.has_selected_prompt || self.has_selected_end && !self.has_requests
+    }
 }
 
 impl Outline {
@@ -83,11 +91,12 @@ impl Outline {
 
     pub fn add_event(&mut self, &Spot { ref context, time, .. }: &Spot, turn_id: String, body: Body, filter: &Filter) {
         let session = self.session(context, time);
+        let is_selected = filter.model.is_none() && filter.covers(time) && filter.admits(context);
         match body {
             Body::Session(about) => session.learn(*about),
             Body::Prompt(prompt) => {
                 let turn = session.turn(turn_id, time);
-                turn.has_selected_prompt |= filter.model.is_none() && filter.covers(time) && filter.admits(context);
+                turn.has_selected_prompt |= is_selected;
                 if turn.prompt.is_none() {
                     (turn.prompt, turn.is_slash_command) = (prompt.preview, prompt.slash_command.is_some());
                 }
@@ -96,6 +105,7 @@ impl Outline {
                 // No prompt marks the start of a sub-agent's turn.
                 let length = end.duration_ms.filter(|_| session.parent.is_some()).unwrap_or(0);
                 let turn = session.turn(turn_id, time);
+                turn.has_selected_end = is_selected;
                 (turn.started, turn.end) = (turn.started.min(Time(time.0.saturating_sub_unsigned(length))), Some(end));
             }
             _ => {}

@@ -103,9 +103,7 @@ impl Reports {
         for (index, session) in outline.sessions.iter().enumerate() {
             let sum = &mut sums[outline.root(index)];
             match session.parent {
-                None => {
-                    sum.turns.extend((0..session.turns.len()).filter(|&turn| session.turns[turn].has_selected_prompt))
-                }
+                None => sum.turns.extend((0..session.turns.len()).filter(|&turn| session.turns[turn].is_selected())),
                 Some(_) => sum.subagents_last_active = sum.subagents_last_active.max(self.last_active(session)),
             }
         }

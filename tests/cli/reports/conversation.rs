@@ -70,6 +70,16 @@ fn a_long_session_is_shown_whole_and_in_order() {
 }
 
 #[test]
+fn a_turn_that_asks_the_model_nothing_is_counted_as_it_is_shown() {
+    let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
+    codex.turn("first", "");
+    codex.event("task_started", json!({"turn_id": "quiet"})).event("task_complete", json!({"turn_id": "quiet"}));
+    sandbox.save(&mut codex);
+    assert_eq!(columns(&sandbox.json(&["show"]), &["turn_number"]), json!([[1], [2]]));
+    assert_eq!(columns(&sandbox.json(&["sessions"]), &["turns"]), json!([[2]]));
+}
+
+#[test]
 fn a_listed_id_names_one_session_and_an_unclear_one_is_refused() {
     let sandbox = Sandbox::new();
     let (mut claude, mut codex) = (Claude::new(1), Codex::new(1));
