@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use anyhow::Result;
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use crate::agents::{self, Policy, Problems};
 use crate::config::{Config, Home};
@@ -84,19 +85,21 @@ impl Ingest {
     }
 
     pub fn survey(&self, store: &Store) -> Result<Survey> {
-        let stamps = self.stamps(store)?;
+        let mut listings: Vec<Vec<_>> = Vec::new();
+        let stamps = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| listings = self.roots.par_iter().map(tail::find_in_parallel).collect());
+            self.stamps(store)
+        })?;
         let mut survey = Survey::default();
-        for root in &self.roots {
-            let mut files = 0;
-            for found in tail::find(root, &root.path) {
-                files += usize::from(found.is_ok());
+        for listing in listings {
+            survey.files.push(listing.iter().flatten().count());
+            for found in listing {
                 match found {
                     Ok(found) if has_changed(&stamps, &found) => survey.changed.push(found),
                     Ok(_) => {}
                     Err(unreadable) => survey.unreadable.push(unreadable),
                 }
             }
-            survey.files.push(files);
         }
         Ok(survey)
     }

@@ -16,7 +16,7 @@ use crate::tail::Found;
 const JOB_BYTES: u64 = 12 << 20;
 /// Each thread holds a batch and a line, so this is what bounds memory on a large machine.
 const MAX_THREADS: usize = 5;
-const QUEUED_BATCHES: usize = 10;
+const QUEUED_BATCHES: usize = 7;
 /// A transaction takes the batches that arrive within this time. Other writers wait for no longer.
 const TRANSACTION_TIME: Duration = Duration::from_millis(60);
 
@@ -44,6 +44,7 @@ struct Work<'a> {
     taken: AtomicUsize,
     turnstile: Turnstile,
     may_postpone: bool,
+    has_checkpoints: bool,
     progress: &'a Progress,
 }
 
@@ -63,8 +64,10 @@ pub fn read(
         taken: AtomicUsize::new(0),
         turnstile: Turnstile::default(),
         may_postpone,
+        has_checkpoints: store.has_checkpoints().map_err(|error| store.explain(error))?,
         progress,
     };
+    store.prepare_for_bulk().map_err(|error| store.explain(error))?;
     let (sender, batches) = mpsc::sync_channel(QUEUED_BATCHES);
     thread::scope(|scope| {
         let senders = vec![sender; threads.min(work.jobs.len())];
@@ -102,7 +105,10 @@ fn jobs(files: &[Found], threads: usize) -> Vec<&[Found]> {
 
 impl Work<'_> {
     fn run(&self, sender: SyncSender<Packed>) -> Result<Harvest> {
-        let store = Store::open(&self.ingest.home)?;
+        let store = self.has_checkpoints.then(|| Store::open(&self.ingest.home)).transpose()?;
+        let saved = |file: &Found| {
+            store.as_ref().map_or(Ok(None), |store| store.checkpoint(&file.path).map_err(|error| store.explain(error)))
+        };
         let mut reader = Reader::new(&self.ingest.policy, self.may_postpone, self.progress);
         let send = |packed| sender.send(packed).map_err(|_| anyhow!("the store takes no more"));
         loop {
@@ -116,9 +122,7 @@ impl Work<'_> {
             let result = files
                 .iter()
                 .take_while(|_| !self.progress.stop.load(Relaxed))
-                .try_for_each(|file| {
-                    reader.read(file, store.checkpoint(&file.path).map_err(|error| store.explain(error))?, &mut deliver)
-                })
+                .try_for_each(|file| reader.read(file, saved(file)?, &mut deliver))
                 .and_then(|()| reader.flush(&mut deliver));
             if !has_passed {
                 self.turnstile.pass(job, || ());

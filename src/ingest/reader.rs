@@ -13,6 +13,8 @@ use crate::tail::{self, Found, LineBuffer, Lines, Stamp, Unreadable};
 const BATCH_TEXT: usize = 4 << 20;
 const BATCH_EVENTS: usize = 8192;
 const BATCH_FILES: usize = 2048;
+/// A parser may still correct this many of its latest drafts.
+const OPEN_DRAFTS: usize = 16;
 
 pub type Deliver<'a> = dyn FnMut(Packed) -> Result<()> + 'a;
 
@@ -137,9 +139,10 @@ impl<'a> Reader<'a> {
     }
 
     fn read_lines(&mut self, reading: &mut Reading, deliver: &mut Deliver) -> Result<Ending> {
-        let batch = &self.out.batch;
+        let batch = &mut self.out.batch;
+        self.packer.encode(batch, 0);
         let mut undo = (self.may_postpone && reading.lines.offset() == 0).then_some((
-            batch.drafts.len(),
+            self.packer.count(),
             batch.text.len(),
             batch.late_counts.len(),
         ));
@@ -159,13 +162,17 @@ impl<'a> Reader<'a> {
             }
             let batch = &mut self.out.batch;
             if let Some((drafts, text, late_counts)) = undo.filter(|_| self.out.follows_another_file) {
-                batch.drafts.truncate(drafts);
+                batch.drafts.clear();
+                self.packer.truncate(drafts);
                 batch.text.truncate(text);
                 batch.late_counts.truncate(late_counts);
                 self.out.problems = Problems::default();
                 return Ok(Ending::Postponed);
             }
-            if batch.text.len() >= BATCH_TEXT || batch.drafts.len() >= BATCH_EVENTS {
+            if batch.drafts.len() >= 4 * OPEN_DRAFTS {
+                self.packer.encode(batch, OPEN_DRAFTS);
+            }
+            if batch.text.len() >= BATCH_TEXT || self.packer.count() >= BATCH_EVENTS {
                 undo = None;
                 self.checkpoint(reading);
                 self.flush(deliver)?;

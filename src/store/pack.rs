@@ -89,16 +89,33 @@ impl Rows {
 
 #[derive(Default)]
 pub struct Packer {
+    rows: Rows,
     /// For large batches, where compression is a third of the work of a backfill.
     quick: Option<Compressor<'static>>,
 }
 
 impl Packer {
+    /// Takes all but the latest drafts. That is quickest while they are still in the processor's cache.
+    pub fn encode(&mut self, batch: &mut Batch, left: usize) {
+        let count = batch.drafts.len().saturating_sub(left);
+        batch.drafts.drain(..count).for_each(|draft| _ = self.rows.push(draft));
+    }
+
+    /// How many drafts it has taken since the last `pack`.
+    pub fn count(&self) -> usize {
+        self.rows.rows.len()
+    }
+
+    pub fn truncate(&mut self, count: usize) {
+        self.rows.rows.truncate(count);
+    }
+
     /// Empties `batch`, and leaves it its buffers to use again.
     pub fn pack(&mut self, batch: &mut Batch, checkpoints: Vec<Checkpoint>) -> Result<Packed> {
-        let count = batch.drafts.len();
-        let mut rows = Rows { rows: Vec::with_capacity(count), bodies: Vec::with_capacity(96 * count) };
-        batch.drafts.drain(..).for_each(|draft| _ = rows.push(draft));
+        self.encode(batch, 0);
+        let Rows { rows, bodies } = &self.rows;
+        let next = Rows { rows: Vec::with_capacity(rows.len()), bodies: Vec::with_capacity(bodies.len()) };
+        let rows = std::mem::replace(&mut self.rows, next);
         let text = match batch.text.len() < 256 << 10 {
             true => compress(&batch.text)?,
             false => PackedText { bytes: self.quick()?.compress(&batch.text)?, size: batch.text.len() },

@@ -57,12 +57,13 @@ fn stamp(row: &Row) -> rusqlite::Result<Stamp> {
 pub(super) fn save(db: &Connection, checkpoint: &Checkpoint) -> Result<()> {
     let Checkpoint { path, agent, stamp, revision, position, problems, failure, state } = checkpoint;
     let mut upsert = db.prepare_cached(
-        "INSERT INTO sources VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14) ON CONFLICT DO UPDATE
-         SET (path, size, inode, modified_ns, changed_ns, revision, offset, fingerprint, problems, failure, state) = (?3, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)",
+        "INSERT INTO sources VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) ON CONFLICT DO UPDATE
+         SET (path, size, inode, modified_ns, changed_ns, revision, offset, fingerprint, problems, failure) = (?3, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
     )?;
+    let keys = [name_key(path), path_key(path) as i64];
     upsert.execute(params![
-        name_key(path),
-        path_key(path) as i64,
+        keys[0],
+        keys[1],
         (problems.is_some() || failure.is_some()).then(|| path.to_string_lossy()),
         agent.name(),
         stamp.size,
@@ -74,20 +75,23 @@ pub(super) fn save(db: &Connection, checkpoint: &Checkpoint) -> Result<()> {
         position.fingerprint as i64,
         problems,
         failure,
-        state,
     ])?;
+    db.prepare_cached(
+        "REPLACE INTO parser_states VALUES ((SELECT id FROM sources WHERE name_key = ? AND path_key = ?), ?)",
+    )?
+    .execute(params![keys[0], keys[1], state])?;
     Ok(())
 }
 
 /// A parser's state can hold a prompt that is still queued. Only states that name these sessions lose it.
 pub(super) fn drop_held_text(db: &Connection, sessions: &HashSet<String>) -> Result<()> {
-    let mut select = db.prepare("SELECT rowid, state ->> 'session' FROM sources WHERE json_valid(state)")?;
+    let mut select = db.prepare("SELECT id, state ->> 'session' FROM parser_states WHERE json_valid(state)")?;
     let states: Vec<(i64, Option<String>)> =
         select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?;
     for (row, _) in
         states.iter().filter(|(_, session)| session.as_ref().is_some_and(|session| sessions.contains(session)))
     {
-        db.execute("UPDATE sources SET state = json_remove(state, '$.held') WHERE rowid = ?", [row])?;
+        db.execute("UPDATE parser_states SET state = json_remove(state, '$.held') WHERE id = ?", [row])?;
     }
     Ok(())
 }
@@ -103,16 +107,21 @@ impl Store {
         Ok(rows.collect::<Result<_, _>>()?)
     }
 
+    pub fn has_checkpoints(&self) -> Result<bool> {
+        Ok(self.db.query_row("SELECT EXISTS (SELECT * FROM sources)", [], |row| row.get(0))?)
+    }
+
     /// The checkpoint of this path, or else of a file with the same name, which it may be a move of.
     ///
     /// Where nothing was ever read, the parser's state is that of such a file.
     pub fn checkpoint(&self, path: &Path) -> Result<Option<Checkpoint>> {
         let mut select = self.db.prepare_cached(
             "SELECT size, inode, modified_ns, changed_ns, revision, offset, fingerprint, problems,
-                    coalesce(state, (SELECT state FROM sources WHERE own.offset = 0 AND name_key = ?1 AND state NOTNULL)),
-                    path_key = ?2, failure FROM sources AS own
-             WHERE rowid = coalesce((SELECT rowid FROM sources WHERE name_key = ?1 AND path_key = ?2),
-                                    (SELECT rowid FROM sources WHERE name_key = ?1 LIMIT 1))",
+                    coalesce(state, (SELECT state FROM sources JOIN parser_states USING (id)
+                                     WHERE own.offset = 0 AND name_key = ?1 AND state NOTNULL)),
+                    path_key = ?2, failure FROM sources AS own JOIN parser_states USING (id)
+             WHERE id = coalesce((SELECT id FROM sources WHERE name_key = ?1 AND path_key = ?2),
+                                 (SELECT id FROM sources WHERE name_key = ?1 LIMIT 1))",
         )?;
         let found = select.query_row([name_key(path), path_key(path) as i64], |row| {
             Ok(Checkpoint {
@@ -132,7 +141,7 @@ impl Store {
     /// A file that was moved is listed once, under its latest path.
     pub fn sources_with_problems(&self) -> Result<Vec<SourceReport>> {
         let mut select = self.db.prepare(
-            "SELECT path, agent, problems, failure, max(rowid) FROM sources
+            "SELECT path, agent, problems, failure, max(id) FROM sources
              WHERE problems IS NOT NULL OR failure IS NOT NULL GROUP BY name_key, problems, failure ORDER BY path",
         )?;
         let rows = select.query_map([], |row| {

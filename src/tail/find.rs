@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
+use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::Stamp;
@@ -73,8 +74,21 @@ impl fmt::Display for Unreadable {
 
 /// Every transcript under `folder`, which is `root` or lies in it. A missing folder is empty.
 pub fn find<'a>(root: &'a Root, folder: &Path) -> impl Iterator<Item = Result<Found, Unreadable>> + 'a {
+    paths(root, folder).filter_map(|path| path.and_then(|path| Found::at(root.agent, path)).transpose())
+}
+
+/// As [`find`] for a whole root, in no order. Asking for each file's size is most of the work.
+pub fn find_in_parallel(root: &Root) -> Vec<Result<Found, Unreadable>> {
+    let mut paths = paths(root, &root.path);
+    let chunks =
+        std::iter::from_fn(|| Some(paths.by_ref().take(256).collect::<Vec<_>>()).filter(|chunk| !chunk.is_empty()));
+    let paths = chunks.par_bridge().flatten_iter();
+    paths.filter_map(|path| path.and_then(|path| Found::at(root.agent, path)).transpose()).collect()
+}
+
+fn paths<'a>(root: &'a Root, folder: &Path) -> impl Iterator<Item = Result<PathBuf, Unreadable>> + use<'a> {
     WalkDir::new(folder).max_depth(root.depth).follow_links(true).into_iter().filter_map(|entry| match entry {
-        Ok(entry) if (root.is_transcript)(entry.path()) => Found::at(root.agent, entry.into_path()).transpose(),
+        Ok(entry) if (root.is_transcript)(entry.path()) => Some(Ok(entry.into_path())),
         Ok(_) => None,
         Err(error) => {
             let path = error.path().unwrap_or(&root.path);

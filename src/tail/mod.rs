@@ -11,7 +11,7 @@ use std::time::UNIX_EPOCH;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-pub use find::{Found, Root, Unreadable, find};
+pub use find::{Found, Root, Unreadable, find, find_in_parallel};
 pub use lines::{Line, LineBuffer, Lines, MAX_LINE, Position};
 pub use shrink::Shrinker;
 

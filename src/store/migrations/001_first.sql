@@ -45,6 +45,7 @@ CREATE TABLE late_counts (id INTEGER PRIMARY KEY, output INTEGER NOT NULL, reque
 
 -- How far each file was read. The keys are hashes of its name and of its path.
 CREATE TABLE sources (
+    id          INTEGER PRIMARY KEY,
     name_key    INTEGER NOT NULL,
     path_key    INTEGER NOT NULL,
     -- Only for a file that has problems: a path can name an excluded or forgotten folder.
@@ -58,10 +59,12 @@ CREATE TABLE sources (
     offset      INTEGER NOT NULL,
     fingerprint INTEGER NOT NULL,
     problems    TEXT,
-    failure     TEXT,
-    state       TEXT
+    failure     TEXT
 ) STRICT;
 CREATE UNIQUE INDEX sources_by_name ON sources (name_key, path_key);
+
+-- A source's parser, as JSON. It is apart because every command reads all of `sources`.
+CREATE TABLE parser_states (id INTEGER PRIMARY KEY, state TEXT) STRICT;
 
 -- What `argos forget` removed, so that it is not read in again.
 CREATE TABLE forgotten (session TEXT, project TEXT, before INTEGER NOT NULL) STRICT;
