@@ -10,6 +10,8 @@ pub struct Project {
     pub checkout: String,
     /// The main checkout, where it can be told.
     pub repository: Option<String>,
+    /// Where it cannot, the name of its folder, if the worktree's path has that.
+    pub repository_name: Option<String>,
     pub remote: Option<String>,
 }
 
@@ -56,12 +58,13 @@ fn from_path(cwd: &str) -> Option<Project> {
         name: last_name(repository).into(),
         checkout,
         repository: Some(repository.into()),
-        remote: None,
+        ..Project::default()
     });
     inner.or_else(|| {
         OUTER_WORKTREES.iter().find_map(|&(marker, index)| {
             split(marker, 2).map(|(_, names, checkout)| Project {
                 name: names[index].into(),
+                repository_name: Some(names[index].into()),
                 checkout,
                 ..Project::default()
             })
@@ -80,7 +83,7 @@ fn from_disk(cwd: &Path) -> Option<Project> {
         name: last_name(&repository).into(),
         checkout: checkout.to_string_lossy().into(),
         repository: Some(repository),
-        remote: None,
+        ..Project::default()
     })
 }
 

@@ -37,6 +37,8 @@ pub struct Source {
     pub path: PathBuf,
     /// Stands in for the time of records that have none.
     pub modified: Time,
+    /// Lines from before it are copies. It is given only where the order of files may not be enough.
+    pub created: Option<Time>,
 }
 
 /// A parser that goes on from `saved`; `None` if that state cannot be read.

@@ -86,7 +86,8 @@ impl<'a> Output<'a> {
             branch: place.branch.and_then(filled),
             checkout: filled(&project.checkout),
         };
-        let wanted = self.policy.wants(&[place.cwd, place.start, project.repository.as_deref().unwrap_or_default()]);
+        let wanted = self.policy.wants(&[place.cwd, place.start, project.repository.as_deref().unwrap_or_default()])
+            && !project.repository_name.as_ref().is_some_and(|name| self.policy.excludes_name(name));
         self.is_excluded |= !wanted && self.policy.excludes(&[place.start]);
         Scope { context: Arc::new(context), project, wanted }
     }
@@ -154,6 +155,14 @@ impl<'a> Output<'a> {
         let names: Vec<_> = path.iter().map(|name| name.head(40).text()).collect();
         let name = |text: &str| self.policy.masker.mask(text).chars().filter(char::is_ascii_graphic).take(80).collect();
         self.problems.add(Problem::Unknown { record: name(&names.join("/")), version: name(version) }, 1);
+    }
+
+    pub fn has_exclusions(&self) -> bool {
+        self.policy.has_exclusions()
+    }
+
+    pub fn excludes(&self, folder: &str) -> bool {
+        self.policy.excludes(&[folder])
     }
 
     pub fn keeps_text(&self) -> bool {

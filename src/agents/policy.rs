@@ -15,6 +15,8 @@ pub struct Policy {
     pub(super) masker: Masker,
     include: GlobSet,
     exclude: GlobSet,
+    /// The last part of each glob in `exclude`.
+    excluded_names: GlobSet,
     /// Changes when a file that was read before could now give more events.
     pub revision: u64,
 }
@@ -30,6 +32,8 @@ impl Policy {
             });
             Ok(GlobSet::new(globs.collect::<Result<Vec<_>, _>>()?)?)
         };
+        let last_name =
+            |glob: &str| glob.rsplit('/').find(|name| !name.trim_matches('*').is_empty()).map(str::to_owned);
         let revision =
             Id::of(&config.include.join("\n")).with(config.exclude.join("\n")).with_number(super::PARSER_VERSION);
         Ok(Policy {
@@ -37,6 +41,7 @@ impl Policy {
             masker: Masker::new(&config.mask.patterns)?,
             include: set(&config.include)?,
             exclude: set(&config.exclude)?,
+            excluded_names: set(&config.exclude.iter().filter_map(|glob| last_name(glob)).collect::<Vec<_>>())?,
             revision: revision.short(),
         })
     }
@@ -48,6 +53,15 @@ impl Policy {
     /// Whether a session may be stored, given the folders that it belongs to.
     pub fn wants(&self, folders: &[&str]) -> bool {
         (self.include.is_empty() || covers(&self.include, folders)) && !self.excludes(folders)
+    }
+
+    pub(super) fn has_exclusions(&self) -> bool {
+        !self.exclude.is_empty()
+    }
+
+    /// For a worktree that is gone, the name of its repository's folder is all there is to go by.
+    pub(super) fn excludes_name(&self, name: &str) -> bool {
+        self.excluded_names.is_match(name)
     }
 
     pub(super) fn excludes(&self, folders: &[&str]) -> bool {

@@ -21,9 +21,11 @@ use reader::{Harvest, Reader};
 /// Below this, starting threads costs more than it saves.
 const PARALLEL_BYTES: u64 = 1 << 20;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Threads {
     One,
+    /// Files that must follow others are left for later, since those may be in the backlog.
+    OneBesideBacklog,
     All,
 }
 
@@ -124,13 +126,16 @@ impl Ingest {
         // An event belongs to the first file that has it, so originals go before their copies.
         files.sort_unstable_by(|a, b| (a.created, &a.path).cmp(&(b.created, &b.path)));
         let mut summary = Summary::default();
-        let mut may_postpone = files.len() > 1;
+        let mut may_postpone = files.len() > 1 || threads == Threads::OneBesideBacklog;
         while !files.is_empty() {
             let harvest = match threads {
-                Threads::One => self.read_here(store, &files, may_postpone, progress, &mut summary.added)?,
                 Threads::All => parallel::read(self, store, &files, may_postpone, progress, &mut summary.added)?,
+                _ => self.read_here(store, &files, may_postpone, progress, &mut summary.added)?,
             };
             summary.absorb(harvest.summary);
+            if threads == Threads::OneBesideBacklog {
+                break;
+            }
             (files, may_postpone) = (harvest.postponed, false);
         }
         Ok(summary)

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, SyncSender};
-use std::sync::{Condvar, Mutex};
+use std::sync::{Condvar, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -20,7 +20,7 @@ const QUEUED_BATCHES: usize = 7;
 /// A transaction takes the batches that arrive within this time. Other writers wait for no longer.
 const TRANSACTION_TIME: Duration = Duration::from_millis(60);
 
-/// Lets each job hand over its first batch only after the job before it has.
+/// Lets a job hand over its batches only after the job before it has.
 #[derive(Default)]
 struct Turnstile {
     next: Mutex<usize>,
@@ -28,13 +28,14 @@ struct Turnstile {
 }
 
 impl Turnstile {
-    fn pass<T>(&self, job: usize, action: impl FnOnce() -> T) -> T {
-        let waited = self.turned.wait_while(self.next.lock().expect("a panic aborts"), |next| *next != job);
-        let mut next = waited.expect("a panic aborts");
-        let result = action();
-        *next += 1;
+    fn wait_for(&self, job: usize) -> MutexGuard<'_, usize> {
+        self.turned.wait_while(self.next.lock().expect("a panic aborts"), |next| *next < job).expect("a panic aborts")
+    }
+
+    fn leave(&self, job: usize) {
+        let mut next = self.wait_for(job);
+        *next = (job + 1).max(*next);
         self.turned.notify_all();
-        result
     }
 }
 
@@ -44,6 +45,7 @@ struct Work<'a> {
     taken: AtomicUsize,
     turnstile: Turnstile,
     may_postpone: bool,
+    doubts_order: bool,
     has_checkpoints: bool,
     progress: &'a Progress,
 }
@@ -64,6 +66,7 @@ pub fn read(
         taken: AtomicUsize::new(0),
         turnstile: Turnstile::default(),
         may_postpone,
+        doubts_order: files.iter().any(is_long),
         has_checkpoints: store.has_checkpoints().map_err(|error| store.explain(error))?,
         progress,
     };
@@ -92,6 +95,11 @@ pub fn read(
     })
 }
 
+/// The other threads do not wait for such a file, so a copy of it could overtake it.
+fn is_long(file: &Found) -> bool {
+    file.stamp.size > JOB_BYTES
+}
+
 fn jobs(files: &[Found], threads: usize) -> Vec<&[Found]> {
     let total: u64 = files.iter().map(|file| file.stamp.size).sum();
     let wanted = (total / (4 * threads as u64)).min(JOB_BYTES);
@@ -110,23 +118,26 @@ impl Work<'_> {
             store.as_ref().map_or(Ok(None), |store| store.checkpoint(&file.path).map_err(|error| store.explain(error)))
         };
         let mut reader = Reader::new(&self.ingest.policy, self.may_postpone, self.progress);
+        reader.doubts_order = self.doubts_order;
         let send = |packed| sender.send(packed).map_err(|_| anyhow!("the store takes no more"));
         loop {
             let job = self.taken.fetch_add(1, Relaxed);
             let Some(files) = self.jobs.get(job) else { return Ok(reader.finish()) };
-            let mut has_passed = false;
-            let mut deliver = |packed| match std::mem::replace(&mut has_passed, true) {
-                true => send(packed),
-                false => self.turnstile.pass(job, || send(packed)),
+            let is_long = files.iter().any(is_long);
+            let mut deliver = |packed| {
+                drop(self.turnstile.wait_for(job));
+                let sent = send(packed);
+                if is_long {
+                    self.turnstile.leave(job);
+                }
+                sent
             };
             let result = files
                 .iter()
                 .take_while(|_| !self.progress.stop.load(Relaxed))
                 .try_for_each(|file| reader.read(file, saved(file)?, &mut deliver))
                 .and_then(|()| reader.flush(&mut deliver));
-            if !has_passed {
-                self.turnstile.pass(job, || ());
-            }
+            self.turnstile.leave(job);
             result?;
         }
     }

@@ -29,6 +29,8 @@ pub struct Reader<'a> {
     out: Output<'a>,
     revision: u64,
     may_postpone: bool,
+    /// Whether a file is also postponed for having lines older than itself.
+    pub doubts_order: bool,
     progress: &'a Progress,
     buffer: LineBuffer,
     packer: Packer,
@@ -51,6 +53,7 @@ impl<'a> Reader<'a> {
             out: Output::new(policy),
             revision: policy.revision,
             may_postpone,
+            doubts_order: false,
             progress,
             buffer,
             packer,
@@ -73,7 +76,8 @@ impl<'a> Reader<'a> {
         saved: Option<Checkpoint>,
         deliver: &mut Deliver,
     ) -> Result<()> {
-        let source = Source { path: file.path.clone(), modified: Time(file.stamp.modified_ns / 1_000_000) };
+        let (modified, created) = (Time(file.stamp.modified_ns / 1_000_000), self.doubts_order.then_some(file.created));
+        let source = Source { path: file.path.clone(), modified, created };
         let is_same_path = saved.as_ref().is_some_and(|saved| saved.path == file.path);
         let resumed =
             saved.as_ref().and_then(|saved| agents::parser(file.agent, source.clone(), Some(saved.state.as_ref()?)));

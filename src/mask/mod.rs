@@ -4,6 +4,7 @@
 //! only the rest is decoded and masked.
 
 mod assignment;
+mod names;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -44,7 +45,7 @@ static SCANNER: LazyLock<Scanner> = LazyLock::new(|| {
         .iter()
         .enumerate()
         .flat_map(|(index, rule)| rule.triggers.iter().map(move |&text| (text, Trigger::Rule(index))));
-    let of_names = assignment::TRIGGERS.iter().map(|&text| (text, Trigger::Assignment));
+    let of_names = names::TRIGGERS.iter().map(|&text| (text, Trigger::Assignment));
     let of_escapes = ["\\u00", ":\\/"].map(|text| (text, Trigger::Escape));
     let (short, long): (Vec<_>, Vec<_>) =
         of_rules.chain(of_names).chain(of_escapes).partition(|(text, _)| text.len() < 4);
@@ -104,7 +105,8 @@ struct Secret {
 }
 
 fn matches_of<'a>(pattern: &'a Regex, text: &'a [u8], name: &'static str) -> impl Iterator<Item = Secret> + 'a {
-    let groups = pattern.captures_iter(text).filter_map(|groups| groups.get(1).or(groups.get(0)));
+    let groups =
+        pattern.captures_iter(text).filter_map(|groups| groups.iter().skip(1).flatten().next().or(groups.get(0)));
     groups.filter(|found| !found.is_empty()).map(move |found| Secret { range: found.range(), name })
 }
 
@@ -151,17 +153,27 @@ impl Masker {
                     *text = masked;
                 }
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_value(item)),
+            Value::Array(items) => {
+                let mut option = String::new();
+                for item in items {
+                    self.mask_entry(&option, item);
+                    option = item.as_str().filter(|text| text.starts_with("--")).unwrap_or_default().into();
+                }
+            }
             Value::Object(entries) => {
                 for (key, mut value) in std::mem::take(entries) {
-                    self.mask_value(&mut value);
-                    if value.as_str().is_some_and(|text| assignment::is_secret_entry(&key, text)) {
-                        value = "[masked:secret]".into();
-                    }
+                    self.mask_entry(&key, &mut value);
                     entries.insert(self.mask(&key).into_owned(), value);
                 }
             }
             _ => {}
+        }
+    }
+
+    fn mask_entry(&self, name: &str, value: &mut Value) {
+        self.mask_value(value);
+        if value.as_str().is_some_and(|text| assignment::is_secret_entry(name, text)) {
+            *value = "[masked:secret]".into();
         }
     }
 
@@ -174,17 +186,23 @@ impl Masker {
         for set in &SCANNER.sets {
             let mut examined = 1;
             for (at, trigger) in set.find(source) {
-                if at < examined || matches!(trigger, Trigger::Assignment) && !assignment::may_be_secret(source, at) {
-                    continue;
+                match trigger {
+                    Trigger::Rule(rules::PRIVATE_KEY) => return true,
+                    _ if at < examined => continue,
+                    Trigger::Assignment if !assignment::may_be_secret(source, at) => continue,
+                    _ => {}
                 }
                 // Unescaping would run the strings of an object together.
                 if !source.starts_with(b"\"") {
                     return json::parse::<Value>(source).is_none_or(|value| self.would_change(value));
                 }
-                let line = escaped_line_around(&source[..source.len() - 1], examined, at);
+                let content = &source[..source.len() - 1];
+                let line = escaped_line_around(content, examined, at);
                 examined = line.end;
+                // A name's value may be on the next line.
+                let end = escaped_line_around(content, line.end, content.len().min(line.end + 1)).end;
                 plain.clear();
-                json::unescape_into(&source[line], &mut plain);
+                json::unescape_into(&source[line.start..end], &mut plain);
                 if !SCANNER.secrets(&plain).is_empty() {
                     return true;
                 }

@@ -48,6 +48,30 @@ fn hits() -> Vec<(&'static str, String, &'static str, &'static str)> {
         ("password: ", "swordfish".into(), "\n", "secret"),
         ("login --token ", noise(20), " --quiet", "secret"),
         ("https://api.example/?access_token=", noise(20), "&page=2", "secret"),
+        ("", format!("-----BEGIN PRIVATE KEY-----\n{0}\n{0}", noise(64)), "", "private-key"),
+        ("", format!("{0}\n{0}\nAb==\n-----END PRIVATE KEY-----", noise(64)), "", "private-key"),
+        bare("LS0tLS1CRUdJTiBS", 60, "private-key"),
+        ("{\"log\":\"a\\n", format!("ghp_{}", noise(36)), "\"}", "github-token"),
+        ("\x1b[32m", format!("sk-ant-{}", noise(36)), "\x1b[0m", "model-provider-key"),
+        ("Authorization: ", noise(30), "", "authorization"),
+        ("postgres://me@server:", "%21pw".into(), "@db/shop", "url-password"),
+        ("postgres://app:", "ab/cd".into(), "@db/shop", "url-password"),
+        ("https://", noise(24), "@git.example/shop.git", "url-password"),
+        ("curl -sS -u admin:", "swordfish".into(), " https://example.com", "password"),
+        ("mysql -uroot -p", "swordfish".into(), " shop", "password"),
+        ("docker login -u me -p ", "swordfish".into(), "", "password"),
+        ("IDENTIFIED BY '", "swordfish".into(), "';", "password"),
+        ("CREATE USER a WITH PASSWORD '", "swordfish".into(), "';", "secret"),
+        ("DB_PASSWORD_2=", "-ab&(c9".into(), "", "secret"),
+        ("${DB_PASSWORD:-", "swordfish".into(), "}", "secret"),
+        ("POSTGRES_PASSWORD: ", "sword_fish".into(), " # local", "secret"),
+        ("Secret Key: ", noise(24), "", "secret"),
+        ("curl -H 'Cookie: session=", noise(24), "'", "cookie"),
+        ("STRIPE_KEY=", noise(24), "", "secret"),
+        ("API_KEY_PROD: str = \"", noise(24), "\"", "secret"),
+        ("- name: DB_PASSWORD\n  value: ", noise(16), "", "secret"),
+        ("<password>", noise(16), "</password>", "secret"),
+        ("define('DB_PASS', '", noise(16), "');", "secret"),
         ("Server=db;Pwd=", "sw0rdfish".into(), ";", "secret"),
     ]
 }
@@ -55,6 +79,20 @@ fn hits() -> Vec<(&'static str, String, &'static str, &'static str)> {
 const NEAR_MISSES: &[&str] = &[
     "-----BEGIN PUBLIC KEY-----",
     "AKIAEXAMPLE and ASIAN markets",
+    "if pem.startswith(\"-----BEGIN PRIVATE KEY-----\"):\n    return load(pem)",
+    "privateKey: Uint8Array,",
+    "password: SecretStr\n",
+    "self.password = new_password\n",
+    "token = oauth2_token",
+    "API_KEY=process.env.API_KEY",
+    "TOKEN=read_token(path)",
+    "CACHE_KEY=user_profile_v2",
+    "credentials: \"same-origin\"",
+    "getpass(\"Password:\") or os.getenv(\"X\")",
+    "--password PASSWORD   the database's",
+    "\"jsonwebtoken\": \"^9.0.2-beta\"",
+    "PWD=/home/dev/shop2",
+    "curl -u \"$USER:$PASSWORD\" https://example.com",
     "ghp_short",
     "task-scheduler-configuration-for-the-nightly-run",
     "pip install sk-learn",
@@ -100,6 +138,13 @@ fn near_misses_are_left_alone() {
     for text in NEAR_MISSES {
         assert_eq!(Masker::default().mask(text), *text);
     }
+}
+
+#[test]
+fn an_option_names_the_next_argument() {
+    let mut arguments = serde_json::json!(["login", "--password", "swordfish", "password", "reset"]);
+    Masker::default().mask_value(&mut arguments);
+    assert_eq!(arguments, serde_json::json!(["login", "--password", "[masked:secret]", "password", "reset"]));
 }
 
 fn mixed_text() -> impl Strategy<Value = String> {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Result, ensure};
 use rusqlite::{Connection, params};
 
-use super::pack::{Row, has_text};
+use super::pack::has_text;
 use super::rewrite::Verdict;
 use super::{Selection, Store};
 use crate::event::{Body, Context, Event, Time};
@@ -47,10 +47,8 @@ impl Forgotten {
         Ok(Forgotten(rules))
     }
 
-    pub fn remove_from(&self, rows: &mut Vec<Row>) {
-        if !self.0.is_empty() {
-            rows.retain(|row| !self.0.iter().any(|rule| rule.covers(&row.context, row.time)));
-        }
+    pub fn covers(&self, context: &Context, time: Time) -> bool {
+        self.0.iter().any(|rule| rule.covers(context, time))
     }
 }
 
@@ -92,7 +90,8 @@ impl Store {
                 .db
                 .execute("UPDATE team_sessions SET folder = NULL, repository = NULL WHERE name = ?", [session])?;
         }
-        super::sources::drop_held_text(&writing.db, &whole_sessions)?;
+        super::sources::drop_states(&writing.db, &whole_sessions)?;
+        super::late_counts::drop_waiting(&writing.db, |context, time| what.covers(context, time))?;
         writing.commit()?;
         self.rewrite_where(&Selection::default(), |event| match &event.body {
             // A title can be recorded apart from its session, and later.

@@ -5,6 +5,7 @@
 mod block;
 mod forget;
 mod id_set;
+mod late_counts;
 mod pack;
 mod read;
 mod repeats;

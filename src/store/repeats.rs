@@ -9,7 +9,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::id_set::IdSet;
 use super::pack::{Row, Rows};
-use crate::event::{Body, Context, Draft, Earlier, LateCount, Seen, Span, Usage};
+use crate::event::{Body, Context, Draft, Earlier, Seen, Usage};
 
 /// Past this, ids and sessions that the latest batch did not use are dropped from memory.
 const MAX_CACHED_IDS: usize = 100_000;
@@ -163,32 +163,4 @@ fn retain(rows: &mut Vec<Row>, verdicts: &mut Vec<bool>) {
 
 fn same_session(a: &Row, b: &Row) -> bool {
     std::sync::Arc::ptr_eq(&a.context, &b.context) || a.context.session_id == b.context.session_id
-}
-
-/// Stores one half of a late count. If the other is there, returns the request with its final count.
-pub(super) fn meet(db: &Connection, half: LateCount) -> Result<Option<Draft>> {
-    let (key, output, request) = match half {
-        LateCount::Output { key, output } => (key, output, None),
-        LateCount::Request { key, draft } => {
-            (key, 0, Some(minicbor::to_vec((draft.time, &*draft.context, &draft.body))?))
-        }
-    };
-    let mut upsert = db.prepare_cached(
-        "INSERT INTO late_counts VALUES (?1, ?2, ?3)
-         ON CONFLICT DO UPDATE SET output = max(output, ?2), request = coalesce(?3, request) RETURNING output, request",
-    )?;
-    let (output, request): (u64, Option<Vec<u8>>) =
-        upsert.query_row(params![key.short() as i64, output, request], |row| Ok((row.get(0)?, row.get(1)?)))?;
-    let Some(request) = request else { return Ok(None) };
-    let (time, context, Body::Usage(usage)): (_, Context, _) = minicbor::decode(&request)? else { return Ok(None) };
-    let (id, is_higher) = (usage.request_id, output > usage.output);
-    let body = Body::Usage(Usage { output, ..usage });
-    Ok(is_higher.then(|| Draft {
-        id,
-        time,
-        context: context.into(),
-        body,
-        text: Span::default(),
-        seen: Seen::Anywhere,
-    }))
 }

@@ -83,15 +83,15 @@ pub(super) fn save(db: &Connection, checkpoint: &Checkpoint) -> Result<()> {
     Ok(())
 }
 
-/// A parser's state can hold a prompt that is still queued. Only states that name these sessions lose it.
-pub(super) fn drop_held_text(db: &Connection, sessions: &HashSet<String>) -> Result<()> {
+/// A parser's state names a folder and a branch, and can hold a prompt that is still queued.
+pub(super) fn drop_states(db: &Connection, sessions: &HashSet<String>) -> Result<()> {
     let mut select = db.prepare("SELECT id, state ->> 'session' FROM parser_states WHERE json_valid(state)")?;
     let states: Vec<(i64, Option<String>)> =
         select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?;
     for (row, _) in
         states.iter().filter(|(_, session)| session.as_ref().is_some_and(|session| sessions.contains(session)))
     {
-        db.execute("UPDATE parser_states SET state = json_remove(state, '$.held') WHERE id = ?", [row])?;
+        db.execute("UPDATE parser_states SET state = NULL WHERE id = ?", [row])?;
     }
     Ok(())
 }

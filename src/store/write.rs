@@ -9,9 +9,9 @@ use rusqlite::{Transaction, params};
 
 use super::forget::Forgotten;
 use super::pack::{self, Packed, Row};
-use super::repeats::{self, SeenIds};
-use super::{Store, block, sources};
-use crate::event::{Kind, Seen};
+use super::repeats::SeenIds;
+use super::{Store, block, late_counts, sources};
+use crate::event::{Kind, LateCount, Seen};
 
 /// How much was new.
 #[derive(Clone, Copy, Debug, Default)]
@@ -75,12 +75,16 @@ impl Writing<'_> {
     fn add(&mut self, packed: Packed, forgotten: &Forgotten, added: &mut Added) -> Result<()> {
         let Packed { mut rows, late_counts, mut text, checkpoints } = packed;
         checkpoints.iter().try_for_each(|checkpoint| sources::save(&self.db, checkpoint))?;
-        for half in late_counts {
-            repeats::meet(&self.db, half)?.map(|draft| rows.push(draft));
+        let is_forgotten = |half: &LateCount| matches!(half, LateCount::Request { draft, .. } if forgotten.covers(&draft.context, draft.time));
+        for half in late_counts.into_iter().filter(|half| !is_forgotten(half)) {
+            late_counts::meet(&self.db, half)?.map(|draft| rows.push(draft));
         }
-        forgotten.remove_from(&mut rows.rows);
+        // The ids of what is forgotten are kept too, or a fork's copy would bring it back.
         let sessions = self.seen.admit(&self.db, &mut rows)?;
-        if sessions.is_empty() {
+        let links = links(&rows.rows, &sessions, forgotten);
+        rows.rows.retain(|row| !forgotten.covers(&row.context, row.time));
+        self.link(links, self.head + rows.rows.len() as u64)?;
+        if rows.rows.is_empty() {
             return Ok(());
         }
         // The text of a repeat must not stay behind, where `forget` could not find it.
@@ -94,27 +98,16 @@ impl Writing<'_> {
             row.seq = self.head;
             added.count(row);
         }
-        self.link(&rows.rows, &sessions)?;
         self.files.extend(block::insert(&self.db, &self.text_folder, self.head, &rows, &text)?);
         Ok(())
     }
 
     /// Notes that the new block holds these sessions and these ids.
-    fn link(&self, rows: &[Row], sessions: &[i64]) -> Result<()> {
-        let mut links: HashMap<i64, (i64, Vec<u8>)> = HashMap::default();
-        for (row, session) in rows.iter().zip(sessions) {
-            let (last_time, ids) = links.entry(*session).or_default();
-            if row.seen != Seen::InStoredSession {
-                *last_time = row.time.0.max(*last_time);
-            }
-            if row.seen != Seen::Anywhere {
-                ids.extend_from_slice(&row.id.short().to_le_bytes());
-            }
-        }
+    fn link(&self, links: Links, last_seq: u64) -> Result<()> {
         for (session, (last_time, ids)) in links {
             self.db
                 .prepare_cached("INSERT INTO session_blocks VALUES (?, ?, ?)")?
-                .execute(params![session, self.head, ids])?;
+                .execute(params![session, last_seq, ids])?;
             self.db
                 .prepare_cached("UPDATE sessions SET last_time = ?2 WHERE id = ?1 AND last_time < ?2")?
                 .execute([session, last_time])?;
@@ -132,4 +125,21 @@ impl Writing<'_> {
         self.seen.revision = Some(self.revision + 1);
         Ok(())
     }
+}
+
+/// For each session, the time of its latest event and its new ids.
+type Links = HashMap<i64, (i64, Vec<u8>)>;
+
+fn links(rows: &[Row], sessions: &[i64], forgotten: &Forgotten) -> Links {
+    let mut links = Links::default();
+    for (row, session) in rows.iter().zip(sessions) {
+        let (last_time, ids) = links.entry(*session).or_default();
+        if row.seen != Seen::InStoredSession && !forgotten.covers(&row.context, row.time) {
+            *last_time = row.time.0.max(*last_time);
+        }
+        if row.seen != Seen::Anywhere {
+            ids.extend_from_slice(&row.id.short().to_le_bytes());
+        }
+    }
+    links
 }

@@ -17,7 +17,7 @@ use super::{Parser, Problem, Source, file_name, has_suffix, homes, version_numbe
 use crate::config::Home;
 use crate::event::{Agent, Body, Compaction, Id, Outcome, Seen, Session, Time};
 use crate::json::{self, Str};
-use crate::tail::Root;
+use crate::tail::{self, LineBuffer, Root};
 use record::{AgentMeta, Line};
 pub use tools::diff;
 
@@ -65,8 +65,6 @@ pub struct Claude {
     announced: Vec<String>,
     turn: Option<turns::Turn>,
     calls: OpenCalls,
-    /// The store removes `held`, and only that, when the session is forgotten.
-    #[serde(rename = "held")]
     queue: prompts::Queue,
     title: Title,
     /// A fork agent opens with a copy of the call that started it.
@@ -190,7 +188,8 @@ impl Claude {
         if changed {
             self.scope = None;
             if self.start.is_empty() {
-                self.start.clone_from(&self.cwd);
+                let of_parent = (line.is_sidechain && out.has_exclusions()).then(|| self.start_of_parent()).flatten();
+                self.start = of_parent.filter(|start| out.excludes(start)).unwrap_or_else(|| self.cwd.clone());
             }
         }
         match Time::parse(line.timestamp.0) {
@@ -198,9 +197,23 @@ impl Claude {
             None if self.time_ms == 0 => self.time_ms = self.source.modified.0,
             None => {}
         }
-        let begun_ms = *self.begun_ms.get_or_insert(self.time_ms);
+        let first_ms = *self.begun_ms.get_or_insert(self.time_ms);
+        let begun_ms = self.source.created.map_or(first_ms, |created| first_ms.max(created.0 - Time::MINUTE));
         out.follows_another_file |= self.time_ms < begun_ms - 200 && line.kind == "assistant";
         Time(self.time_ms)
+    }
+
+    /// Where the session of a sub-agent began. It may have moved on before it started the sub-agent.
+    fn start_of_parent(&self) -> Option<String> {
+        let mut places =
+            self.source.path.ancestors().skip(1).map(|folder| folder.join(format!("{}.jsonl", self.session)));
+        let mut buffer = LineBuffer::default();
+        let (_, mut lines) = tail::open(&places.find(|path| path.is_file())?, |_| None, &mut buffer).ok()?;
+        loop {
+            if let Some(cwd) = json::Raw(lines.next_line().ok()??.bytes).parse::<Line>().cwd.owned() {
+                return Some(cwd);
+            }
+        }
     }
 
     fn version(&self) -> [u32; 3] {

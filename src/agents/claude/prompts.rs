@@ -15,6 +15,8 @@ use crate::json::{Str, StrOr};
 const QUEUE_HAS_ATTACHMENTS: [u32; 3] = [2, 1, 112];
 const MAX_QUEUED: usize = 32;
 const MAX_QUEUED_BYTES: usize = 64 << 10;
+/// Blocks that an editor or the agent puts beside what was typed.
+const INJECTED: &[&str] = &["<ide_opened_file>", "<ide_selection>", "<system-reminder>"];
 const NOT_TYPED: &[&str] = &["<local-command-", "<bash-stdout>", "<bash-stderr>"];
 
 /// Prompts that were typed while the agent was busy, in versions that record them nowhere else.
@@ -23,6 +25,8 @@ pub struct Queue {
     waiting: VecDeque<Queued>,
     /// A hash of the latest one that joined a turn, in case an attachment repeats it.
     delivered: Option<u64>,
+    /// Whether the next prompt comes from the queue. If not, what still waits was lost with a killed agent.
+    is_dequeuing: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,9 +41,8 @@ fn text_of<'a>(content: &StrOr<'a, Vec<Block<'a>>>) -> Cow<'a, str> {
     if content.other.is_empty() {
         return content.string.text();
     }
-    let parts: Vec<_> =
-        content.other.iter().filter(|block| block.kind == "text").map(|block| block.text.text()).collect();
-    parts.join("\n").into()
+    let parts = content.other.iter().filter(|block| block.kind == "text").map(|block| block.text.text());
+    parts.filter(|part| !INJECTED.iter().any(|start| part.starts_with(start))).collect::<Vec<_>>().join("\n").into()
 }
 
 fn is_human(origin: &Origin) -> bool {
@@ -77,7 +80,11 @@ impl Claude {
             self.note_activity(at, false);
             return results.for_each(|block| self.tool_result(at, block, out));
         }
-        if !at.agent.is_empty() || line.is_compact_summary {
+        if !at.agent.is_empty() {
+            // A sub-agent begins with its task: its first response may come after its session's next prompt.
+            return drop(self.scope(at, out));
+        }
+        if line.is_compact_summary {
             return;
         }
         if line.is_meta {
@@ -89,6 +96,9 @@ impl Claude {
         }
         if text == "/compact" || NOT_TYPED.iter().any(|start| text.starts_with(start)) {
             return;
+        }
+        if !std::mem::take(&mut self.queue.is_dequeuing) {
+            self.queue.waiting.clear();
         }
         self.start_turn(at, out);
         let is_replay =
@@ -177,7 +187,7 @@ impl Claude {
                     out.prompt(&scope, time, id, &text, None);
                 }
             }
-            b"dequeue" => drop(self.queue.waiting.pop_front()),
+            b"dequeue" => self.queue.is_dequeuing = self.queue.waiting.pop_front().is_some(),
             b"popAll" => self.queue.waiting.clear(),
             _ => {}
         }

@@ -20,7 +20,7 @@ use crate::event::{Agent, Body, Compaction, Id, Outcome, Seen, Session, Time};
 use crate::json::{self, Raw, Str};
 use crate::tail::Root;
 pub use patch::diff;
-use record::{Git, Line, Payload, Rare, SessionMeta, Settings};
+use record::{Git, Line, Payload, Rare, SessionMeta};
 
 pub const HOME_VARIABLE: &str = "CODEX_HOME";
 const TITLE_INDEX: &str = "session_index.jsonl";
@@ -63,7 +63,7 @@ pub struct Codex {
     is_announced: bool,
     copy: Option<replay::Copy>,
     turn: Option<turns::Turn>,
-    in_review: bool,
+    review: Option<turns::Review>,
     meter: usage::Meter,
     calls: OpenCalls,
     processes: tools::Processes,
@@ -118,6 +118,9 @@ impl Codex {
             if Time::parse(line.timestamp.0).is_some_and(|time| time <= self.time()) {
                 (self.turn, self.ids_at_time, self.scope) = Default::default();
             }
+        }
+        if turns::is_made_up(payload.turn_id) && matches!(payload.kind.0, b"task_started" | b"task_complete") {
+            return;
         }
         let previous = Time(self.time_ms);
         self.advance(Time::parse(line.timestamp.0));
@@ -240,19 +243,18 @@ impl Codex {
 
     /// An event, or in a paginated file the item that stands for one.
     fn event(&mut self, event: &Payload, out: &mut Output) {
-        let item = event.item.as_deref().filter(|_| event.kind == "item_completed").unwrap_or(event);
+        let item = event.unwrapped();
         match item.kind.0 {
             b"token_count" => self.token_count(item, out),
-            b"exited_review_mode" | b"ExitedReviewMode" => self.in_review = false,
+            _ if item.exits_review() => self.review = None,
             b"task_complete" | b"turn_complete" => self.complete_turn(item, out),
             b"turn_aborted" => self.end_turn(Outcome::Interrupted, item.duration_ms, Str::default(), out),
             // A review's own events are mirrored here, and are counted from its own file.
-            _ if self.in_review => {}
-            b"entered_review_mode" | b"EnteredReviewMode" => self.enter_review(event.turn_id, item, out),
+            _ if self.review.is_some() => self.mirrored(item, out),
+            _ if item.enters_review() => self.enter_review(event.turn_id, item, out),
             b"task_started" | b"turn_started" => self.start_turn(item.turn_id.owned(), out),
-            b"user_message" => self.prompt(&item.message.text(), out),
-            b"UserMessage" => self.prompt(&turns::joined(&item.content), out),
-            b"thread_settings_applied" => self.meter.set_tier(item.thread_settings.parse::<Settings>().tier),
+            _ if item.is_prompt() => self.prompt(&turns::typed(item), out),
+            b"thread_settings_applied" => self.meter.apply_settings(item),
             b"patch_apply_end" | b"FileChange" => self.patch_ended(item, out),
             b"mcp_tool_call_end" | b"McpToolCall" => self.mcp_ended(item, out),
             b"CommandExecution" => self.command_ended(item, out),
@@ -269,7 +271,8 @@ impl Codex {
             self.branch = branch.or(self.branch.take());
             self.scope = None;
         }
-        if self.turn.is_none() && !context.turn_id.is_empty() {
+        // It is never mirrored, so a review that is still open was killed.
+        if (self.review.take().is_some() || self.turn.is_none()) && !context.turn_id.is_empty() {
             self.start_turn(context.turn_id.owned(), out);
         }
     }

@@ -1,5 +1,7 @@
 //! Reads `apply_patch` envelopes, alone or inside a shell script.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use crate::agents::calls::Change;
@@ -11,23 +13,24 @@ const END: &str = "*** End Patch";
 const SUCCESS: &str = "Success. Updated the following files:";
 /// Bounds the state that is saved while a call runs.
 const MAX_FILES: usize = 10_000;
+const MAX_SUBSHELLS: usize = 16;
 
 /// What the patches in `script` would change, with paths resolved against `cwd` and any `cd` before them.
 pub fn changes(script: &str, cwd: &str) -> Vec<Change> {
     let mut changes: Vec<Change> = Vec::new();
-    let mut folder = cwd.to_owned();
+    let mut shell = Shell { folder: cwd.to_owned(), outer: Vec::new() };
     let mut in_patch = false;
     for line in script.lines() {
         if !in_patch {
             let (commands, begins) = line.split_once(BEGIN).map_or((line, false), |(before, _)| (before, true));
-            folder = after_cd(commands, folder);
+            shell.follow(commands);
             in_patch = begins;
             continue;
         }
         // A hunk's context starts with a space, so an indented marker counts only outside an update.
         let in_update = changes.last().is_some_and(|change| matches!(change.op, Operation::Update | Operation::Move));
         let marker = if in_update { line } else { line.trim_start() };
-        let header = |prefix: &str| marker.strip_prefix(prefix).map(|path| resolve(&folder, path.trim()));
+        let header = |prefix: &str| marker.strip_prefix(prefix).map(|path| resolve(&shell.folder, path.trim()));
         let kinds = [
             ("*** Add File: ", Operation::Add),
             ("*** Update File: ", Operation::Update),
@@ -51,10 +54,29 @@ pub fn changes(script: &str, cwd: &str) -> Vec<Change> {
     changes
 }
 
-fn after_cd(commands: &str, folder: String) -> String {
-    let targets =
-        commands.split(['&', ';', '(']).filter_map(|command| shlex::split(command.trim().strip_prefix("cd ")?)?.pop());
-    targets.fold(folder, |folder, target| resolve(&folder, &target))
+/// Where a script is, and where it was outside each open subshell.
+struct Shell {
+    folder: String,
+    outer: Vec<String>,
+}
+
+impl Shell {
+    fn follow(&mut self, commands: &str) {
+        for piece in commands.split_inclusive(['&', ';', '(', ')']) {
+            let command = piece.trim_end_matches(['&', ';', '(', ')']).trim();
+            if let Some(target) = command.strip_prefix("cd ").and_then(|words| shlex::split(words)?.pop()) {
+                let in_home = || Some(std::env::home_dir()?.join(Path::new(&target).strip_prefix("~").ok()?));
+                self.folder = resolve(&self.folder, in_home().as_deref().and_then(Path::to_str).unwrap_or(&target));
+            }
+            if piece.ends_with('(') && self.outer.len() < MAX_SUBSHELLS {
+                self.outer.push(self.folder.clone());
+            } else if piece.ends_with(')')
+                && let Some(outer) = self.outer.pop()
+            {
+                self.folder = outer;
+            }
+        }
+    }
 }
 
 /// Keeps the changes that `output` reports as applied. A script can go on, and fail, after a patch.
@@ -64,7 +86,7 @@ pub fn keep_applied(changes: &mut Vec<Change>, output: &str) {
         report.lines().skip(1).take_while(|line| matches!(line.as_bytes(), [b'A' | b'M' | b'D', b' ', ..]))
     });
     let listed: foldhash::HashSet<String> =
-        listings.map(|line| resolve("", line[2..].trim()).trim_start_matches('/').to_owned()).collect();
+        listings.map(|line| resolve("/", line[2..].trim()).trim_start_matches(['/', '\\']).to_owned()).collect();
     let is_listed = |path: &String| {
         path.match_indices(['/', '\\'])
             .map(|(at, _)| &path[at + 1..])

@@ -174,6 +174,25 @@ objects! {
     }
 }
 
+impl<'a> Payload<'a> {
+    /// In a paginated file, the item that stands for an event.
+    pub fn unwrapped(&self) -> &Payload<'a> {
+        self.item.as_deref().filter(|_| self.kind == "item_completed").unwrap_or(self)
+    }
+
+    pub fn is_prompt(&self) -> bool {
+        matches!(self.kind.0, b"user_message" | b"UserMessage")
+    }
+
+    pub fn enters_review(&self) -> bool {
+        matches!(self.kind.0, b"entered_review_mode" | b"EnteredReviewMode")
+    }
+
+    pub fn exits_review(&self) -> bool {
+        matches!(self.kind.0, b"exited_review_mode" | b"ExitedReviewMode")
+    }
+}
+
 /// Like an `Option`, but filled in place: a payload is too large to move for every line.
 #[derive(Default)]
 pub struct Present<T> {

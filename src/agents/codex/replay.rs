@@ -7,6 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::record::{Line, Rare};
+use super::turns::Review;
 use super::{Codex, file_name, is_transcript};
 use crate::agents::version_numbers;
 use crate::event::{Agent, Id, Time};
@@ -18,7 +19,7 @@ const MARKS_TURNS: [u32; 3] = [0, 118, 0];
 #[derive(Default, Serialize, Deserialize)]
 pub struct Copy {
     parent: String,
-    /// A hash of every payload since the header.
+    /// A hash of every item since the header.
     chain: u64,
     has_turn_ids: bool,
     /// Whether the opening context was written again, and time then passed, since the last request.
@@ -36,13 +37,13 @@ impl Copy {
     }
 }
 
-/// Headers are left out: a fork has one more than its parent.
+/// Only the items count: a fork has one more header than its parent, and a migration rewrites events.
 fn extend(chain: u64, line: &Line, bytes: Raw) -> u64 {
-    if line.kind == "session_meta" {
+    if line.kind != "response_item" {
         return chain;
     }
     let payload: serde_json::Value = bytes.parse::<Rare>().payload.parse();
-    let fields = ["type", "role", "message", "call_id", "content"].map(|key| payload[key].to_string());
+    let fields = ["type", "role", "call_id", "content"].map(|key| payload[key].to_string());
     Id::default().with_number(chain).with(fields.join("\n")).short()
 }
 
@@ -65,7 +66,7 @@ fn chains_at_prompts(fork: &Path, parent: &str) -> Option<Vec<u64>> {
     while let Some(line) = lines.next_line().ok()? {
         json::for_each_record(line.bytes, |line: &Line, bytes| {
             chain = extend(chain, line, Raw(bytes));
-            chains.extend((line.payload.value.kind == "user_message").then_some(chain));
+            chains.extend(line.payload.value.unwrapped().is_prompt().then_some(chain));
         });
     }
     Some(chains)
@@ -78,7 +79,7 @@ impl Codex {
         let payload = &line.payload.value;
         let is_own = if payload.kind == "task_started" || payload.kind == "turn_started" {
             copy.has_turn_ids = true;
-            // Thread and turn ids are UUIDv7, which sort by time. A migration makes up other ids for old turns.
+            // Thread and turn ids are UUIDv7, which sort by time.
             payload.turn_id.0.get(14) == Some(&b'7') && payload.turn_id.0 > self.session.as_bytes()
         } else if !copy.has_turn_ids && version_numbers(&self.version) < MARKS_TURNS {
             copy.begins_unmarked_turn(line, bytes, self.time_ms > previous.0, &self.source.path)
@@ -87,6 +88,10 @@ impl Codex {
         };
         if is_own {
             self.copy = None;
+        } else if payload.unwrapped().enters_review() {
+            self.review = Some(Review::Unannounced);
+        } else if payload.unwrapped().exits_review() || line.kind == "turn_context" {
+            self.review = None;
         }
         !is_own
     }
@@ -108,7 +113,7 @@ impl Copy {
         {
             self.reopened = self.has_prompts;
         }
-        if payload.kind != "user_message" {
+        if !payload.unwrapped().is_prompt() {
             return false;
         }
         self.has_prompts = true;

@@ -222,7 +222,12 @@ impl Codex {
                 &mut call.changes,
                 &parts.iter().map(|part| part.text()).collect::<Vec<_>>().join("\n"),
             );
-            call.changes.into_iter().for_each(|change| change.emit(out, &scope, time, identity, &call.call_id, false));
+            // A script may patch one file twice.
+            let mut patched = foldhash::HashSet::default();
+            for (index, change) in (0..).zip(call.changes) {
+                let id = if patched.insert(Id::of(&change.path)) { identity } else { identity.with_number(index) };
+                change.emit(out, &scope, time, id, &call.call_id, false);
+            }
         }
     }
 

@@ -21,7 +21,24 @@ pub struct Turn {
     ended: bool,
 }
 
-pub fn joined(parts: &[Part]) -> String {
+/// A review that is running. Its own events are mirrored into this file.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Review {
+    Announced,
+    /// It was entered in what seemed to be a fork's copy, so its turn and prompt are still to be told.
+    Unannounced,
+}
+
+/// A migration adds marks with such ids to old turns. Without them, a file reads as it did before.
+pub fn is_made_up(turn_id: Str) -> bool {
+    turn_id.0.starts_with(b"rollout-")
+}
+
+pub fn typed(prompt: &Payload) -> String {
+    prompt.message.owned().unwrap_or_else(|| joined(&prompt.content))
+}
+
+fn joined(parts: &[Part]) -> String {
     parts.iter().filter(|part| !part.text.is_empty()).map(|part| part.text.text()).collect::<Vec<_>>().join("\n")
 }
 
@@ -65,7 +82,7 @@ impl Codex {
     }
 
     pub(super) fn end_turn(&mut self, outcome: Outcome, duration_ms: Option<u64>, error: Str, out: &mut Output) {
-        self.in_review = false;
+        self.review = None;
         self.end_turn_at(self.time(), outcome, duration_ms, error, out);
     }
 
@@ -80,13 +97,20 @@ impl Codex {
     }
 
     pub(super) fn enter_review(&mut self, turn_id: Str, item: &Payload, out: &mut Output) {
-        self.start_turn(turn_id.or(item.turn_id).owned(), out);
+        self.start_turn(Some(turn_id.or(item.turn_id)).filter(|id| !is_made_up(*id)).and_then(Str::owned), out);
         self.emit_prompt(
             &item.target.parse::<Settings>().instructions.or(item.hint).text(),
             Some("review".into()),
             out,
         );
-        self.in_review = true;
+        self.review = Some(Review::Announced);
+    }
+
+    pub(super) fn mirrored(&mut self, item: &Payload, out: &mut Output) {
+        if item.is_prompt() && self.review.replace(Review::Announced) == Some(Review::Unannounced) {
+            self.start_turn(None, out);
+            self.emit_prompt(&typed(item), Some("review".into()), out);
+        }
     }
 
     pub(super) fn prompt(&mut self, text: &str, out: &mut Output) {

@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::Codex;
-use super::record::{LimitWindow, Line, Payload, RateLimits, TokenInfo, Tokens};
+use super::record::{LimitWindow, Line, Payload, RateLimits, Settings, TokenInfo, Tokens};
 use crate::agents::output::{Output, Text};
 use crate::event::{Body, Id, RateLimit, Seen, Time, Usage, Window};
 use crate::json::Str;
 
+const MAX_LIMITS: usize = 8;
 /// A later instant is in milliseconds.
 const YEAR_5000_SECONDS: u64 = 95_617_584_000;
 
@@ -18,6 +19,9 @@ pub struct Meter {
     tier: Option<String>,
     total: Option<[u64; 5]>,
     total_ms: i64,
+    /// The limit that the latest count named, and the latest totals under each: their counters can interleave.
+    counter: String,
+    counters: Vec<(String, [u64; 5])>,
     /// When the totals fell. They start again after a context overflow.
     resets_ms: Vec<i64>,
     /// The next `token_count` repeats a request: one that has a record, or the parent's last.
@@ -46,7 +50,8 @@ impl Meter {
         self.model = model.owned().or(self.model.take());
     }
 
-    pub fn set_tier(&mut self, tier: Str) {
+    pub fn apply_settings(&mut self, event: &Payload) {
+        let tier = event.thread_settings.parse::<Settings>().tier;
         self.tier = tier.owned().filter(|tier| !matches!(tier.as_str(), "default" | "auto"));
     }
 
@@ -55,13 +60,23 @@ impl Meter {
         let payload = &line.payload.value;
         if line.kind == "turn_context" {
             self.set_model(payload.model);
+        } else if payload.kind == "thread_settings_applied" {
+            self.apply_settings(payload);
         } else if let Some(info) = &payload.info {
             self.total = Some(info.total.counts());
         }
     }
 
     fn is_new_request(&mut self, info: &TokenInfo, now_ms: i64) -> bool {
-        let before = self.total.replace(info.total.counts());
+        let previous = self.total.replace(info.total.counts());
+        let before = match self.counters.iter().position(|(name, _)| *name == self.counter) {
+            Some(index) => Some(std::mem::replace(&mut self.counters[index].1, info.total.counts())),
+            None => {
+                self.counters.truncate(MAX_LIMITS - 1);
+                self.counters.push((self.counter.clone(), info.total.counts()));
+                None
+            }
+        };
         // They also seem to fall when a file that has lost its header is read again.
         let is_later = now_ms >= std::mem::replace(&mut self.total_ms, now_ms);
         if is_later
@@ -70,7 +85,9 @@ impl Meter {
         {
             self.resets_ms.push(now_ms);
         }
-        !std::mem::take(&mut self.next_is_counted) && before != self.total && info.last.input + info.last.output > 0
+        !std::mem::take(&mut self.next_is_counted)
+            && ![previous, before].contains(&self.total)
+            && info.last.input + info.last.output > 0
     }
 }
 
@@ -88,6 +105,16 @@ impl Codex {
     }
 
     pub(super) fn token_count(&mut self, event: &Payload, out: &mut Output) {
+        let bytes = xxhash_rust::xxh3::xxh3_64(event.rate_limits.0);
+        let limits = (std::mem::replace(&mut self.meter.limit_bytes, bytes) != bytes)
+            .then(|| event.rate_limits.parse::<RateLimits>());
+        if let Some(name) = limits
+            .as_ref()
+            .map(|limits| limits.limit_id)
+            .filter(|name| !name.is_empty() && *name != self.meter.counter.as_str())
+        {
+            self.meter.counter = name.text().into();
+        }
         if let Some(info) = &event.info
             && self.meter.is_new_request(info, self.time_ms)
         {
@@ -95,9 +122,8 @@ impl Codex {
             let id = info.last.identify(info.total.identify(self.namespace())).with_number(resets as u64);
             self.request(id, &info.last, out);
         }
-        let bytes = xxhash_rust::xxh3::xxh3_64(event.rate_limits.0);
-        if std::mem::replace(&mut self.meter.limit_bytes, bytes) != bytes {
-            self.rate_limits(&event.rate_limits.parse(), out);
+        if let Some(limits) = limits {
+            self.rate_limits(&limits, out);
         }
     }
 
@@ -148,7 +174,7 @@ impl Codex {
         }
         known.retain(|(known, _)| *known != name);
         known.insert(0, (name, values));
-        known.truncate(8);
+        known.truncate(MAX_LIMITS);
         let (scope, id) = (self.scope(out), self.namespace().with_number(values).with_number(now.0 as u64));
         out.emit(&scope, now, id, Body::RateLimit(limit), Text::None);
     }

@@ -239,11 +239,15 @@ impl Watcher {
             }
         }
         if !backlog.is_empty() && self.backlog.is_none() {
+            // History is read in its order, so that a fork does not claim its parent's events.
+            let recent = (Time::now().0 - 5 * Time::MINUTE) * 1_000_000;
+            backlog.extend(live.extract_if(.., |file| file.stamp.modified_ns < recent));
             self.note_read(&backlog);
             self.start_backlog(backlog);
         }
         self.note_read(&live);
-        let summary = self.ingest.read_on(Threads::One, &mut self.store, live, &self.stopper.1)?;
+        let threads = if self.backlog.is_some() { Threads::OneBesideBacklog } else { Threads::One };
+        let summary = self.ingest.read_on(threads, &mut self.store, live, &self.stopper.1)?;
         self.last_growth = if summary.bytes > 0 { Instant::now() } else { self.last_growth };
         self.absorb(summary);
         Ok(())

@@ -135,6 +135,36 @@ fn a_fork_counts_once_and_for_its_maker_in_either_order() {
 }
 
 #[test]
+fn an_unmarked_copy_does_not_overtake_a_large_parent() {
+    for turns in [1500, 3000] {
+        let (sandbox, mut parent, fork) = (Sandbox::new(), Claude::new(1), Claude::new(2));
+        parent.time_ms = jiff::Timestamp::now().as_millisecond();
+        (0..turns).for_each(|_| parent.turn("Go", &"output ".repeat(200)));
+        sandbox.save(&mut parent);
+        parent.time_ms = jiff::Timestamp::now().as_millisecond() - 3_600_000;
+        parent.turn("Last", "ok");
+        sandbox.write(fork.path(), parent.clone().take().replace(&parent.session, &fork.session));
+        sandbox.save(&mut parent);
+        assert!(fields(&sandbox.events(), "prompt", "session_id").iter().all(|session| *session == parent.session));
+    }
+}
+
+#[test]
+fn an_old_version_queues_prompts_and_an_editor_adds_context() {
+    let mut claude = Claude::new(1);
+    claude.version = "2.1.50".into();
+    let queue = |operation, content| json!({"type": "queue-operation", "operation": operation, "content": content});
+    let blocks =
+        ["<ide_opened_file>a.py</ide_opened_file>", "Resumed"].map(|text| json!({"type": "text", "text": text}));
+    claude.prompt("First").line(queue("enqueue", "Lost with the agent"));
+    claude
+        .line(json!({"type": "user", "message": {"content": blocks}}))
+        .line(queue("enqueue", "Mid-turn"))
+        .line(queue("remove", ""));
+    assert_eq!(fields(&read(&mut claude), "prompt", "text"), ["First", "Resumed", "Mid-turn"]);
+}
+
+#[test]
 fn a_subagent_is_linked_and_counted_once_though_its_parent_mirrors_it() {
     let (sandbox, mut parent) = (Sandbox::new(), Claude::new(1));
     let call = parent.prompt("Look around").call("Agent", json!({"subagent_type": "Explore"}), SOME);

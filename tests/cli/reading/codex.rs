@@ -99,6 +99,55 @@ fn a_fork_skips_its_copy_of_the_parent_even_across_restarts() {
 }
 
 #[test]
+fn counters_that_interleave_repeat_nothing_and_one_that_starts_again_counts() {
+    let mut codex = Codex::new(1);
+    for (limit, total) in [("a", 900), ("b", 10), ("a", 900), ("b", 10), ("a", 1800), ("a", 900)] {
+        let info =
+            json!({"total_token_usage": {"input_tokens": total}, "last_token_usage": {"input_tokens": total.min(900)}});
+        codex.event("token_count", json!({"info": info, "rate_limits": {"limit_id": limit}}));
+    }
+    assert_eq!(fields(&read(&mut codex), "usage", "input"), [900, 10, 900, 900]);
+}
+
+#[test]
+fn a_review_is_one_prompt_also_when_it_opens_a_fork_or_is_killed() {
+    for meta in [json!({}), json!({"forked_from_id": "the-parent"})] {
+        let mut codex = Codex::with(2, meta);
+        codex
+            .event("thread_settings_applied", json!({"thread_settings": {"service_tier": "priority"}}))
+            .event("entered_review_mode", json!({"target": {"instructions": "Check it"}}))
+            .event("task_started", json!({"turn_id": "00000002-c0de-7000-8000-00000000000f"}))
+            .event("user_message", json!({"message": "Check it"}))
+            .event("user_message", json!({"message": "Check it"}))
+            .prompt("After the kill")
+            .count(SOME);
+        let events = read(&mut codex);
+        assert_eq!(fields(&events, "prompt", "text"), ["Check it", "After the kill"]);
+        assert_eq!(fields(&events, "usage", "tier"), ["priority"]);
+    }
+}
+
+#[test]
+fn the_marks_that_a_migration_adds_to_old_turns_change_nothing() {
+    let history = |is_migrated: bool| {
+        let mut fork = Codex::with(2, json!({"cli_version": "0.98.0", "forked_from_id": "gone"}));
+        for prompt in ["Copied", "Own", "Own too"] {
+            fork.item("message", json!({"role": "user", "content": [{"text": "<environment_context>"}]}));
+            if is_migrated {
+                fork.event("task_started", json!({"turn_id": format!("rollout-{}", prompt.len())})).time_ms -= 1000;
+                fork.event("item_completed", json!({"item": {"type": "UserMessage", "content": [{"text": prompt}]}}));
+            } else {
+                fork.event("user_message", json!({"message": prompt}));
+            }
+            fork.count(SOME);
+        }
+        read(&mut fork)
+    };
+    assert_eq!(fields(&history(true), "prompt", "text"), ["Own", "Own too"]);
+    assert_eq!(history(true), history(false));
+}
+
+#[test]
 fn a_subagents_task_is_no_prompt() {
     let source = json!({"subagent": {"thread_spawn": {"parent_thread_id": "the-parent", "agent_role": "explorer"}}});
     let mut child = Codex::with(2, json!({"source": source}));

@@ -67,6 +67,14 @@ fn paths_follow_the_working_folder_and_cd() {
 }
 
 #[test]
+fn a_script_may_patch_a_file_twice_above_its_folder_after_a_subshell() {
+    let patch = "apply_patch <<EOF\n*** Begin Patch\n*** Update File: ../a.txt\n+1\n*** End Patch\nEOF\n";
+    let output = "Success. Updated the following files:\nM ../a.txt\n".repeat(2);
+    let changes = through("exec_command", json!({"cmd": format!("(cd web && make)\n{patch}{patch}")}), &output);
+    assert_eq!(changes, vec![json!(["update", "/work/dev/a.txt", null, 1, 0]); 2]);
+}
+
+#[test]
 fn a_patch_that_failed_or_was_only_printed_changes_nothing() {
     assert!(
         through("apply_patch", json!({"input": PATCH}), "apply_patch verification failed: no such file").is_empty()

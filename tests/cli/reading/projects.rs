@@ -56,3 +56,16 @@ fn an_excluded_folder_is_never_stored_until_it_is_let_in() {
     sandbox.configure("");
     assert_eq!(of_kind(&sandbox.events(), "prompt").len(), 4);
 }
+
+#[test]
+fn an_exclusion_follows_a_subagent_elsewhere_and_a_worktree_that_is_gone() {
+    let (sandbox, mut parent) = (Sandbox::new(), claude_in(1, "/work/client"));
+    let mut child = parent.subagent(2);
+    child.cwd = "/tmp/build".into();
+    child.turn("Task", "ok");
+    sandbox.save(&mut parent);
+    sandbox.save(&mut child);
+    sandbox.save(Codex::with(3, json!({"cwd": "/gone/.codex/worktrees/1f2e/client"})).prompt("Go"));
+    sandbox.configure("exclude = [\"/work/client\"]\n");
+    assert!(sandbox.events().is_empty());
+}

@@ -93,6 +93,9 @@ fn key_of(key: &str, event: &Value, events: &[Value], zone: &str) -> String {
         "month" => date.to_string()[..7].into(),
         "session" => text(root),
         "turn" => {
+            // A sub-agent works for the turn that started it.
+            let start = events.iter().find(|other| other["session_id"] == event["session_id"]).unwrap();
+            let at = if *root == event["session_id"] { at } else { time(&start["time"]) };
             let prompts = of_kind(events, "prompt").into_iter().filter(|prompt| prompt["session_id"] == *root);
             text(
                 &prompts

@@ -42,8 +42,12 @@ fn what_is_forgotten_leaves_the_disk_and_is_not_read_again() {
 
 #[test]
 fn a_forks_copy_of_a_forgotten_session_stays_out() {
-    let (sandbox, claude, _) = history();
+    let (sandbox, mut claude, _) = history();
     sandbox.run(&["forget", "--yes", "--session", "00000001"]);
+    assert!(!sandbox.stores("/work/dev/shop"));
+    claude.turn("Later", "Murmur");
+    sandbox.save(&mut claude);
+    sandbox.run(&["backfill"]);
     let mut fork = Claude::new(4);
     let copy = fs::read_to_string(sandbox.path(claude.path())).unwrap().replace(&claude.session, &fork.session);
     sandbox.write(fork.path(), copy.replace("Rumour", "A fork") + &fork.prompt("New").take());

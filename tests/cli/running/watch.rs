@@ -3,6 +3,8 @@
 use std::fs;
 use std::io::Write;
 
+use serde_json::json;
+
 use crate::support::*;
 
 #[test]
@@ -49,7 +51,14 @@ fn a_live_session_does_not_wait_for_a_backlog() {
     (0..600).for_each(|_| old.turn("Old", &"output ".repeat(2000)));
     sandbox.save(&mut old);
     sandbox.save(live.prompt("Live"));
-    sandbox.watch().logs("caught up");
+    let mut titled = Codex::new(3);
+    sandbox.save(titled.line("world_state", json!({"padding": "x".repeat(5 << 20)})));
+    sandbox.write(".codex/session_index.jsonl", json!({"id": titled.session, "thread_name": "Waits"}).to_string());
+    let watcher = sandbox.watch();
+    watcher.logs("caught up");
+    eventually("the title follows its session", || {
+        fields(&sandbox.stored_events(), "session", "title").contains(&json!("Waits"))
+    });
     let prompts = fields(&sandbox.stored_events(), "prompt", "text");
     assert_eq!((prompts.len(), prompts.last().unwrap().as_str()), (601, Some("Old")));
 }
