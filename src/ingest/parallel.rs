@@ -1,12 +1,13 @@
 //! Parses, masks and compresses on every core, and commits on one thread.
 
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{self, SyncSender};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::thread;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
+use foldhash::HashMap;
 
 use super::reader::{Harvest, Reader};
 use super::{Ingest, Progress};
@@ -16,9 +17,8 @@ use crate::tail::Found;
 const JOB_BYTES: u64 = 12 << 20;
 /// Each thread holds a batch and a line, so this is what bounds memory on a large machine.
 const MAX_THREADS: usize = 5;
-const QUEUED_BATCHES: usize = 7;
-/// A transaction takes the batches that arrive within this time. Other writers wait for no longer.
-const TRANSACTION_TIME: Duration = Duration::from_millis(60);
+/// A transaction takes this much, gathered before it begins, so that other writers find the store free.
+const TRANSACTION_BYTES: usize = 9 << 20;
 
 /// Lets a job hand over its batches only after the job before it has.
 #[derive(Default)]
@@ -45,7 +45,8 @@ struct Work<'a> {
     taken: AtomicUsize,
     turnstile: Turnstile,
     may_postpone: bool,
-    doubts_order: bool,
+    /// The oldest long file of each folder.
+    long_files: HashMap<Option<&'a Path>, &'a Path>,
     has_checkpoints: bool,
     progress: &'a Progress,
 }
@@ -66,22 +67,25 @@ pub fn read(
         taken: AtomicUsize::new(0),
         turnstile: Turnstile::default(),
         may_postpone,
-        doubts_order: files.iter().any(is_long),
+        long_files: files
+            .iter()
+            .rev()
+            .filter(|file| is_long(file))
+            .map(|file| (file.path.parent(), &*file.path))
+            .collect(),
         has_checkpoints: store.has_checkpoints().map_err(|error| store.explain(error))?,
         progress,
     };
     store.prepare_for_bulk().map_err(|error| store.explain(error))?;
-    let (sender, batches) = mpsc::sync_channel(QUEUED_BATCHES);
+    let (sender, batches) = mpsc::sync_channel(0);
     thread::scope(|scope| {
         let senders = vec![sender; threads.min(work.jobs.len())];
         let workers: Vec<_> = senders.into_iter().map(|sender| scope.spawn(|| work.run(sender))).collect();
-        let committed = batches.iter().try_for_each(|first| {
-            let deadline = Instant::now() + TRANSACTION_TIME;
-            let more =
-                std::iter::from_fn(|| batches.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok());
-            store.commit([first].into_iter().chain(more), added)
+        let (gatherer, transactions) = mpsc::sync_channel(0);
+        scope.spawn(move || {
+            std::iter::from_fn(|| gather(&batches)).try_for_each(|gathered| gatherer.send(gathered).map_err(drop))
         });
-        drop(batches);
+        let committed = transactions.into_iter().try_for_each(|gathered| store.commit(gathered, added));
         let harvests: Vec<_> = workers.into_iter().map(|worker| worker.join().expect("a panic aborts")).collect();
         committed?;
         let mut total = Harvest::default();
@@ -93,6 +97,17 @@ pub fn read(
         total.postponed.sort_unstable_by(|a, b| (a.created, &a.path).cmp(&(b.created, &b.path)));
         Ok(total)
     })
+}
+
+/// The next transaction's batches. A thread of its own does this, so that workers go on during a commit.
+fn gather(batches: &Receiver<Packed>) -> Option<Vec<Packed>> {
+    let (mut gathered, mut size) = (Vec::<Packed>::new(), 0);
+    while size < TRANSACTION_BYTES
+        && let Ok(packed) = batches.recv()
+    {
+        size += gathered.push_mut(packed).size();
+    }
+    Some(gathered).filter(|gathered| !gathered.is_empty())
 }
 
 /// The other threads do not wait for such a file, so a copy of it could overtake it.
@@ -118,7 +133,6 @@ impl Work<'_> {
             store.as_ref().map_or(Ok(None), |store| store.checkpoint(&file.path).map_err(|error| store.explain(error)))
         };
         let mut reader = Reader::new(&self.ingest.policy, self.may_postpone, self.progress);
-        reader.doubts_order = self.doubts_order;
         let send = |packed| sender.send(packed).map_err(|_| anyhow!("the store takes no more"));
         loop {
             let job = self.taken.fetch_add(1, Relaxed);
@@ -135,7 +149,11 @@ impl Work<'_> {
             let result = files
                 .iter()
                 .take_while(|_| !self.progress.stop.load(Relaxed))
-                .try_for_each(|file| reader.read(file, saved(file)?, &mut deliver))
+                .try_for_each(|file| {
+                    reader.doubts_order =
+                        self.long_files.get(&file.path.parent()).is_some_and(|long| *long != file.path);
+                    reader.read(file, saved(file)?, &mut deliver)
+                })
                 .and_then(|()| reader.flush(&mut deliver));
             self.turnstile.leave(job);
             result?;

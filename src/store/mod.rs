@@ -99,9 +99,9 @@ impl Store {
         Ok(db)
     }
 
-    /// Keeps more of the indexes, whose keys are random, in memory, and empties the log less often.
+    /// Keeps more of the indexes, whose keys are random, in memory.
     pub fn prepare_for_bulk(&self) -> Result<()> {
-        Ok(self.db.execute_batch("PRAGMA cache_size = -12000; PRAGMA wal_autocheckpoint = 8000")?)
+        Ok(self.db.execute_batch("PRAGMA cache_size = -8000")?)
     }
 
     /// Adds the store's path and the next step to an error.

@@ -20,6 +20,18 @@ pub struct Packed {
     pub(super) checkpoints: Vec<Checkpoint>,
 }
 
+impl Packed {
+    /// About how much memory it takes.
+    pub fn size(&self) -> usize {
+        let states = self.checkpoints.iter().flat_map(|checkpoint| &checkpoint.state).map(String::len).sum::<usize>();
+        self.text.bytes.len()
+            + self.rows.bodies.len()
+            + size_of_val(&*self.rows.rows)
+            + size_of_val(&*self.checkpoints)
+            + states
+    }
+}
+
 /// Compressed text, and its size before.
 #[derive(Default)]
 pub(super) struct PackedText {
@@ -116,10 +128,11 @@ impl Packer {
         let Rows { rows, bodies } = &self.rows;
         let next = Rows { rows: Vec::with_capacity(rows.len()), bodies: Vec::with_capacity(bodies.len()) };
         let rows = std::mem::replace(&mut self.rows, next);
-        let text = match batch.text.len() < 256 << 10 {
+        let mut text = match batch.text.len() < 256 << 10 {
             true => compress(&batch.text)?,
             false => PackedText { bytes: self.quick()?.compress(&batch.text)?, size: batch.text.len() },
         };
+        text.bytes.shrink_to_fit();
         batch.text.clear();
         Ok(Packed { rows, late_counts: std::mem::take(&mut batch.late_counts), text, checkpoints })
     }

@@ -236,14 +236,7 @@ impl Claude {
     }
 
     fn new_scope(&self, agent: Str, out: &mut Output) -> Scope {
-        let place = Place {
-            agent: Agent::Claude,
-            session: &self.session,
-            cwd: &self.cwd,
-            start: &self.start,
-            branch: Some(&self.branch),
-            ..Place::default()
-        };
+        let place = self.place();
         if agent == MODEL_CALLS {
             return out.scope(place);
         }
@@ -284,14 +277,12 @@ impl Claude {
 
     /// A fork's own scope, whoever made the turn that is being copied.
     fn own_scope(&self, out: &mut Output) -> Scope {
-        out.scope(Place {
-            agent: Agent::Claude,
-            session: &self.session,
-            cwd: &self.cwd,
-            start: &self.start,
-            branch: Some(&self.branch),
-            ..Place::default()
-        })
+        out.scope(self.place())
+    }
+
+    fn place(&self) -> Place<'_> {
+        let Claude { session, cwd, start, branch, .. } = self;
+        Place { agent: Agent::Claude, session, cwd, start, branch: Some(branch), ..Place::default() }
     }
 
     fn name(&mut self, title: Str, is_custom: bool, out: &mut Output) {
