@@ -116,7 +116,7 @@ fn pages(arguments: &Arguments, sandbox: &Sandbox) {
         reqwest::blocking::Client::builder().redirect(reqwest::redirect::Policy::none()).no_proxy().build().unwrap();
     let welcome = client.get(url.clone()).send().unwrap();
     let cookie = welcome.headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap();
-    for page in ["/", "/sessions", "/tools", "/files"].map(|page| format!("{page}?period=all")) {
+    for page in ["/", "/sessions", "/tools", "/files"].map(|page| format!("{page}?since=all")) {
         let serve = |_| {
             let started = Instant::now();
             let response = client.get(url.join(&page).unwrap()).header("cookie", cookie).send().unwrap();
