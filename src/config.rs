@@ -141,6 +141,8 @@ pub struct Price {
     pub cache_write_1h: Option<f64>,
     /// How many times as much the fast or priority tier costs.
     pub fast: Option<f64>,
+    /// For one search.
+    pub web_search: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -264,6 +266,7 @@ impl Config {
                 price.cache_write,
                 price.cache_write_1h,
                 price.fast,
+                price.web_search,
             ];
             ensure!(
                 rates.iter().flatten().all(|rate| rate.is_finite() && *rate >= 0.0),

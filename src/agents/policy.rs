@@ -64,7 +64,7 @@ impl Policy {
         self.excluded_names.is_match(name)
     }
 
-    pub(super) fn excludes(&self, folders: &[&str]) -> bool {
+    pub fn excludes(&self, folders: &[&str]) -> bool {
         covers(&self.exclude, folders)
     }
 }

@@ -66,7 +66,7 @@ impl Card {
             cache_write,
             cache_write_1h: price.cache_write_1h.unwrap_or(cache_write),
             output: price.output,
-            web_search: self.rows.last().map_or(0.0, |row| row.rates.web_search),
+            web_search: price.web_search.or(self.rows.last().map(|row| row.rates.web_search)).unwrap_or(0.0),
         };
         let rows = vec![Row { tier: STANDARD, from: Time(i64::MIN), over: 0, rates }];
         Card { rows, fast: price.fast.or(self.fast), ..self }

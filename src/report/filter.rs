@@ -63,7 +63,10 @@ impl Filter {
         self.model.as_ref().is_none_or(|wanted| {
             let (wanted, model) = (wanted.to_lowercase(), model.to_lowercase());
             let plain = pricing::plain(&model);
-            wanted == model || wanted == plain || format!("{plain}-").contains(&format!("-{wanted}-"))
+            wanted == model
+                || wanted == plain
+                || format!("{plain}-").contains(&format!("-{wanted}-"))
+                || plain.strip_suffix(&wanted).is_some_and(|maker| maker.ends_with(['.', '/']))
         })
     }
 

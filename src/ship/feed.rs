@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use anyhow::Result;
 use serde_json::Value;
 
+use crate::agents::Policy;
 use crate::config::{Config, Home};
 use crate::event::{Body, Event, Time};
 use crate::pricing::Prices;
@@ -13,6 +14,7 @@ use crate::store::{Selection, Store};
 pub struct Feed {
     pub store: Store,
     prices: Prices,
+    policy: Policy,
     /// What is still to be read.
     pub rest: Selection,
     queue: VecDeque<Event>,
@@ -34,6 +36,7 @@ impl Feed {
         Ok(Feed {
             store: Store::open(home)?,
             prices: Prices::new(config),
+            policy: Policy::new(home, config)?,
             rest: Selection { since, text, ..Selection::default() },
             queue: VecDeque::new(),
             queued_bytes: 0,
@@ -47,7 +50,9 @@ impl Feed {
         while self.queue.len() < self.step_events && self.queued_bytes < self.step_bytes && self.rest.after_seq < head {
             let block = self.store.blocks(&self.rest).next().transpose()?;
             if let Some(block) = &block {
-                let events = block.events()?.into_iter().filter(|event| event.seq <= head);
+                // A folder may have been excluded since its events were stored.
+                let is_excluded = |event: &Event| self.policy.excludes(event.context.checkout.as_deref().as_slice());
+                let events = block.events()?.into_iter().filter(|event| event.seq <= head && !is_excluded(event));
                 self.queue.extend(events.inspect(|event| self.queued_bytes += text_bytes(event)));
             }
             self.rest.after_seq = block.map_or(head, |block| block.last_seq().min(head));

@@ -28,8 +28,8 @@ pub struct Enrolment {
     pub enrolled: Time,
     /// Whether what came before `enrolled` is shipped too.
     pub history: bool,
-    /// The session whose hook enrolled the folder. The TypeScript CLI would have sent all of it.
-    pub first_session: Option<String>,
+    /// The session whose hook enrolled the folder, and the login's time: the TypeScript CLI would have sent all since.
+    pub first_session: Option<(String, Time)>,
 }
 
 impl Enrolment {
@@ -49,7 +49,11 @@ impl Enrolment {
 
     /// The time from which a session's events may leave the machine.
     pub fn since(&self, session: &str) -> Time {
-        if self.history || self.first_session.as_deref() == Some(session) { Time(0) } else { self.enrolled }
+        match &self.first_session {
+            _ if self.history => Time(0),
+            Some((first, logged_in)) if first == session => *logged_in,
+            _ => self.enrolled,
+        }
     }
 
     pub fn is_on(&self, server: &Server) -> bool {
@@ -142,8 +146,12 @@ pub fn enrol_by_hook(home: &Home, cwd: &Path, session: &str, time: Time) -> Resu
     if time < logged_in || file.server()?.is_some_and(|named| named != server) {
         return Ok(());
     }
-    let first_session = Some(session.into());
+    let first_session = Some((session.into(), logged_in));
     let enrolment = Enrolment { enrolled: time, first_session, ..Enrolment::new(cwd, file_folder, &file, &server) };
+    // A repository nested in a project is not part of it.
+    if real(Path::new(&site_of(file_folder).folder)) != enrolment.folder {
+        return Ok(());
+    }
     Enrolments::change(home, |enrolments| {
         let is_decided =
             enrolments.projects.iter().any(|other| other.folder == enrolment.folder && other.is_on(&server))

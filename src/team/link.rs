@@ -21,6 +21,8 @@ const SETTLE_SECONDS: f64 = 330.0;
 const LOCAL_SETTLE_SECONDS: f64 = 30.0;
 
 pub struct Link {
+    /// False under `content = "none"`, which also holds for text that was stored before.
+    pub sends_text: bool,
     api: Api,
     user_id: Option<String>,
     /// How long the server may still be working on a request, in milliseconds.
@@ -44,13 +46,14 @@ pub enum ReadBack {
 }
 
 impl Link {
-    pub fn new(home: &Home, login: &Login, store: &Store) -> Result<Link> {
+    pub fn new(home: &Home, login: &Login, store: &Store, sends_text: bool) -> Result<Link> {
         let (api, upload_stamp) = (Api::of(login)?, home.argos.join("team-uploaded"));
         let seconds = variable("ARGOS_TEAM_SETTLE_SECONDS").map(|seconds| seconds.parse::<f64>()).transpose();
         let usual = if api.server.is_on_this_machine() { LOCAL_SETTLE_SECONDS } else { SETTLE_SECONDS };
         let seconds = seconds.context("ARGOS_TEAM_SETTLE_SECONDS must be a number")?.unwrap_or(usual);
         let uploaded = std::fs::metadata(&upload_stamp).and_then(|stamp| stamp.modified());
         Ok(Link {
+            sends_text,
             user_id: login.user_id.clone(),
             settle: (seconds.clamp(0.0, 86_400.0) * 1000.0) as i64,
             lost_until: store.team_start(uploaded.map(Time::from).unwrap_or_default())?,

@@ -28,7 +28,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use crate::config::{Config, Home};
+use crate::config::{Config, Content, Home};
 use crate::ship::Route;
 use enrolment::Enrolments;
 pub(crate) use files::{read_json, write_json};
@@ -49,7 +49,7 @@ pub fn route(home: &Home, config: &Config) -> Result<Option<Route>> {
         "the sink name {SINK:?} is the team server's. Rename the one in {}",
         home.config_file().display()
     );
-    let home = home.clone();
+    let (home, sends_text) = (home.clone(), config.store.content == Content::Full);
     Ok(Some(Route {
         name: SINK.into(),
         // The sink reads text by itself, a session at a time.
@@ -57,7 +57,7 @@ pub fn route(home: &Home, config: &Config) -> Result<Option<Route>> {
         since: None,
         batch_events: usize::MAX,
         batch_bytes: usize::MAX,
-        open: Arc::new(move || Ok(Box::new(sink::TeamSink::open(&home)?))),
+        open: Arc::new(move || Ok(Box::new(sink::TeamSink::open(&home, sends_text)?))),
     }))
 }
 

@@ -24,7 +24,7 @@ impl Sync<'_> {
         let is_first_look = self.ledger.since.is_none();
         self.ledger.allow(self.enrolment.since(self.session));
         let Session { agent, title, requests, marks, conversation, .. } =
-            Session::load(self.store, self.session, |time| self.ledger.may_leave(time))?;
+            Session::load(self.store, self.session, self.link.sends_text, |time| self.ledger.may_leave(time))?;
         if is_first_look {
             self.ledger.infer_told(&marks, self.link.lost_until);
         }

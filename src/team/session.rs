@@ -44,14 +44,17 @@ struct Turn {
 
 impl Session {
     /// Reads the events whose time `may_leave` allows.
-    pub fn load(store: &Store, name: &str, may_leave: impl Fn(Time) -> bool) -> Result<Session> {
+    pub fn load(store: &Store, name: &str, text: bool, may_leave: impl Fn(Time) -> bool) -> Result<Session> {
         let (mut session, mut is_whole) = (Session::default(), true);
         let mut members = store.team_members(name)?;
         members.remove(name);
-        let own = Selection { sessions: Some([name.into()].into()), text: true, ..Selection::default() };
+        let own = Selection { sessions: Some([name.into()].into()), text, ..Selection::default() };
         let subagents = Selection { sessions: Some(members), ..Selection::of(&[Kind::Usage, Kind::ToolCall]) };
         for event in store.events(&own).chain(store.events(&subagents)) {
-            let event = event?;
+            let mut event = event?;
+            if !text {
+                event.body.drop_text();
+            }
             if may_leave(event.time) {
                 session.add(event.context.session_id != name, event);
             } else {

@@ -42,12 +42,12 @@ pub struct TeamSink {
 }
 
 impl TeamSink {
-    pub fn open(home: &Home) -> Result<TeamSink> {
+    pub fn open(home: &Home, sends_text: bool) -> Result<TeamSink> {
         Login::keep_private(home)?;
         let settings = stamps(home);
         let login = Login::load(home)?.context("there is no login. Run `argos setup`")?;
         let (enrolments, store) = (Enrolments::on(home, &login.server()?)?, Store::open(home)?);
-        let link = Link::new(home, &login, &store)?;
+        let link = Link::new(home, &login, &store, sends_text)?;
         Ok(TeamSink {
             home: home.clone(),
             settings,
@@ -61,7 +61,7 @@ impl TeamSink {
     }
 
     fn reopen(&mut self) -> Result<()> {
-        *self = TeamSink { is_watching: self.is_watching, ..TeamSink::open(&self.home)? };
+        *self = TeamSink { is_watching: self.is_watching, ..TeamSink::open(&self.home, self.link.sends_text)? };
         self.survey()
     }
 

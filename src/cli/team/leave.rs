@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::say;
 use crate::cli::App;
@@ -13,6 +13,9 @@ use crate::team::login::Login;
 
 pub fn unenrol(app: &App, folder: &Path) -> Result<()> {
     let folder = crate::project::normalize(&std::path::absolute(folder)?);
+    // A mistyped name would stop the repository around it.
+    let is_known = folder.exists() || Enrolments::load(&app.home)?.at(&crate::team::folders::real(&folder)).is_some();
+    ensure!(is_known, "{} does not exist. `argos status` lists the enrolled folders", folder.display());
     match Enrolments::change(&app.home, |enrolments| enrolments.stop(&folder))? {
         Some(stopped) => say(format_args!(
             "{} is no longer shipped to {}. What was sent stays there. `argos setup` starts it again.",

@@ -134,3 +134,11 @@ fn models_that_are_newer_than_the_crate_have_their_published_rates() {
     // 1,000 x $16 + 10,000 x $0.80 + 100 x $80.
     assert_eq!(codex("gpt-6.3-astra", "2027-01-02", "priority", SMALL), Some(0.032));
 }
+
+#[test]
+fn an_own_price_can_cover_searches_and_a_filter_finds_a_clouds_id() {
+    let searches = json!({"server_tool_use": {"web_search_requests": 3}});
+    let sandbox = with_claude("eu.house.large", "2026-12-01", Tokens::new(100_000, 0, 0, 0), searches);
+    sandbox.configure("[prices]\n'eu.house.large' = { input = 2, output = 10, web_search = 0.02 }\n");
+    assert_eq!(sandbox.json(&["usage", "--model", "large"])["totals"]["cost_usd"], 0.26);
+}

@@ -102,3 +102,45 @@ fn a_hook_does_not_enrol_a_project_of_another_server() {
     one_turn(&team, 1, "shop");
     assert!(other.requests().is_empty() && team.server.receiver.requests().is_empty());
 }
+
+#[test]
+fn a_hook_enrols_no_nested_repository_and_nothing_from_before_the_login() {
+    let team = Team::from_old_cli();
+    team.sandbox.write("shop/vendor/client/.git/HEAD", "");
+    let mut nested = team.claude_in(1, "shop/vendor/client");
+    nested.time_ms += 60_000;
+    team.hook(&nested.session, "SessionStart", json!({"cwd": nested.cwd}));
+    team.ship(nested.prompt("Unrelated").reply("Yes.", Tokens::new(1, 2, 3, 4)));
+
+    let mut resumed = team.earlier_claude(2);
+    resumed.turn("While logged out", "ok");
+    team.hook(&resumed.session, "SessionStart", json!({}));
+    resumed.time_ms = nested.time_ms;
+    team.ship(resumed.prompt("Now").reply("Yes.", Tokens::new(5, 6, 7, 8)));
+    assert_eq!(team.server.session_ids(), [resumed.session.clone()]);
+    assert_eq!(team.server.session(&resumed.session).total(), Tokens::new(5, 6, 7, 8));
+}
+
+#[test]
+fn settings_also_hold_for_what_was_stored_before_them() {
+    for (settings, sessions) in [("store.content = 'none'", 1), ("exclude = ['shop']", 0)] {
+        let team = Team::new();
+        team.ship(team.earlier_claude(1).prompt("Whisper").reply("Whisper.", Tokens::new(1, 2, 3, 4)));
+        team.sandbox.configure(settings);
+        team.setup(&["--history"]);
+        assert_eq!(team.server.session_ids().len(), sessions);
+        assert!(
+            team.server
+                .receiver
+                .requests()
+                .iter()
+                .all(|request| !String::from_utf8_lossy(&request.body).contains("Whisper"))
+        );
+    }
+}
+
+#[test]
+fn a_mistyped_folder_unenrols_nothing() {
+    let team = Team::set_up(&[]);
+    assert_eq!((team.try_run(&["unenrol", "no-such-folder"]).code, team.status().projects.len()), (Some(1), 1));
+}
