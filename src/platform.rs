@@ -122,7 +122,7 @@ pub fn detach(command: &mut Command) -> &mut Command {
     }
 }
 
-/// Hands freed memory back to the system, which glibc does not do by itself.
+/// Hands freed memory back to the system, which glibc does not do by itself. From the first call on, it keeps less.
 pub fn release_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: neither call has preconditions.

@@ -35,7 +35,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(250);
 const BUSY_TIME: Duration = Duration::from_secs(30);
 const MAX_POLLED: usize = 64;
 /// Listing the roots may take this share of the time, with and without file events.
-const LISTING_SHARE: [u32; 2] = [3000, 200];
+const LISTING_SHARE: [u32; 2] = [5000, 200];
 /// More new bytes than this are a backlog, which is read on other threads.
 const LIVE_BYTES: u64 = 4 << 20;
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
@@ -83,7 +83,7 @@ pub struct Watcher {
     polled: Vec<(Agent, PathBuf)>,
     backlog: Option<JoinHandle<()>>,
     next_listing: Instant,
-    last_growth: Instant,
+    busy_until: Instant,
     /// What has been logged, so that a lasting fault costs one line.
     reported: HashSet<Unreadable>,
     failure: Option<String>,
@@ -91,6 +91,7 @@ pub struct Watcher {
 
 impl Watcher {
     pub fn new(home: &Home, config: Config) -> Result<Watcher> {
+        crate::platform::release_memory();
         let (sender, messages) = mpsc::channel();
         let (ingest, store) = (Ingest::new(home, &config)?, Store::open(home)?);
         Ok(Watcher {
@@ -101,7 +102,7 @@ impl Watcher {
             polled: Vec::new(),
             backlog: None,
             next_listing: Instant::now(),
-            last_growth: Instant::now(),
+            busy_until: Instant::now(),
             reported: HashSet::new(),
             failure: None,
             ingest,
@@ -135,7 +136,7 @@ impl Watcher {
             }
             let is_due = Instant::now() >= next_poll;
             if is_due {
-                next_poll = Instant::now() + POLL_INTERVAL * if self.last_growth.elapsed() < BUSY_TIME { 1 } else { 4 };
+                next_poll = Instant::now() + POLL_INTERVAL * if Instant::now() < self.busy_until { 1 } else { 4 };
                 clock.check();
                 if self.reload() {
                     tell(Notice::Settings(&self.config));
@@ -248,7 +249,9 @@ impl Watcher {
         self.note_read(&live);
         let threads = if self.backlog.is_some() { Threads::OneBesideBacklog } else { Threads::One };
         let summary = self.ingest.read_on(threads, &mut self.store, live, &self.stopper.1)?;
-        self.last_growth = if summary.bytes > 0 { Instant::now() } else { self.last_growth };
+        if summary.bytes > 0 {
+            self.busy_until = Instant::now() + BUSY_TIME;
+        }
         self.absorb(summary);
         Ok(())
     }
