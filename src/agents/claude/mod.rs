@@ -62,6 +62,8 @@ pub struct Claude {
     time_ms: i64,
     /// When the file was begun, if its first timed line tells. Older lines are copies.
     begun_ms: Option<i64>,
+    /// The time of the compaction that a fork opens with.
+    opening_compaction_ms: i64,
     announced: Vec<String>,
     turn: Option<turns::Turn>,
     calls: OpenCalls,
@@ -139,7 +141,7 @@ impl Claude {
         }
         match (line.kind.0, line.subtype.0) {
             (b"attachment", _) => self.attachment(&at, out),
-            _ if agent == MODEL_CALLS => {}
+            _ if agent == MODEL_CALLS || self.is_preserved_copy(&at) => {}
             (b"user", _) => self.user(&at, out),
             (b"assistant", _) => self.assistant(&at, out),
             (_, b"compact_boundary") => self.compaction(&at, out),
@@ -310,6 +312,9 @@ impl Claude {
     }
 
     fn compaction(&mut self, at: &Located, out: &mut Output) {
+        if self.turn.is_none() && at.agent.is_empty() {
+            self.opening_compaction_ms = at.time.0;
+        }
         self.note_origin(at, out);
         let (scope, id) = (self.scope(at, out), self.line_id("claude compaction", at));
         let compaction =

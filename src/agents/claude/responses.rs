@@ -11,7 +11,7 @@ const MARKS_TURN_END: [u32; 3] = [2, 1, 250];
 
 impl Tokens<'_> {
     /// Synthetic lines, zeroed copies and a gateway's placeholders have no input.
-    fn is_request(&self) -> bool {
+    pub fn is_request(&self) -> bool {
         self.input + self.cache_read + self.cache_write > 0
     }
 

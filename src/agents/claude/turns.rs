@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::record::Line;
+use super::record::{Block, Line};
 use super::{Claude, Located};
 use crate::agents::output::{Output, Text};
 use crate::event::{Body, Id, Outcome, Session, Time, TurnEnd};
@@ -63,6 +63,15 @@ impl Claude {
             && !blocks.is_empty()
             && blocks.iter().all(|block| block.kind == "text")
             && self.version.starts_with("2.0.")
+    }
+
+    /// What a compaction kept from before it has no usage in a fork, so nothing would show that the parent has it too.
+    pub(super) fn is_preserved_copy(&mut self, at: &Located) -> bool {
+        let message = &at.line.message;
+        let is_orphan = |block: &Block| block.kind == "tool_result" && self.calls.get(&block.call_id.text()).is_none();
+        at.time.0 < self.opening_compaction_ms
+            && (at.line.kind == "assistant" && !message.usage.is_request()
+                || message.content.other.iter().any(is_orphan))
     }
 
     /// Gives the turn to the session that made it, if the line is a copy that says so.

@@ -135,6 +135,26 @@ fn a_fork_counts_once_and_for_its_maker_in_either_order() {
 }
 
 #[test]
+fn what_a_compaction_preserved_counts_once_though_the_fork_is_read_first() {
+    let (sandbox, mut parent, mut fork) = (Sandbox::new(), Claude::new(1), Claude::new(2));
+    parent.turn("First", "ok");
+    let history = parent.take();
+    fork.time_ms = parent.time_ms;
+    fork.line(json!({"type": "system", "subtype": "compact_boundary"}));
+    for mut line in ndjson(&history).into_iter().skip(1) {
+        (line["sessionId"], line["message"]["usage"]) = (json!(fork.session), json!({}));
+        fork.line(line);
+    }
+    sandbox.save(&mut fork);
+    sandbox.run(&["backfill"]);
+    sandbox.write(parent.path(), history);
+    let events = sandbox.events();
+    for kind in ["tool_call", "tool_result", "reply"] {
+        assert_eq!(fields(&events, kind, "session_id"), [json!(parent.session)]);
+    }
+}
+
+#[test]
 fn an_unmarked_copy_does_not_overtake_a_large_parent() {
     for turns in [1500, 3000] {
         let (sandbox, mut parent, fork) = (Sandbox::new(), Claude::new(1), Claude::new(2));
