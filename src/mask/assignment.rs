@@ -144,7 +144,8 @@ fn setting(text: &[u8]) -> Option<Range<usize>> {
     let name = value.split(|byte| b"([".contains(byte)).next()?;
     let is_call =
         name.len() < value.len() && (word.ends_with(b")") || word.ends_with(b"]") || name.len() + 1 == word.len());
-    let is_variable = value.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_');
+    let is_variable = value.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_')
+        && (value.contains(&b'_') || classify(value).is_some());
     let is_code = is_call || is_variable || is_field_path(name) || value.starts_with(b"$") || value.starts_with(b"--");
     (!is_code).then_some(0..value.len())
 }

@@ -67,6 +67,7 @@ fn hits() -> Vec<(&'static str, String, &'static str, &'static str)> {
         ("POSTGRES_PASSWORD: ", "sword_fish".into(), " # local", "secret"),
         ("Secret Key: ", noise(24), "", "secret"),
         ("curl -H 'Cookie: session=", noise(24), "'", "cookie"),
+        ("DB_PASSWORD=", "SWORDFISH".into(), "", "secret"),
         ("STRIPE_KEY=", noise(24), "", "secret"),
         ("API_KEY_PROD: str = \"", noise(24), "\"", "secret"),
         ("- name: DB_PASSWORD\n  value: ", noise(16), "", "secret"),
