@@ -24,7 +24,7 @@ pub fn run(app: &App) -> Result<ExitCode> {
     let (ingest, mut store) = (Ingest::new(&app.home, &config)?, Store::open(&app.home)?);
     store.remove_unused_text().map_err(|error| store.explain(error))?;
     let (files, summary) = catch_up(&ingest, &mut store)?;
-    let added = summary.added;
+    let (files, added) = (files.iter().sum::<usize>(), summary.added);
     match (files, added.events) {
         (0, _) => note(no_transcripts(&ingest)),
         (_, 0) => note(format_args!("Nothing new in {}.", counted(files as u64, "transcript"))),
@@ -80,8 +80,8 @@ pub fn no_transcripts(ingest: &Ingest) -> String {
     )
 }
 
-/// Takes in what is new and says what had to be left out. Returns the number of transcripts, too.
-pub fn catch_up(ingest: &Ingest, store: &mut Store) -> Result<(usize, Summary)> {
+/// Takes in what is new and says what had to be left out. Returns the number of transcripts under each root, too.
+pub fn catch_up(ingest: &Ingest, store: &mut Store) -> Result<(Vec<usize>, Summary)> {
     let survey = ingest.survey(store)?;
     let total = survey.changed.iter().map(|file| file.stamp.size).sum();
     let mut summary = with_progress_bar(total, |progress| ingest.read(store, survey.changed, progress))?;
@@ -113,7 +113,7 @@ pub fn catch_up(ingest: &Ingest, store: &mut Store) -> Result<(usize, Summary)> 
     if unknown > 0 {
         note(format_args!("argos: skipped {} of an unknown kind; see `argos doctor`", counted(unknown, "record")));
     }
-    Ok((survey.files.iter().sum(), summary))
+    Ok((survey.files, summary))
 }
 
 /// The bar appears only if the work outlasts its first tick.

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use super::App;
 use super::text::{counted, note};
 use crate::event::Time;
-use crate::report::{resolve_session, session_tree};
+use crate::report::SessionIds;
 use crate::store::Forget;
 use crate::when;
 
@@ -45,11 +45,14 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     let mut store = app.synced_store(&app.config()?)?;
     let so_far = Time(store.count_after(0)?.1.unwrap_or_default().max(Time::now()).0 + 1);
     let what = match &session {
-        Some(start) => Forget {
-            sessions: session_tree(&store, &resolve_session(&store, start)?)?,
-            project: None,
-            before: before.unwrap_or(Time(i64::MAX)),
-        },
+        Some(start) => {
+            let ids = SessionIds::load(&store)?;
+            Forget {
+                sessions: ids.tree(&store, ids.resolve(start)?)?,
+                project: None,
+                before: before.unwrap_or(Time(i64::MAX)),
+            }
+        }
         // A date that is yet to come would also swallow the work until then.
         None => Forget { sessions: [].into(), project, before: before.unwrap_or(so_far).min(so_far) },
     };

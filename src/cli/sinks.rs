@@ -11,7 +11,7 @@ use super::App;
 use super::text::{counted, note, printable};
 use crate::config::{Config, SinkKind};
 use crate::event::Time;
-use crate::lock::Lock;
+use crate::ingest::watch;
 use crate::ship::{self, Status};
 use crate::store::{SetAside, Store};
 use crate::when;
@@ -107,7 +107,7 @@ fn list(app: &App, config: &Config, json: bool, out: &mut impl Write) -> Result<
     for sink in &sinks {
         out.write_all(printable(&describe(sink, &store)?).as_bytes())?;
     }
-    if sinks.iter().any(|sink| sink.status.lag > 0) && !Lock::is_held(&app.home, crate::ingest::watch::LOCK) {
+    if sinks.iter().any(|sink| sink.status.lag > 0) && !watch::is_running(&app.home) {
         writeln!(out, "Nothing is shipping now. Run `argos backfill` once, or `argos watch`.")?;
     }
     Ok(())

@@ -15,7 +15,7 @@ use crate::config::Home;
 use crate::event::Time;
 use crate::health::Status;
 use crate::human::duration;
-use crate::ingest::Ingest;
+use crate::ingest::{Ingest, Summary};
 use crate::ship;
 use crate::store::Store;
 
@@ -30,8 +30,11 @@ pub struct Arguments {
 pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
     let config = app.config()?;
     let (ingest, mut store) = (Ingest::new(&app.home, &config)?, Store::open(&app.home)?);
-    let unreadable = if app.no_sync { 0 } else { backfill::catch_up(&ingest, &mut store)?.1.unreadable.len() };
-    let status = Status::of(&ingest, &config, &store, unreadable)?;
+    let (files, summary) = match app.no_sync {
+        true => (ingest.survey(&store)?.files, Summary::default()),
+        false => backfill::catch_up(&ingest, &mut store)?,
+    };
+    let status = Status::of(&ingest, &config, &store, files, summary.unreadable.len())?;
     if arguments.json {
         print_json(&status)?;
     } else {

@@ -44,10 +44,7 @@ pub fn examine(home: &Home, sync: bool) -> Vec<Check> {
     let damage =
         store.check_integrity().err().map(|error| problem(format!("the store is damaged: {error:#}"), restore));
     check("store", Ok(damage.into_iter().collect()));
-    check(
-        "formats",
-        (|| Ok(drift::unread_records(&store)?.into_iter().chain(drift::hollow_sessions(&store)?).collect()))(),
-    );
+    check("formats", drift::findings(&store));
     checks
 }
 
@@ -60,7 +57,7 @@ fn failure(error: &anyhow::Error) -> Finding {
 }
 
 fn permissions(home: &Home) -> Vec<Finding> {
-    let shared = [home.argos.clone(), Store::file(&home.argos), home.argos.join("config.json")]
+    let shared = [home.argos.clone(), Store::file(&home.argos), team::login::Login::file(home)]
         .into_iter()
         .filter(|path| path.metadata().is_ok_and(|metadata| platform::is_shared(&metadata)));
     let fix = |path: &std::path::Path| format!("Run `chmod go-rwx {:?}`", path.display().to_string());

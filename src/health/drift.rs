@@ -14,8 +14,12 @@ const UPGRADE: &str = "Upgrade argos; it then reads these files again by itself.
 /// A reply is written before its usage.
 const SETTLING_TIME: u64 = 5 * Time::MINUTE as u64;
 
+pub fn findings(store: &Store) -> Result<Vec<Finding>> {
+    Ok(unread_records(store)?.into_iter().chain(hollow_sessions(store)?).collect())
+}
+
 /// The records that were counted instead of read.
-pub fn unread_records(store: &Store) -> Result<Vec<Finding>> {
+fn unread_records(store: &Store) -> Result<Vec<Finding>> {
     let mut kinds: BTreeMap<(Problem, String), (u64, Vec<String>)> = BTreeMap::new();
     for source in store.sources_with_problems()? {
         let problems: Problems = source.problems.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
@@ -48,7 +52,7 @@ pub fn unread_records(store: &Store) -> Result<Vec<Finding>> {
 struct Outline {
     agent: Agent,
     version: Option<String>,
-    /// A sub-agent has a task, not a prompt; a fork's prompts may all be its parent's.
+    /// A sub-agent has a task, not a prompt.
     has_parent: bool,
     last_reply: Option<Time>,
     has_usage: bool,
@@ -56,7 +60,7 @@ struct Outline {
 }
 
 /// Sessions in which the model replied, but nothing was asked or nothing was counted.
-pub fn hollow_sessions(store: &Store) -> Result<Vec<Finding>> {
+fn hollow_sessions(store: &Store) -> Result<Vec<Finding>> {
     let mut outlines: HashMap<String, Outline> = HashMap::default();
     store.scan(&Selection::of(&[Kind::Session, Kind::Prompt, Kind::Reply, Kind::Usage]), |event| {
         let outline = outlines.entry(event.context.session_id.clone()).or_default();

@@ -36,11 +36,16 @@ pub struct RootStatus {
 }
 
 impl Status {
-    /// `unreadable_files` is from the reading that came just before.
-    pub fn of(ingest: &Ingest, config: &Config, store: &Store, unreadable_files: usize) -> Result<Status> {
+    /// The `files` under each root and `unreadable_files` are from the reading that came just before.
+    pub fn of(
+        ingest: &Ingest,
+        config: &Config,
+        store: &Store,
+        files: Vec<usize>,
+        unreadable_files: usize,
+    ) -> Result<Status> {
         let home = &ingest.home;
-        let roots =
-            ingest.roots.iter().zip(ingest.survey(store)?.files).filter(|(root, files)| root.depth > 0 || *files > 0);
+        let roots = ingest.roots.iter().zip(files).filter(|(root, files)| root.depth > 0 || *files > 0);
         let (watcher_running, service_installed) = (watch::is_running(home), service::installed(home).is_some());
         let ((events, newest_event), sinks) = (store.count_after(0)?, ship::status(home, config, store)?);
         Ok(Status {

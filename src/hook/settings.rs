@@ -9,6 +9,7 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::{PERMISSION_REQUEST, SESSION_END, STOP};
+use crate::agents::{claude, codex};
 use crate::config::{Home, variable};
 use crate::event::Agent;
 use crate::platform::{Readers, write_atomically};
@@ -19,8 +20,8 @@ const REINSTALL: &str = "command -v argos >/dev/null 2>&1 || npm install -g argo
 pub fn user_file(home: &Home, agent: Agent) -> PathBuf {
     let usual = project_file(&home.user, agent);
     let variable_name = match agent {
-        Agent::Claude => "CLAUDE_CONFIG_DIR",
-        Agent::Codex => "CODEX_HOME",
+        Agent::Claude => claude::HOME_VARIABLE,
+        Agent::Codex => codex::HOME_VARIABLE,
     };
     let moved = |list: String| Some(home.expand(list.split(',').next()?.trim()).join(usual.file_name()?));
     variable(variable_name).and_then(moved).unwrap_or(usual)

@@ -123,13 +123,3 @@ impl SessionIds {
         Ok(tree)
     }
 }
-
-/// The id of the one session that `start` names, or of the latest for `last`.
-pub fn resolve_session(store: &Store, start: &str) -> Result<String> {
-    Ok(SessionIds::load(store)?.resolve(start)?.to_owned())
-}
-
-/// A session with its sub-agents, to any depth.
-pub fn session_tree(store: &Store, id: &str) -> Result<HashSet<String>> {
-    SessionIds::load(store)?.tree(store, id)
-}

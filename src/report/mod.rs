@@ -33,7 +33,7 @@ use crate::event::Time;
 use crate::pricing::Prices;
 use crate::store::Store;
 pub use filter::{Condition, Filter, NONE};
-pub use ids::{SessionIds, resolve_session, session_tree};
+pub use ids::SessionIds;
 pub use ledger::{Depth, Ledger, Unpriced, unpriced_models};
 pub use spend::{Part, Spend, Split, Totals};
 

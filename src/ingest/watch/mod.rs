@@ -308,8 +308,8 @@ impl Watcher {
             .filter(|path| self.reported.insert(Unreadable { path: path.clone(), cause: String::new() }))
         {
             let count = summary.problems.count(|problem| *problem == Problem::Damaged);
-            let lines = if count == 1 { "line" } else { "lines" };
-            warn!("skipped {count} damaged {lines}, the first in {}; `argos doctor` lists them", path.display());
+            let lines = crate::human::counted(count, "damaged line");
+            warn!("skipped {lines}, the first in {}; `argos doctor` lists them", path.display());
         }
     }
 
