@@ -6,11 +6,11 @@ mod measure;
 use std::hint::black_box;
 use std::time::Duration;
 
-use argos::agents::{self, Output, Policy, Source};
+use argos::agents::{self, Output, Rules, Source};
 use argos::config::Config;
 use argos::event::Agent;
-use argos::mask::Masker;
-use argos::tail::{LineBuffer, Lines};
+use argos::privacy::mask::Masker;
+use argos::source::{LineBuffer, Lines};
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 use measure::history::{self, Author};
 use measure::live::Live;
@@ -21,41 +21,65 @@ const SIZE: usize = 8 << 20;
 fn stages(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("stage");
     let mut author = Author::new(1);
-    let (claude, codex) = (author.session(&mut Claude::new(1), SIZE), author.session(&mut Codex::new(2), SIZE));
+    let (claude, codex) = (
+        author.session(&mut Claude::new(1), SIZE),
+        author.session(&mut Codex::new(2), SIZE),
+    );
 
     let mut buffer = LineBuffer::default();
-    group.throughput(Throughput::Bytes(claude.len() as u64)).bench_function("split lines", |bencher| {
-        bencher.iter(|| {
-            let mut lines = Lines::new(claude.as_bytes(), &mut buffer);
-            while let Some(line) = lines.next_line().unwrap() {
-                black_box(line.bytes);
-            }
+    group
+        .throughput(Throughput::Bytes(claude.len() as u64))
+        .bench_function("split lines", |bencher| {
+            bencher.iter(|| {
+                let mut lines = Lines::new(claude.as_bytes(), &mut buffer);
+                while let Some(line) = lines.next_line().unwrap() {
+                    black_box(line.bytes);
+                }
+            });
         });
-    });
 
     // Without text, so that masking is measured apart.
     let mut config = Config::default();
     config.store.content = argos::config::Content::None;
-    let policy = Policy::new(&Sandbox::new().home(), &config).unwrap();
+    let rules = Rules::new(&Sandbox::new().home(), &config).unwrap();
     for (agent, transcript) in [(Agent::Claude, &claude), (Agent::Codex, &codex)] {
         let lines: Vec<_> = transcript.lines().map(str::as_bytes).collect();
         group.throughput(Throughput::Bytes(transcript.len() as u64));
         group.bench_function(format!("parse {}", agent.name()), |bencher| {
             bencher.iter(|| {
-                let (mut parser, mut out) =
-                    (agents::parser(agent, Source::default(), None).unwrap(), Output::new(&policy));
+                let (mut parser, mut out) = (
+                    agents::parser(agent, Source::default(), None).unwrap(),
+                    Output::new(&rules),
+                );
                 lines.iter().for_each(|line| parser.line(line, &mut out));
-                out.batch.drafts.len()
+                out.batch.events.len()
             });
         });
     }
 
-    let (masker, texts) = (Masker::default(), (0..1000).map(|_| author.text(4000)).collect::<Vec<_>>());
-    let escaped: Vec<_> = texts.iter().map(|text| serde_json::to_vec(text).unwrap()).collect();
-    group.throughput(Throughput::Bytes(texts.iter().map(|text| text.len() as u64).sum()));
+    let (masker, texts) = (
+        Masker::default(),
+        (0..1000).map(|_| author.text(4000)).collect::<Vec<_>>(),
+    );
+    let escaped: Vec<_> = texts
+        .iter()
+        .map(|text| serde_json::to_vec(text).unwrap())
+        .collect();
+    group.throughput(Throughput::Bytes(
+        texts.iter().map(|text| text.len() as u64).sum(),
+    ));
     group.bench_function("mask", |bencher| {
-        let suspects = || texts.iter().zip(&escaped).filter(|(_, escaped)| masker.may_hold_secret(escaped));
-        bencher.iter(|| suspects().map(|(text, _)| masker.mask(text).len()).sum::<usize>());
+        let suspects = || {
+            texts
+                .iter()
+                .zip(&escaped)
+                .filter(|(_, escaped)| masker.may_hold_secret(escaped))
+        };
+        bencher.iter(|| {
+            suspects()
+                .map(|(text, _)| masker.mask(text).len())
+                .sum::<usize>()
+        });
     });
 }
 
@@ -63,16 +87,27 @@ fn backfill(criterion: &mut Criterion) {
     let sandbox = Sandbox::new();
     let size = history::write(&sandbox, 200 << 20, 1);
     let mut group = criterion.benchmark_group("whole");
-    group.sample_size(10).throughput(Throughput::Bytes(size as u64)).bench_function("backfill", |bencher| {
-        let empty_store = || drop(std::fs::remove_dir_all(sandbox.path(".argos")));
-        bencher.iter_batched(empty_store, |()| sandbox.run(&["backfill"]), BatchSize::PerIteration);
-    });
+    group
+        .sample_size(10)
+        .throughput(Throughput::Bytes(size as u64))
+        .bench_function("backfill", |bencher| {
+            let empty_store = || drop(std::fs::remove_dir_all(sandbox.path(".argos")));
+            bencher.iter_batched(
+                empty_store,
+                |()| sandbox.run(&["backfill"]),
+                BatchSize::PerIteration,
+            );
+        });
 }
 
 fn delay(criterion: &mut Criterion) {
     let mut live = Live::start(Sandbox::new(), 1);
     criterion.bench_function("whole/append to http sink", |bencher| {
-        bencher.iter_custom(|count| live.delays(count as usize, Duration::from_millis(5)).into_iter().sum());
+        bencher.iter_custom(|count| {
+            live.delays(count as usize, Duration::from_millis(5))
+                .into_iter()
+                .sum()
+        });
     });
 }
 

@@ -9,15 +9,24 @@ pub struct Author {
 
 impl Author {
     pub fn new(seed: u64) -> Author {
-        let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src")).sort_by_file_name();
-        let pool = files.into_iter().flatten().flat_map(|file| std::fs::read_to_string(file.path())).collect();
-        Author { random: fastrand::Rng::with_seed(seed), pool }
+        let files =
+            walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src")).sort_by_file_name();
+        let pool = files
+            .into_iter()
+            .flatten()
+            .flat_map(|file| std::fs::read_to_string(file.path()))
+            .collect();
+        Author {
+            random: fastrand::Rng::with_seed(seed),
+            pool,
+        }
     }
 
     pub fn text(&mut self, mean_size: usize) -> String {
         let size = self.random.usize(1..2 * mean_size);
         let start = self.random.usize(..self.pool.len() - size);
-        self.pool[self.pool.floor_char_boundary(start)..self.pool.floor_char_boundary(start + size)].into()
+        self.pool[self.pool.floor_char_boundary(start)..self.pool.floor_char_boundary(start + size)]
+            .into()
     }
 
     pub fn session(&mut self, transcript: &mut impl Transcript, size: usize) -> String {

@@ -19,22 +19,32 @@ impl Live {
         let (sender, arrivals) = mpsc::channel();
         let sink = Receiver::start(move |request| {
             let now = Instant::now();
-            for event in ndjson(str::from_utf8(&request.body).unwrap()).iter().filter(|event| event["kind"] == "prompt")
+            for event in ndjson(str::from_utf8(&request.body).unwrap())
+                .iter()
+                .filter(|event| event["kind"] == "prompt")
             {
                 let _ = sender.send((event["session_id"].as_str().unwrap().to_owned(), now));
             }
             200
         });
         let start = jiff::Timestamp::now();
-        sandbox
-            .configure(&format!("[[sink]]\nname = 'a'\ntype = 'http'\nurl = '{}'\nsince = '{start:.0}'\n", sink.url));
+        sandbox.configure(&format!(
+            "[[sink]]\nname = 'a'\ntype = 'http'\nurl = '{}'\nsince = '{start:.0}'\n",
+            sink.url
+        ));
         let session = |number| {
             let mut claude = Claude::new(0xbe00_0000 + number);
             claude.time_ms = start.as_millisecond();
             claude
         };
         let sessions = (0..sessions).map(session).collect();
-        let mut live = Live { watcher: sandbox.watch(), sandbox, sessions, arrivals, _sink: sink };
+        let mut live = Live {
+            watcher: sandbox.watch(),
+            sandbox,
+            sessions,
+            arrivals,
+            _sink: sink,
+        };
         live.delays(live.sessions.len(), Duration::ZERO);
         live
     }
@@ -50,7 +60,10 @@ impl Live {
             self.sandbox.save(session);
         }
         let delay = |(session, arrived): (String, Instant)| {
-            let first = appended.iter().position(|(written, _)| *written == session).expect("nothing arrives twice");
+            let first = appended
+                .iter()
+                .position(|(written, _)| *written == session)
+                .expect("nothing arrives twice");
             arrived - appended.remove(first).1
         };
         self.arrivals.iter().take(count).map(delay).collect()

@@ -15,7 +15,14 @@ impl Peers {
     pub fn install() -> Peers {
         let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("peers");
         std::fs::create_dir_all(&folder).unwrap();
-        let install = || Command::new("sh").args(["-c", INSTALL]).current_dir(&folder).status().unwrap().success();
+        let install = || {
+            Command::new("sh")
+                .args(["-c", INSTALL])
+                .current_dir(&folder)
+                .status()
+                .unwrap()
+                .success()
+        };
         assert!(
             folder.join("venv/bin/agentsview").exists() || install(),
             "cannot install the peers; they need npm and python3"
@@ -26,16 +33,28 @@ impl Peers {
     fn command(&self, sandbox: &Sandbox, program: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new("unshare");
         command.arg("-rn").arg(self.0.join(program)).args(arguments);
-        command.env_clear().env("HOME", sandbox.path("")).env("PATH", "/usr/bin:/bin").env("TZ", "UTC");
+        command
+            .env_clear()
+            .env("HOME", sandbox.path(""))
+            .env("PATH", "/usr/bin:/bin")
+            .env("TZ", "UTC");
         command
     }
 
     pub fn ccusage(&self, sandbox: &Sandbox) -> Command {
-        self.command(sandbox, "node_modules/@ccusage/ccusage-linux-x64/bin/ccusage", &["daily", "--json", "--offline"])
+        self.command(
+            sandbox,
+            "node_modules/@ccusage/ccusage-linux-x64/bin/ccusage",
+            &["daily", "--json", "--offline"],
+        )
     }
 
     pub fn tokscale(&self, sandbox: &Sandbox) -> Command {
-        self.command(sandbox, "node_modules/@tokscale/cli-linux-x64-gnu/bin/tokscale", &["--json", "--no-spinner"])
+        self.command(
+            sandbox,
+            "node_modules/@tokscale/cli-linux-x64-gnu/bin/tokscale",
+            &["--json", "--no-spinner"],
+        )
     }
 
     pub fn agentsview(&self, sandbox: &Sandbox) -> Command {

@@ -12,14 +12,27 @@ pub struct Cost {
 
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:>8.1} ms {:>5.0} MB", self.wall.as_secs_f64() * 1e3, self.peak_bytes / 1e6)
+        write!(
+            f,
+            "{:>8.1} ms {:>5.0} MB",
+            self.wall.as_secs_f64() * 1e3,
+            self.peak_bytes / 1e6
+        )
     }
 }
 
-#[expect(clippy::zombie_processes, reason = "wait4 reaps it, and tells its memory")]
+#[expect(
+    clippy::zombie_processes,
+    reason = "wait4 reaps it, and tells its memory"
+)]
 pub fn run(mut command: Command) -> Cost {
     let started = Instant::now();
-    let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let child = command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     // SAFETY: both are plain data that the call fills in.
     let (status, usage) = unsafe {
         let (mut status, mut usage) = (-1, std::mem::zeroed::<libc::rusage>());
@@ -27,7 +40,10 @@ pub fn run(mut command: Command) -> Cost {
         (status, usage)
     };
     assert_eq!(status, 0, "{command:?} failed");
-    Cost { wall: started.elapsed(), peak_bytes: usage.ru_maxrss as f64 * 1024.0 }
+    Cost {
+        wall: started.elapsed(),
+        peak_bytes: usage.ru_maxrss as f64 * 1024.0,
+    }
 }
 
 pub fn median(costs: impl Iterator<Item = Cost>) -> Cost {
@@ -46,12 +62,21 @@ pub struct Used {
 pub fn used(pid: u32) -> Used {
     let number = |file: &str, label: &str| -> u64 {
         let text = fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();
-        text.split_once(label).and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok()).expect(file)
+        text.split_once(label)
+            .and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok())
+            .expect(file)
     };
     let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
     Used {
         cpu: Duration::from_nanos(
-            threads.map(|thread| number(&format!("task/{}/schedstat", thread.file_name().display()), "")).sum(),
+            threads
+                .map(|thread| {
+                    number(
+                        &format!("task/{}/schedstat", thread.file_name().display()),
+                        "",
+                    )
+                })
+                .sum(),
         ),
         resident_bytes: number("status", "VmRSS:") * 1024,
         written_bytes: number("io", "\nwrite_bytes:"),

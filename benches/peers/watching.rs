@@ -20,12 +20,16 @@ pub fn measure(history: Sandbox) {
     let mut delays = live.delays(2000, Duration::from_millis(10));
     delays.sort();
     let [median, p99] = [50, 99].map(|percent| delays[delays.len() * percent / 100]);
-    row("append to sink, 50 busy sessions", format_args!("median {median:.1?}, p99 {p99:.1?}"));
+    row(
+        "append to sink, 50 busy sessions",
+        format_args!("median {median:.1?}, p99 {p99:.1?}"),
+    );
 
     for size in [1, 100] {
         let (sandbox, mut session) = (Sandbox::new(), crate::measure::support::Claude::new(1));
         let mut author = Author::new(1);
-        (0..size).for_each(|_| sandbox.append(session.path(), author.session(&mut session, 1_000_000)));
+        (0..size)
+            .for_each(|_| sandbox.append(session.path(), author.session(&mut session, 1_000_000)));
         sandbox.run(&["backfill"]);
         let watcher = sandbox.watch();
         watcher.logs("watching");
@@ -36,7 +40,10 @@ pub fn measure(history: Sandbox) {
             sleep(Duration::from_millis(25));
         }
         let each = (used(watcher.child.id()).cpu - before.cpu) / APPENDS;
-        row(&format!("CPU for one append to {size} MB"), format_args!("{each:.2?}"));
+        row(
+            &format!("CPU for one append to {size} MB"),
+            format_args!("{each:.2?}"),
+        );
     }
 }
 
@@ -48,8 +55,10 @@ fn at_rest(history: &Sandbox) {
     let before = used(watcher.child.id());
     sleep(REST);
     let after = used(watcher.child.id());
-    let (megabytes, share) =
-        (after.resident_bytes as f64 / 1e6, (after.cpu - before.cpu).div_duration_f64(REST) * 100.0);
+    let (megabytes, share) = (
+        after.resident_bytes as f64 / 1e6,
+        (after.cpu - before.cpu).div_duration_f64(REST) * 100.0,
+    );
     let written = after.written_bytes - before.written_bytes;
     row(
         "watch at rest, after the backlog",

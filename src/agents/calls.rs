@@ -39,10 +39,32 @@ pub struct Change {
 }
 
 impl Change {
-    pub fn emit(self, out: &mut Output, scope: &Scope, time: Time, call: Id, call_id: &str, nested: bool) {
+    pub fn emit(
+        self,
+        out: &mut Output,
+        scope: &Scope,
+        time: Time,
+        call: Id,
+        call_id: &str,
+        nested: bool,
+    ) {
         let id = call.with("change").with(&self.path).with(self.op.name());
-        let Change { path, op, from, added: lines_added, removed: lines_removed } = self;
-        let change = FileChange { path, op, from, lines_added, lines_removed, call_id: call_id.into(), nested };
+        let Change {
+            path,
+            op,
+            from,
+            added: lines_added,
+            removed: lines_removed,
+        } = self;
+        let change = FileChange {
+            path,
+            op,
+            from,
+            lines_added,
+            lines_removed,
+            call_id: call_id.into(),
+            nested,
+        };
         out.emit(scope, time, id, Body::FileChange(change), Text::None);
     }
 }
@@ -63,7 +85,8 @@ impl OpenCalls {
     }
 
     pub fn close(&mut self, call_id: &str) -> Option<OpenCall> {
-        self.0.remove(self.0.iter().rposition(|call| call.call_id == call_id)?)
+        self.0
+            .remove(self.0.iter().rposition(|call| call.call_id == call_id)?)
     }
 }
 
@@ -71,12 +94,20 @@ impl OpenCalls {
 /// id is not trusted to be unique.
 pub fn call_identity(namespace: Id, call_id: &str, started: Time) -> Id {
     let id = namespace.with("call").with(call_id);
-    if call_id.len() < 16 { id.with_number(started.0 as u64) } else { id }
+    if call_id.len() < 16 {
+        id.with_number(started.0 as u64)
+    } else {
+        id
+    }
 }
 
 pub fn mcp_server(tool: &str) -> Option<String> {
     let name = tool.strip_prefix("mcp__")?;
-    Some(name.split_once("__").map_or(name, |(server, _)| server).to_owned())
+    Some(
+        name.split_once("__")
+            .map_or(name, |(server, _)| server)
+            .to_owned(),
+    )
 }
 
 /// The lines of a text, still escaped.
@@ -88,7 +119,10 @@ pub fn lines(text: Str<'_>) -> impl Iterator<Item = &[u8]> {
 /// Takes the first line off escaped text.
 pub fn take_line<'a>(rest: &mut &'a [u8]) -> &'a [u8] {
     let mut at = 0;
-    while let Some(found) = rest.get(at..).and_then(|after| memchr::memchr(b'\\', after)) {
+    while let Some(found) = rest
+        .get(at..)
+        .and_then(|after| memchr::memchr(b'\\', after))
+    {
         at += found + 2;
         if rest.get(at - 1) == Some(&b'n') {
             let line = &rest[..at - 2];
@@ -102,6 +136,10 @@ pub fn take_line<'a>(rest: &mut &'a [u8]) -> &'a [u8] {
 /// The number after `prefix` at the start of `text`.
 pub fn number_after(text: &[u8], prefix: &str) -> Option<i64> {
     let rest = text.strip_prefix(prefix.as_bytes())?;
-    let length = rest.iter().take(12).take_while(|byte| byte.is_ascii_digit() || **byte == b'-').count();
+    let length = rest
+        .iter()
+        .take(12)
+        .take_while(|byte| byte.is_ascii_digit() || **byte == b'-')
+        .count();
     str::from_utf8(&rest[..length]).ok()?.parse().ok()
 }

@@ -6,16 +6,15 @@ mod calls;
 pub mod claude;
 pub mod codex;
 mod output;
-mod policy;
 mod problems;
 
 use std::path::{Path, PathBuf};
 
-use crate::config::{Config, Home, variable};
+use crate::config::Config;
 use crate::event::{Agent, Time};
-use crate::tail::Root;
+use crate::os::{Home, variable};
+use crate::source::Root;
 pub use output::Output;
-pub use policy::Policy;
 pub use problems::{Problem, Problems};
 
 /// Raise this when a parser learns to read more. Files that still exist are then read again.
@@ -56,9 +55,12 @@ pub fn roots(home: &Home, config: &Config) -> Vec<Root> {
     for root in claude::roots(home, &config.roots.claude)
         .into_iter()
         .chain(codex::roots(home, &config.roots.codex))
-        .chain(crate::hook::roots(home))
+        .chain(crate::ingest::hooks::roots(home))
     {
-        if !roots.iter().any(|known: &Root| known.path == root.path && known.agent == root.agent) {
+        if !roots
+            .iter()
+            .any(|known: &Root| known.path == root.path && known.agent == root.agent)
+        {
             roots.push(root);
         }
     }
@@ -68,20 +70,33 @@ pub fn roots(home: &Home, config: &Config) -> Vec<Root> {
 /// An agent's home folders: those in its variable or else the usual ones, and those in `config.toml`.
 fn homes(home: &Home, variable_name: &str, usual: &[&str], configured: &[String]) -> Vec<PathBuf> {
     let listed = variable(variable_name).unwrap_or_else(|| usual.join(","));
-    home.folders(listed.split(',').chain(configured.iter().map(String::as_str))).collect()
+    home.folders(
+        listed
+            .split(',')
+            .chain(configured.iter().map(String::as_str)),
+    )
+    .collect()
 }
 
 fn file_name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
 }
 
 fn has_suffix(path: &Path, suffixes: &[&str]) -> bool {
-    suffixes.iter().any(|suffix| path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes()))
+    suffixes.iter().any(|suffix| {
+        path.as_os_str()
+            .as_encoded_bytes()
+            .ends_with(suffix.as_bytes())
+    })
 }
 
 /// A version's numbers, which compare in order.
 fn version_numbers(version: &str) -> [u32; 3] {
-    let mut numbers = version.split(['.', '-']).map(|number| number.parse().unwrap_or(0));
+    let mut numbers = version
+        .split(['.', '-'])
+        .map(|number| number.parse().unwrap_or(0));
     [(); 3].map(|()| numbers.next().unwrap_or(0))
 }
 

@@ -6,9 +6,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::{Policy, Problem, Problems};
-use crate::event::{Agent, Batch, Body, Context, Draft, Id, Kind, LateCount, Prompt, Seen, Session, Span, Time, Usage};
+use super::{Problem, Problems};
+use crate::event::{
+    Agent, Batch, Body, Context, DedupScope, Id, Kind, LateCount, NewEvent, Prompt, Session,
+    TextRange, Time, Usage,
+};
 use crate::json::{self, Str};
+use crate::privacy::Rules;
 use crate::project::Project;
 
 const CUT_NOTE: &str = "\n[… cut by argos …]\n";
@@ -46,7 +50,7 @@ pub struct Scope {
 }
 
 pub struct Output<'a> {
-    policy: &'a Policy,
+    rules: &'a Rules,
     projects: HashMap<Id, Arc<Project>>,
     pub batch: Batch,
     /// Of the file that is being read.
@@ -58,9 +62,9 @@ pub struct Output<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub fn new(policy: &'a Policy) -> Self {
+    pub fn new(rules: &'a Rules) -> Self {
         Output {
-            policy,
+            rules,
             projects: HashMap::default(),
             batch: Batch::default(),
             problems: Problems::default(),
@@ -70,7 +74,9 @@ impl<'a> Output<'a> {
     }
 
     pub fn scope(&mut self, place: Place) -> Scope {
-        let key = Id::of(place.cwd).with(place.start).with(place.remote.unwrap_or_default());
+        let key = Id::of(place.cwd)
+            .with(place.start)
+            .with(place.remote.unwrap_or_default());
         let project = self
             .projects
             .entry(key)
@@ -86,49 +92,98 @@ impl<'a> Output<'a> {
             branch: place.branch.and_then(filled),
             checkout: filled(&project.checkout),
         };
-        let wanted = self.policy.wants(&[place.cwd, place.start, project.repository.as_deref().unwrap_or_default()])
-            && !project.repository_name.as_ref().is_some_and(|name| self.policy.excludes_name(name));
-        self.is_excluded |= !wanted && self.policy.excludes(&[place.start]);
-        Scope { context: Arc::new(context), project, wanted }
+        let wanted = self.rules.wants(&[
+            place.cwd,
+            place.start,
+            project.repository.as_deref().unwrap_or_default(),
+        ]) && !project
+            .repository_name
+            .as_ref()
+            .is_some_and(|name| self.rules.excludes_name(name));
+        self.is_excluded |= !wanted && self.rules.excludes(&[place.start]);
+        Scope {
+            context: Arc::new(context),
+            project,
+            wanted,
+        }
     }
 
     pub fn emit(&mut self, scope: &Scope, time: Time, id: Id, body: Body, text: Text) {
         if !scope.wanted {
             return;
         }
-        let limits = &self.policy.store;
+        let limits = &self.rules.store;
         let limit = if matches!(body.kind(), Kind::Prompt | Kind::Reply) {
             limits.max_message_bytes
         } else {
             limits.max_tool_bytes
         };
         let text = self.keep(text, limit);
-        self.batch.drafts.push(Draft { id, time, context: scope.context.clone(), body, text, seen: Seen::InFamily });
+        self.batch.events.push(NewEvent {
+            id,
+            time,
+            context: scope.context.clone(),
+            body,
+            text,
+            seen: DedupScope::Related,
+        });
     }
 
     /// Says where a repeat of the event just emitted could have been seen.
-    pub fn mark(&mut self, id: Id, seen: Seen) {
-        if let Some(draft) = self.batch.drafts.last_mut().filter(|draft| draft.id == id) {
+    pub fn mark(&mut self, id: Id, seen: DedupScope) {
+        if let Some(draft) = self.batch.events.last_mut().filter(|draft| draft.id == id) {
             draft.seen = seen;
         }
     }
 
     pub fn session(&mut self, scope: &Scope, time: Time, id: Id, session: Session) {
-        let Project { repository, remote, .. } = Project::clone(&scope.project);
-        self.emit(scope, time, id, Body::Session(Box::new(Session { repository, remote, ..session })), Text::None);
+        let Project {
+            repository, remote, ..
+        } = Project::clone(&scope.project);
+        self.emit(
+            scope,
+            time,
+            id,
+            Body::Session(Box::new(Session {
+                repository,
+                remote,
+                ..session
+            })),
+            Text::None,
+        );
     }
 
-    pub fn prompt(&mut self, scope: &Scope, time: Time, id: Id, text: &str, slash_command: Option<String>) {
-        let prompt = Prompt { text: None, slash_command, preview: self.brief(text) };
+    pub fn prompt(
+        &mut self,
+        scope: &Scope,
+        time: Time,
+        id: Id,
+        text: &str,
+        slash_command: Option<String>,
+    ) {
+        let prompt = Prompt {
+            text: None,
+            slash_command,
+            preview: self.brief(text),
+        };
         self.emit(scope, time, id, Body::Prompt(prompt), Text::Plain(text));
     }
 
     /// Emits a request, or raises its counts if it is among the latest drafts.
-    pub fn usage(&mut self, scope: &Scope, time: Time, usage: Usage, seen: Seen) {
+    pub fn usage(&mut self, scope: &Scope, time: Time, usage: Usage, seen: DedupScope) {
         let id = usage.request_id;
-        let recent =
-            self.batch.drafts.iter_mut().rev().take(16).find(|draft| draft.id == id && draft.context == scope.context);
-        if let Some(Draft { body: Body::Usage(earlier), .. }) = recent {
+        let recent = self
+            .batch
+            .events
+            .iter_mut()
+            .rev()
+            .take(16)
+            .find(|draft| draft.id == id && draft.context == scope.context);
+        if let Some(NewEvent {
+            body: Body::Usage(earlier),
+            ..
+        }) = recent
+        {
             if usage.output >= earlier.output {
                 *earlier = usage;
             }
@@ -141,52 +196,85 @@ impl<'a> Output<'a> {
     /// Notes a request whose final output count another file may hold under `key`.
     pub fn await_output(&mut self, scope: &Scope, time: Time, usage: Usage, key: Id) {
         let (id, context) = (usage.request_id, scope.context.clone());
-        let draft = Draft { id, time, context, body: Body::Usage(usage), text: Span::default(), seen: Seen::Anywhere };
-        self.batch.late_counts.extend(scope.wanted.then(|| LateCount::Request { key, draft: Box::new(draft) }));
+        let draft = NewEvent {
+            id,
+            time,
+            context,
+            body: Body::Usage(usage),
+            text: TextRange::default(),
+            seen: DedupScope::Global,
+        };
+        self.batch
+            .late_counts
+            .extend(scope.wanted.then(|| LateCount::Request {
+                key,
+                draft: Box::new(draft),
+            }));
     }
 
     /// Gives the latest events of one scope to another.
     pub fn reassign(&mut self, from: &Scope, to: &Scope) {
-        let latest = self.batch.drafts.iter_mut().rev().take_while(|draft| draft.context == from.context);
-        latest.filter(|draft| draft.body.kind() != Kind::Session).for_each(|draft| draft.context = to.context.clone());
+        let latest = self
+            .batch
+            .events
+            .iter_mut()
+            .rev()
+            .take_while(|draft| draft.context == from.context);
+        latest
+            .filter(|draft| draft.body.kind() != Kind::Session)
+            .for_each(|draft| draft.context = to.context.clone());
     }
 
     pub fn unknown(&mut self, path: &[Str], version: &str) {
         let names: Vec<_> = path.iter().map(|name| name.head(40).text()).collect();
-        let name = |text: &str| self.policy.masker.mask(text).chars().filter(char::is_ascii_graphic).take(80).collect();
-        self.problems.add(Problem::Unknown { record: name(&names.join("/")), version: name(version) }, 1);
+        let name = |text: &str| {
+            self.rules
+                .masker
+                .mask(text)
+                .chars()
+                .filter(char::is_ascii_graphic)
+                .take(80)
+                .collect()
+        };
+        self.problems.add(
+            Problem::Unknown {
+                record: name(&names.join("/")),
+                version: name(version),
+            },
+            1,
+        );
     }
 
     pub fn has_exclusions(&self) -> bool {
-        self.policy.has_exclusions()
+        self.rules.has_exclusions()
     }
 
     pub fn excludes(&self, folder: &str) -> bool {
-        self.policy.excludes(&[folder])
+        self.rules.excludes(&[folder])
     }
 
     pub fn keeps_text(&self) -> bool {
-        self.policy.keeps_text()
+        self.rules.keeps_text()
     }
 
     /// Text that a parser may hold in its saved state.
     pub fn masked<'t>(&self, text: &'t str) -> Option<Cow<'t, str>> {
-        self.keeps_text().then(|| self.policy.masker.mask(text))
+        self.keeps_text().then(|| self.rules.masker.mask(text))
     }
 
     /// The start of a text, for a field that is stored with its event.
     pub fn brief(&self, text: &str) -> Option<String> {
         let masked = self.masked(text.trim())?;
-        let limit = BRIEF_BYTES.min(self.policy.store.max_tool_bytes);
+        let limit = BRIEF_BYTES.min(self.rules.store.max_tool_bytes);
         (!masked.is_empty()).then(|| masked[..masked.floor_char_boundary(limit)].to_owned())
     }
 
-    fn keep(&mut self, text: Text, limit: usize) -> Span {
-        let (masker, kept) = (&self.policy.masker, &mut self.batch.text);
+    fn keep(&mut self, text: Text, limit: usize) -> TextRange {
+        let (masker, kept) = (&self.rules.masker, &mut self.batch.text);
         let start = kept.len();
         match text {
-            _ if !self.policy.keeps_text() => return Span::default(),
-            Text::None | Text::Json([]) => return Span::default(),
+            _ if !self.rules.keeps_text() => return TextRange::default(),
+            Text::None | Text::Json([]) => return TextRange::default(),
             Text::Plain(text) => json::escape_into(text, kept),
             Text::Json(source) => kept.extend_from_slice(source),
             Text::Escaped(parts) => {
@@ -198,7 +286,8 @@ impl<'a> Output<'a> {
             }
         }
         if kept.len() - start > limit || masker.may_hold_secret(&kept[start..]) {
-            let mut value = json::parse(&kept[start..]).unwrap_or_else(|| Value::from(Str(&kept[start..]).text()));
+            let mut value = json::parse(&kept[start..])
+                .unwrap_or_else(|| Value::from(Str(&kept[start..]).text()));
             masker.mask_value(&mut value);
             cut(&mut value, limit);
             kept.truncate(start);
@@ -211,7 +300,7 @@ impl<'a> Output<'a> {
                 json::escape_into(whole.as_str().unwrap_or_default(), kept);
             }
         }
-        Span::since(start, kept)
+        TextRange::since(start, kept)
     }
 }
 
@@ -220,7 +309,10 @@ fn cut(value: &mut Value, limit: usize) {
     match value {
         Value::String(text) if text.len() > limit => {
             let edge = (limit - CUT_NOTE.len()) / 2;
-            text.replace_range(text.floor_char_boundary(edge)..text.ceil_char_boundary(text.len() - edge), CUT_NOTE);
+            text.replace_range(
+                text.floor_char_boundary(edge)..text.ceil_char_boundary(text.len() - edge),
+                CUT_NOTE,
+            );
         }
         Value::Array(items) => items.iter_mut().for_each(|item| cut(item, limit)),
         Value::Object(entries) => entries.values_mut().for_each(|item| cut(item, limit)),

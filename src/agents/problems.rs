@@ -27,7 +27,10 @@ impl Problems {
             && matches!(problem, Problem::Unknown { .. })
             && self.0.iter().all(|(known, _)| *known != problem)
         {
-            problem = Problem::Unknown { record: "(others)".into(), version: String::new() };
+            problem = Problem::Unknown {
+                record: "(others)".into(),
+                version: String::new(),
+            };
         }
         match self.0.iter_mut().find(|(known, _)| *known == problem) {
             Some((_, total)) => *total += count,
@@ -36,6 +39,10 @@ impl Problems {
     }
 
     pub fn count(&self, wanted: impl Fn(&Problem) -> bool) -> u64 {
-        self.0.iter().filter(|(problem, _)| wanted(problem)).map(|(_, count)| count).sum()
+        self.0
+            .iter()
+            .filter(|(problem, _)| wanted(problem))
+            .map(|(_, count)| count)
+            .sum()
     }
 }

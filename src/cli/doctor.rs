@@ -11,7 +11,7 @@ use super::App;
 use super::reports::output::{Out, for_people, print_json};
 use super::reports::style::{ACCENT, BAD, GOOD, WARNING, paragraph};
 use super::text::counted;
-use crate::health::{self, Check, Severity};
+use crate::app::doctor::{self, Check, Severity};
 
 /// Check settings, roots, the store, sinks, hooks, prices and format drift. Exits with 1 on a problem
 #[derive(clap::Args)]
@@ -28,11 +28,18 @@ struct Examination {
 }
 
 pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
-    let checks = health::examine(&app.home, !app.no_sync);
-    let problems =
-        checks.iter().flat_map(|check| &check.findings).filter(|finding| finding.severity == Severity::Problem).count();
+    let checks = doctor::examine(&app.home, !app.no_sync);
+    let problems = checks
+        .iter()
+        .flat_map(|check| &check.findings)
+        .filter(|finding| finding.severity == Severity::Problem)
+        .count();
     let examination = Examination { problems, checks };
-    if arguments.json { print_json(&examination) } else { for_people(|out| draw(out, &examination)) }?;
+    if arguments.json {
+        print_json(&examination)
+    } else {
+        for_people(|out| draw(out, &examination))
+    }?;
     Ok(super::exit_code(problems == 0))
 }
 
@@ -47,7 +54,12 @@ fn draw(out: &mut Out, examination: &Examination) -> Result<()> {
         writeln!(out, "{style}{verdict:9}{style:#}{}", check.name)?;
         for finding in &check.findings {
             paragraph(out, &finding.what, INDENT, Style::new())?;
-            paragraph(out, &format!("Fix: {}.", finding.fix.trim_end_matches('.')), INDENT, ACCENT)?;
+            paragraph(
+                out,
+                &format!("Fix: {}.", finding.fix.trim_end_matches('.')),
+                INDENT,
+                ACCENT,
+            )?;
         }
     }
     match examination.problems {

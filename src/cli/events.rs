@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::App;
+use crate::event::period;
 use crate::event::{Agent, Event, Kind};
 use crate::ingest::watch::Watcher;
 use crate::pricing::Prices;
 use crate::store::Selection;
-use crate::when;
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(25);
 
@@ -55,15 +55,24 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     let mut selection = Selection {
         kinds: arguments.kind,
         after_seq: arguments.after,
-        since: arguments.since.map(|text| when::start(&text, &now)).transpose()?,
-        until: arguments.until.map(|text| when::end(&text, &now)).transpose()?,
+        since: arguments
+            .since
+            .map(|text| period::start(&text, &now))
+            .transpose()?,
+        until: arguments
+            .until
+            .map(|text| period::end(&text, &now))
+            .transpose()?,
         sessions: None,
         text: true,
     };
     let is_wanted = |event: &Event| {
-        let in_session =
-            |start: &String| event.context.session_id.starts_with(start) || event.context.root().starts_with(start);
-        arguments.agent.is_none_or(|agent| agent == event.context.agent)
+        let in_session = |start: &String| {
+            event.context.session_id.starts_with(start) || event.context.root().starts_with(start)
+        };
+        arguments
+            .agent
+            .is_none_or(|agent| agent == event.context.agent)
             && arguments.session.as_ref().is_none_or(in_session)
     };
     let config = app.config()?;

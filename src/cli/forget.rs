@@ -7,9 +7,9 @@ use anyhow::{Result, bail, ensure};
 use super::App;
 use super::text::{counted, note};
 use crate::event::Time;
+use crate::event::period;
 use crate::report::SessionIds;
 use crate::store::Forget;
-use crate::when;
 
 /// Remove a session, a project or everything before a date, for good
 #[derive(clap::Args)]
@@ -40,10 +40,24 @@ struct Target {
 }
 
 pub fn run(app: &App, arguments: Arguments) -> Result<()> {
-    let Target { session, project, before } = arguments.target;
-    let before = before.map(|text| when::start(&text, &jiff::ZonedDateTime::now())).transpose()?;
+    let Target {
+        session,
+        project,
+        before,
+    } = arguments.target;
+    let before = before
+        .map(|text| period::start(&text, &jiff::ZonedDateTime::now()))
+        .transpose()?;
     let mut store = app.synced_store(&app.config()?)?;
-    let so_far = Time(store.count_after(0)?.1.unwrap_or_default().max(Time::now()).0 + 1);
+    let so_far = Time(
+        store
+            .count_after(0)?
+            .1
+            .unwrap_or_default()
+            .max(Time::now())
+            .0
+            + 1,
+    );
     let what = match &session {
         Some(start) => {
             let ids = SessionIds::load(&store)?;
@@ -54,20 +68,38 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
             }
         }
         // A date that is yet to come would also swallow the work until then.
-        None => Forget { sessions: [].into(), project, before: before.unwrap_or(so_far).min(so_far) },
+        None => Forget {
+            sessions: [].into(),
+            project,
+            before: before.unwrap_or(so_far).min(so_far),
+        },
     };
     let (events, sessions) = store.count_covered(&what)?;
     if let Some(project) = what.project.as_ref().filter(|_| events == 0) {
-        bail!("nothing of the project {project:?} is stored. `argos usage --by project` lists the names");
+        bail!(
+            "nothing of the project {project:?} is stored. `argos usage --by project` lists the names"
+        );
     }
-    let amount = format!("{} of {}", counted(events, "event"), counted(sessions as u64, "session"));
+    let amount = format!(
+        "{} of {}",
+        counted(events, "event"),
+        counted(sessions as u64, "session")
+    );
     if !arguments.yes {
-        ensure!(io::stdin().is_terminal(), "this would remove {amount} for good. Add --yes to go ahead");
+        ensure!(
+            io::stdin().is_terminal(),
+            "this would remove {amount} for good. Add --yes to go ahead"
+        );
         note(format_args!("Remove {amount} for good? [y/N]"));
         let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-        ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was removed");
+        ensure!(
+            matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
+            "nothing was removed"
+        );
     }
     store.forget(&what).map_err(|error| store.explain(error))?;
-    note(format_args!("Forgot {amount}. The agents' own transcripts, and what sinks already have, are untouched."));
+    note(format_args!(
+        "Forgot {amount}. The agents' own transcripts, and what sinks already have, are untouched."
+    ));
     Ok(())
 }

@@ -4,13 +4,16 @@ mod backfill;
 mod doctor;
 mod events;
 mod forget;
-mod manual;
+mod hook;
+mod hooks_install;
+mod man;
 mod reports;
 mod service;
 mod sinks;
 mod status;
 mod team;
 mod text;
+mod ui;
 mod watch;
 
 use std::io;
@@ -20,8 +23,9 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow};
 use clap::{Parser, Subcommand};
 
-use crate::config::{Config, Home};
+use crate::config::Config;
 use crate::ingest::Ingest;
+use crate::os::Home;
 use crate::store::Store;
 
 /// Tells what your coding agents did and what it cost, from the transcripts that Codex and Claude Code write.
@@ -61,7 +65,9 @@ enum Command {
         shell: clap_complete::Shell,
     },
     /// Print the man page, or write one for each command into a folder
-    #[command(after_help = "Examples:\n  argos man | man -l -\n  argos man ~/.local/share/man/man1")]
+    #[command(
+        after_help = "Examples:\n  argos man | man -l -\n  argos man ~/.local/share/man/man1"
+    )]
     Man {
         folder: Option<PathBuf>,
     },
@@ -82,15 +88,16 @@ impl App {
     fn synced_store(&self, config: &Config) -> Result<Store> {
         let mut store = Store::open(&self.home)?;
         if !self.no_sync {
-            backfill::catch_up(&Ingest::new(&self.home, config)?, &mut store)
-                .map_err(|error| anyhow!("{error:#}. Meanwhile, --no-sync answers from what is stored"))?;
+            backfill::catch_up(&Ingest::new(&self.home, config)?, &mut store).map_err(|error| {
+                anyhow!("{error:#}. Meanwhile, --no-sync answers from what is stored")
+            })?;
         }
         Ok(store)
     }
 }
 
 pub fn main() -> ExitCode {
-    if let Some(code) = team::run_if_hook() {
+    if let Some(code) = hook::run_if_hook() {
         return code;
     }
     match run(Arguments::parse()) {
@@ -104,7 +111,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<ExitCode> {
-    let app = App { home: Home::from_env()?, no_sync: arguments.no_sync };
+    let app = App {
+        home: Home::from_env()?,
+        no_sync: arguments.no_sync,
+    };
     let Some(command) = arguments.command else {
         return team::run_bare(&app, arguments.bare)?
             .map_or_else(|| reports::today(&app).map(|()| ExitCode::SUCCESS), Ok);
@@ -118,8 +128,8 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Command::Status(arguments) => return status::run(&app, arguments),
         Command::Doctor(arguments) => return doctor::run(&app, arguments),
         Command::Forget(arguments) => forget::run(&app, arguments)?,
-        Command::Completions { shell } => manual::completions(shell)?,
-        Command::Man { folder } => manual::man(folder.as_deref())?,
+        Command::Completions { shell } => man::completions(shell)?,
+        Command::Man { folder } => man::man(folder.as_deref())?,
         Command::Watch => watch::run(&app)?,
         Command::Events(arguments) => events::run(&app, arguments)?,
     }
@@ -127,12 +137,20 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
 }
 
 fn exit_code(is_well: bool) -> ExitCode {
-    if is_well { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if is_well {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.chain().any(|cause| {
         let from_json = || cause.downcast_ref::<serde_json::Error>()?.io_error_kind();
-        cause.downcast_ref::<io::Error>().map(io::Error::kind).or_else(from_json) == Some(io::ErrorKind::BrokenPipe)
+        cause
+            .downcast_ref::<io::Error>()
+            .map(io::Error::kind)
+            .or_else(from_json)
+            == Some(io::ErrorKind::BrokenPipe)
     })
 }

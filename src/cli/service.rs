@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::App;
 use super::text::note;
-use crate::service::{self, Job, Manager};
+use crate::os::service::{self, Job, Manager};
 
 /// Run `argos watch` in the background, from now on and at every login
 #[derive(clap::Args)]
@@ -41,25 +41,34 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
         }
         (Action::Uninstall, Some(file)) => {
             service::uninstall(service::manager(&app.home).as_deref(), &file)?;
-            note(format_args!("The service is removed. What it stored stays in {}.", app.home.argos.display()));
+            note(format_args!(
+                "The service is removed. What it stored stays in {}.",
+                app.home.argos.display()
+            ));
             true
         }
         (Action::Status, Some(file)) => {
             let is_active = manager(app)?.is_active();
-            let state = if is_active { "runs" } else { "does not run. See `argos service logs`" };
+            let state = if is_active {
+                "runs"
+            } else {
+                "does not run. See `argos service logs`"
+            };
             writeln!(io::stdout(), "The service in {} {state}.", file.display())?;
             is_active
         }
-        (Action::Logs { follow }, Some(_)) => {
-            manager(app)?.log_command(follow).status().context("cannot show the log")?.success()
-        }
+        (Action::Logs { follow }, Some(_)) => manager(app)?
+            .log_command(follow)
+            .status()
+            .context("cannot show the log")?
+            .success(),
     };
     Ok(super::exit_code(is_well))
 }
 
 /// Sets `argos watch` up as a service of this user.
 pub fn install(app: &App) -> Result<()> {
-    crate::ship::check(&app.home, &app.config()?)?;
+    crate::sinks::check(&app.home, &app.config()?)?;
     app.home.create()?;
     let (manager, job) = (manager(app)?, Job::of_this_shell(&app.home)?);
     service::install(&*manager, &job)?;
@@ -77,7 +86,7 @@ fn manager(app: &App) -> Result<Box<dyn Manager>> {
         Some(manager) => Ok(manager),
         None => bail!(
             "neither systemd nor launchd runs for this user. Start the watcher like this instead:\n  {}",
-            crate::platform::WATCH_WITHOUT_SERVICE
+            crate::os::WATCH_WITHOUT_SERVICE
         ),
     }
 }

@@ -3,11 +3,12 @@
 use std::fmt::Display;
 use std::io::Write;
 
-pub use crate::human::{counted, grouped};
+pub use crate::present::format::{counted, grouped};
 
 /// Whether a terminal would obey the character rather than show it.
 pub fn is_command(c: char) -> bool {
-    c.is_control() && c != '\n' && c != '\t' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control() && c != '\n' && c != '\t'
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Leaves out colour codes, and replaces what else a terminal would obey.
@@ -15,7 +16,9 @@ pub fn printable(text: &str) -> String {
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
         return text.to_owned();
     }
-    crate::human::without_colours(text).replace("\r\n", "\n").replace(is_command, "\u{fffd}")
+    crate::present::format::without_colours(text)
+        .replace("\r\n", "\n")
+        .replace(is_command, "\u{fffd}")
 }
 
 /// Writes a line to stderr, which may be closed.

@@ -8,9 +8,9 @@ use tracing::{info, warn};
 use super::App;
 use crate::ingest::Ingest;
 use crate::ingest::watch::{LOCK, Notice, Watcher};
-use crate::lock::Lock;
-use crate::platform;
-use crate::ship::{self, Shipping};
+use crate::os;
+use crate::os::lock::Lock;
+use crate::sinks::{self, Shipping};
 use crate::store::NewerFormat;
 
 /// What is not committed by then is read again at the next start.
@@ -18,21 +18,37 @@ const SHUTDOWN_TIME: Duration = Duration::from_millis(1500);
 
 pub fn run(app: &App) -> Result<()> {
     let (home, config) = (&app.home, app.config()?);
-    ship::check(home, &config)?;
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false).init();
-    let running = || format!("`argos watch` is already running for {}. See `argos status`", home.argos.display());
+    sinks::check(home, &config)?;
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .log_internal_errors(false)
+        .init();
+    let running = || {
+        format!(
+            "`argos watch` is already running for {}. See `argos status`",
+            home.argos.display()
+        )
+    };
     let _alone = patiently(|| take_lock(app))?.with_context(running)?;
 
     let ingest = Ingest::new(home, &config)?;
     let watcher = patiently(|| Watcher::new(home, config.clone()))?;
-    let existing: Vec<_> =
-        ingest.roots.iter().filter(|root| root.path.is_dir()).map(|root| root.path.display().to_string()).collect();
+    let existing: Vec<_> = ingest
+        .roots
+        .iter()
+        .filter(|root| root.path.is_dir())
+        .map(|root| root.path.display().to_string())
+        .collect();
     match existing.is_empty() {
-        true => info!("{} argos waits for them.", super::backfill::no_transcripts(&ingest)),
+        true => info!(
+            "{} argos waits for them.",
+            super::backfill::no_transcripts(&ingest)
+        ),
         false => info!("watching {}", existing.join(", ")),
     }
     let stopper = watcher.stopper();
-    platform::on_shutdown(move || {
+    os::on_shutdown(move || {
         stopper.stop();
         std::thread::sleep(SHUTDOWN_TIME);
         std::process::exit(0);
@@ -40,7 +56,9 @@ pub fn run(app: &App) -> Result<()> {
     let mut shipping = None;
     watcher.run(|notice| match notice {
         Notice::Settings(config) => {
-            shipping = Shipping::start(home, config).inspect_err(|error| warn!("{error:#}")).ok()
+            shipping = Shipping::start(home, config)
+                .inspect_err(|error| warn!("{error:#}"))
+                .ok()
         }
         Notice::Stored => shipping.iter().for_each(Shipping::wake),
     });

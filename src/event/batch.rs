@@ -8,7 +8,7 @@ use super::{Body, Context, Id, Time};
 
 #[derive(Default)]
 pub struct Batch {
-    pub drafts: Vec<Draft>,
+    pub events: Vec<NewEvent>,
     /// The drafts' long texts, masked, each as one JSON value.
     pub text: Vec<u8>,
     pub late_counts: Vec<LateCount>,
@@ -16,56 +16,61 @@ pub struct Batch {
 
 /// An event that has no `seq` yet, and may turn out to be a repeat.
 #[derive(Clone, Debug)]
-pub struct Draft {
+pub struct NewEvent {
     pub id: Id,
     pub time: Time,
     pub context: Arc<Context>,
     pub body: Body,
-    pub text: Span,
-    pub seen: Seen,
+    pub text: TextRange,
+    pub seen: DedupScope,
 }
 
 /// Where a repeat of an event could have been seen.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Seen {
+pub enum DedupScope {
     /// In its session, or in one that is known to share history with it.
-    InFamily,
+    Related,
     /// In any session. Finding it there shows that the two share history.
-    Anywhere,
+    Global,
     /// As `InFamily`, but the event says nothing of its folder, so only a stored session may have it.
-    InStoredSession,
+    KnownSessionOnly,
 }
 
 /// A place in a batch's or a block's text. An empty one means no text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Encode, Decode)]
-pub struct Span {
+pub struct TextRange {
     #[n(0)]
     pub start: u32,
     #[n(1)]
     pub length: u32,
 }
 
-impl Span {
+impl TextRange {
     /// What was added to `buffer` since it was `start` bytes long.
-    pub fn since(start: usize, buffer: &[u8]) -> Span {
-        Span { start: start as u32, length: (buffer.len() - start) as u32 }
+    pub fn since(start: usize, buffer: &[u8]) -> TextRange {
+        TextRange {
+            start: start as u32,
+            length: (buffer.len() - start) as u32,
+        }
     }
 
     pub fn of(self, text: &[u8]) -> &[u8] {
-        text.get(self.start as usize..).and_then(|rest| rest.get(..self.length as usize)).unwrap_or_default()
+        text.get(self.start as usize..)
+            .and_then(|rest| rest.get(..self.length as usize))
+            .unwrap_or_default()
     }
 
     /// Copies this span of `from` to the end of `to`, and returns its new place.
-    pub fn copy(self, from: &[u8], to: &mut Vec<u8>) -> Span {
+    pub fn copy(self, from: &[u8], to: &mut Vec<u8>) -> TextRange {
         let start = to.len();
         to.extend_from_slice(self.of(from));
-        Span::since(start, to)
+        TextRange::since(start, to)
     }
 }
 
 /// A request whose final output count is recorded in another file. The halves meet under `key`,
 /// in either order.
 pub enum LateCount {
-    Request { key: Id, draft: Box<Draft> },
+    Request { key: Id, draft: Box<NewEvent> },
     Output { key: Id, output: u64 },
 }

@@ -218,7 +218,9 @@ pub struct FileChange {
     pub nested: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Encode, Decode)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Encode, Decode,
+)]
 #[serde(rename_all = "snake_case")]
 #[cbor(index_only)]
 pub enum Operation {
@@ -288,7 +290,11 @@ pub struct Usage {
 impl Usage {
     /// The size of the whole request's input, cached or not.
     pub fn context_tokens(&self) -> u64 {
-        self.earlier.as_ref().map_or(self.input + self.cache_read + self.cache_write, |earlier| earlier.context)
+        self.earlier
+            .as_ref()
+            .map_or(self.input + self.cache_read + self.cache_write, |earlier| {
+                earlier.context
+            })
     }
 }
 
@@ -316,7 +322,9 @@ pub struct TurnEnd {
     pub error: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Encode, Decode)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Encode, Decode,
+)]
 #[serde(rename_all = "snake_case")]
 #[cbor(index_only)]
 pub enum Outcome {

@@ -6,6 +6,7 @@
 mod batch;
 mod body;
 mod id;
+pub mod period;
 mod time;
 
 use std::sync::Arc;
@@ -14,10 +15,13 @@ use minicbor::{Decode, Encode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use batch::{Batch, Draft, LateCount, Seen, Span};
+pub use batch::{Batch, DedupScope, LateCount, NewEvent, TextRange};
 pub use body::*;
 pub use id::Id;
 pub use time::Time;
+
+/// The most that `max_tool_bytes` and `max_message_bytes` may be.
+pub const MAX_TEXT_LIMIT: usize = 512 << 10;
 
 /// One thing that a coding agent or its user did. Events never change once stored.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]

@@ -25,20 +25,39 @@ impl Time {
     }
 
     pub fn parse(text: &[u8]) -> Option<Time> {
-        Time::parse_usual(text).or_else(|| DateTimeParser::new().parse_timestamp(text).ok().map(Time::from))
+        Time::parse_usual(text).or_else(|| {
+            DateTimeParser::new()
+                .parse_timestamp(text)
+                .ok()
+                .map(Time::from)
+        })
     }
 
     /// The one form that both agents write on every line, several times faster than the general parser.
     fn parse_usual(text: &[u8]) -> Option<Time> {
         let text: &[u8; 24] = text.try_into().ok()?;
-        let fits = |(byte, shape): (&u8, &u8)| if *shape == b'0' { byte.is_ascii_digit() } else { byte == shape };
-        let number = |from: usize, to: usize| {
-            text[from..to].iter().fold(0, |number, digit| number * 10 + i16::from(digit - b'0'))
+        let fits = |(byte, shape): (&u8, &u8)| {
+            if *shape == b'0' {
+                byte.is_ascii_digit()
+            } else {
+                byte == shape
+            }
         };
-        text.iter().zip(b"0000-00-00T00:00:00.000Z").all(fits).then_some(())?;
-        let [month, day, hour, minute, second] = [5, 8, 11, 14, 17].map(|at| number(at, at + 2) as i8);
+        let number = |from: usize, to: usize| {
+            text[from..to]
+                .iter()
+                .fold(0, |number, digit| number * 10 + i16::from(digit - b'0'))
+        };
+        text.iter()
+            .zip(b"0000-00-00T00:00:00.000Z")
+            .all(fits)
+            .then_some(())?;
+        let [month, day, hour, minute, second] =
+            [5, 8, 11, 14, 17].map(|at| number(at, at + 2) as i8);
         let civil = DateTime::new(number(0, 4), month, day, hour, minute, second, 0).ok()?;
-        Some(Time(Offset::UTC.to_timestamp(civil).ok()?.as_millisecond() + i64::from(number(20, 23))))
+        Some(Time(
+            Offset::UTC.to_timestamp(civil).ok()?.as_millisecond() + i64::from(number(20, 23)),
+        ))
     }
 
     pub fn timestamp(self) -> Timestamp {
@@ -59,7 +78,9 @@ impl From<Timestamp> for Time {
 
 impl From<SystemTime> for Time {
     fn from(time: SystemTime) -> Time {
-        Timestamp::try_from(time).map(Time::from).unwrap_or_default()
+        Timestamp::try_from(time)
+            .map(Time::from)
+            .unwrap_or_default()
     }
 }
 
@@ -77,7 +98,8 @@ impl Serialize for Time {
 
 impl<'de> Deserialize<'de> for Time {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Time, D::Error> {
-        Time::parse(String::deserialize(deserializer)?.as_bytes()).ok_or_else(|| de::Error::custom("not a time"))
+        Time::parse(String::deserialize(deserializer)?.as_bytes())
+            .ok_or_else(|| de::Error::custom("not a time"))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Drives `tail`, `agents` and `mask` into the store. A backfill, a watch and the catching up before
 //! a report are all this one path. It never knows a format.
 
+pub mod hooks;
 mod parallel;
 mod reader;
 pub mod watch;
@@ -11,11 +12,13 @@ use anyhow::Result;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::agents::{self, Policy, Problems};
-use crate::config::{Config, Home};
+use crate::agents::{self, Problems};
+use crate::config::Config;
 use crate::event::Time;
+use crate::os::Home;
+use crate::privacy::Rules;
+use crate::source::{self, Found, Root, Unreadable};
 use crate::store::{Added, Store, path_key};
-use crate::tail::{self, Found, Root, Unreadable};
 use reader::{Harvest, Reader};
 
 /// Below this, starting threads costs more than it saves.
@@ -33,7 +36,7 @@ enum Threads {
 pub struct Ingest {
     pub home: Home,
     pub roots: Vec<Root>,
-    policy: Policy,
+    rules: Rules,
     keep_text_days: Option<u32>,
 }
 
@@ -62,7 +65,11 @@ impl Summary {
     fn absorb(&mut self, other: Summary) {
         self.files += other.files;
         self.bytes += other.bytes;
-        other.problems.0.into_iter().for_each(|(problem, count)| self.problems.add(problem, count));
+        other
+            .problems
+            .0
+            .into_iter()
+            .for_each(|(problem, count)| self.problems.add(problem, count));
         self.damaged_file = self.damaged_file.take().or(other.damaged_file);
         self.unreadable.extend(other.unreadable);
     }
@@ -81,7 +88,7 @@ impl Ingest {
         Ok(Ingest {
             home: home.clone(),
             roots: agents::roots(home, config),
-            policy: Policy::new(home, config)?,
+            rules: Rules::new(home, config)?,
             keep_text_days: config.store.keep_text_days,
         })
     }
@@ -89,7 +96,13 @@ impl Ingest {
     pub fn survey(&self, store: &Store) -> Result<Survey> {
         let mut listings: Vec<Vec<_>> = Vec::new();
         let stamps = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| listings = self.roots.par_iter().map(tail::find_in_parallel).collect());
+            scope.spawn(|_| {
+                listings = self
+                    .roots
+                    .par_iter()
+                    .map(source::find_in_parallel)
+                    .collect()
+            });
             self.stamps(store)
         })?;
         let mut survey = Survey::default();
@@ -107,13 +120,25 @@ impl Ingest {
     }
 
     fn stamps(&self, store: &Store) -> Result<HashMap<u64, u64>> {
-        store.stamps(self.policy.revision).map_err(|error| store.explain(error))
+        store
+            .stamps(self.rules.revision)
+            .map_err(|error| store.explain(error))
     }
 
     /// Reads what is new in `files`.
-    pub fn read(&self, store: &mut Store, files: Vec<Found>, progress: &Progress) -> Result<Summary> {
+    pub fn read(
+        &self,
+        store: &mut Store,
+        files: Vec<Found>,
+        progress: &Progress,
+    ) -> Result<Summary> {
         let is_small = files.iter().map(|file| file.stamp.size).sum::<u64>() < PARALLEL_BYTES;
-        self.read_on(if is_small { Threads::One } else { Threads::All }, store, files, progress)
+        self.read_on(
+            if is_small { Threads::One } else { Threads::All },
+            store,
+            files,
+            progress,
+        )
     }
 
     fn read_on(
@@ -129,7 +154,14 @@ impl Ingest {
         let mut may_postpone = files.len() > 1 || threads == Threads::OneBesideBacklog;
         while !files.is_empty() {
             let harvest = match threads {
-                Threads::All => parallel::read(self, store, &files, may_postpone, progress, &mut summary.added)?,
+                Threads::All => parallel::read(
+                    self,
+                    store,
+                    &files,
+                    may_postpone,
+                    progress,
+                    &mut summary.added,
+                )?,
                 _ => self.read_here(store, &files, may_postpone, progress, &mut summary.added)?,
             };
             summary.absorb(harvest.summary);
@@ -149,9 +181,11 @@ impl Ingest {
         progress: &Progress,
         added: &mut Added,
     ) -> Result<Harvest> {
-        let mut reader = Reader::new(&self.policy, may_postpone, progress);
+        let mut reader = Reader::new(&self.rules, may_postpone, progress);
         for file in files {
-            let saved = store.checkpoint(&file.path).map_err(|error| store.explain(error))?;
+            let saved = store
+                .checkpoint(&file.path)
+                .map_err(|error| store.explain(error))?;
             reader.read(file, saved, &mut |packed| store.commit([packed], added))?;
         }
         reader.flush(&mut |packed| store.commit([packed], added))?;
@@ -160,15 +194,19 @@ impl Ingest {
 
     /// Stores what hooks have left. Returns whether there was any.
     pub fn take_in_hooks(&self, store: &mut Store) -> Result<bool> {
-        crate::hook::take_in(&self.home, &self.policy, store)
+        crate::ingest::hooks::take_in(&self.home, &self.rules, store)
     }
 
     /// The upkeep that follows reading.
     pub fn tidy(&self, store: &mut Store) -> Result<()> {
         store.merge_small_blocks()?;
         // Whole days, so that a block is not rewritten again for each event that ages.
-        let cutoff = self.keep_text_days.map(|days| Time((Time::now().0 / Time::DAY - i64::from(days)) * Time::DAY));
-        cutoff.map_or(Ok(()), |cutoff| store.expire_text(cutoff)).map_err(|error| store.explain(error))
+        let cutoff = self
+            .keep_text_days
+            .map(|days| Time((Time::now().0 / Time::DAY - i64::from(days)) * Time::DAY));
+        cutoff
+            .map_or(Ok(()), |cutoff| store.expire_text(cutoff))
+            .map_err(|error| store.explain(error))
     }
 }
 

@@ -11,8 +11,8 @@ use foldhash::HashMap;
 
 use super::reader::{Harvest, Reader};
 use super::{Ingest, Progress};
+use crate::source::Found;
 use crate::store::{Added, Packed, Store};
-use crate::tail::Found;
 
 const JOB_BYTES: u64 = 12 << 20;
 /// Each thread holds a batch and a line, so this is what bounds memory on a large machine.
@@ -29,7 +29,11 @@ struct Turnstile {
 
 impl Turnstile {
     fn wait_for(&self, job: usize) -> MutexGuard<'_, usize> {
-        self.turned.wait_while(self.next.lock().expect("a panic aborts"), |next| *next < job).expect("a panic aborts")
+        self.turned
+            .wait_while(self.next.lock().expect("a panic aborts"), |next| {
+                *next < job
+            })
+            .expect("a panic aborts")
     }
 
     fn leave(&self, job: usize) {
@@ -73,20 +77,33 @@ pub fn read(
             .filter(|file| is_long(file))
             .map(|file| (file.path.parent(), &*file.path))
             .collect(),
-        has_checkpoints: store.has_checkpoints().map_err(|error| store.explain(error))?,
+        has_checkpoints: store
+            .has_checkpoints()
+            .map_err(|error| store.explain(error))?,
         progress,
     };
-    store.prepare_for_bulk().map_err(|error| store.explain(error))?;
+    store
+        .prepare_for_bulk()
+        .map_err(|error| store.explain(error))?;
     let (sender, batches) = mpsc::sync_channel(0);
     thread::scope(|scope| {
         let senders = vec![sender; threads.min(work.jobs.len())];
-        let workers: Vec<_> = senders.into_iter().map(|sender| scope.spawn(|| work.run(sender))).collect();
+        let workers: Vec<_> = senders
+            .into_iter()
+            .map(|sender| scope.spawn(|| work.run(sender)))
+            .collect();
         let (gatherer, transactions) = mpsc::sync_channel(0);
         scope.spawn(move || {
-            std::iter::from_fn(|| gather(&batches)).try_for_each(|gathered| gatherer.send(gathered).map_err(drop))
+            std::iter::from_fn(|| gather(&batches))
+                .try_for_each(|gathered| gatherer.send(gathered).map_err(drop))
         });
-        let committed = transactions.into_iter().try_for_each(|gathered| store.commit(gathered, added));
-        let harvests: Vec<_> = workers.into_iter().map(|worker| worker.join().expect("a panic aborts")).collect();
+        let committed = transactions
+            .into_iter()
+            .try_for_each(|gathered| store.commit(gathered, added));
+        let harvests: Vec<_> = workers
+            .into_iter()
+            .map(|worker| worker.join().expect("a panic aborts"))
+            .collect();
         committed?;
         let mut total = Harvest::default();
         for harvest in harvests {
@@ -94,7 +111,9 @@ pub fn read(
             total.summary.absorb(summary);
             total.postponed.extend(postponed);
         }
-        total.postponed.sort_unstable_by(|a, b| (a.created, &a.path).cmp(&(b.created, &b.path)));
+        total
+            .postponed
+            .sort_unstable_by(|a, b| (a.created, &a.path).cmp(&(b.created, &b.path)));
         Ok(total)
     })
 }
@@ -128,15 +147,28 @@ fn jobs(files: &[Found], threads: usize) -> Vec<&[Found]> {
 
 impl Work<'_> {
     fn run(&self, sender: SyncSender<Packed>) -> Result<Harvest> {
-        let store = self.has_checkpoints.then(|| Store::open(&self.ingest.home)).transpose()?;
+        let store = self
+            .has_checkpoints
+            .then(|| Store::open(&self.ingest.home))
+            .transpose()?;
         let saved = |file: &Found| {
-            store.as_ref().map_or(Ok(None), |store| store.checkpoint(&file.path).map_err(|error| store.explain(error)))
+            store.as_ref().map_or(Ok(None), |store| {
+                store
+                    .checkpoint(&file.path)
+                    .map_err(|error| store.explain(error))
+            })
         };
-        let mut reader = Reader::new(&self.ingest.policy, self.may_postpone, self.progress);
-        let send = |packed| sender.send(packed).map_err(|_| anyhow!("the store takes no more"));
+        let mut reader = Reader::new(&self.ingest.rules, self.may_postpone, self.progress);
+        let send = |packed| {
+            sender
+                .send(packed)
+                .map_err(|_| anyhow!("the store takes no more"))
+        };
         loop {
             let job = self.taken.fetch_add(1, Relaxed);
-            let Some(files) = self.jobs.get(job) else { return Ok(reader.finish()) };
+            let Some(files) = self.jobs.get(job) else {
+                return Ok(reader.finish());
+            };
             let is_long = files.iter().any(is_long);
             let mut deliver = |packed| {
                 drop(self.turnstile.wait_for(job));
@@ -150,8 +182,10 @@ impl Work<'_> {
                 .iter()
                 .take_while(|_| !self.progress.stop.load(Relaxed))
                 .try_for_each(|file| {
-                    reader.doubts_order =
-                        self.long_files.get(&file.path.parent()).is_some_and(|long| *long != file.path);
+                    reader.doubts_order = self
+                        .long_files
+                        .get(&file.path.parent())
+                        .is_some_and(|long| *long != file.path);
                     reader.read(file, saved(file)?, &mut deliver)
                 })
                 .and_then(|()| reader.flush(&mut deliver));

@@ -5,10 +5,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyhow::Result;
 
 use super::{Progress, Summary};
-use crate::agents::{self, Output, Parser, Policy, Problem, Problems, Source};
+use crate::agents::{self, Output, Parser, Problem, Problems, Source};
 use crate::event::Time;
+use crate::privacy::Rules;
+use crate::source::{self, Found, LineBuffer, Lines, Stamp, Unreadable};
 use crate::store::{Checkpoint, Packed, Packer};
-use crate::tail::{self, Found, LineBuffer, Lines, Stamp, Unreadable};
 
 const BATCH_TEXT: usize = 4 << 20;
 const BATCH_EVENTS: usize = 8192;
@@ -47,11 +48,11 @@ enum Ending {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(policy: &'a Policy, may_postpone: bool, progress: &'a Progress) -> Self {
+    pub fn new(rules: &'a Rules, may_postpone: bool, progress: &'a Progress) -> Self {
         let (buffer, packer, checkpoints, harvest) = Default::default();
         Reader {
-            out: Output::new(policy),
-            revision: policy.revision,
+            out: Output::new(rules),
+            revision: rules.revision,
             may_postpone,
             doubts_order: false,
             progress,
@@ -62,9 +63,19 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn read(&mut self, file: &Found, saved: Option<Checkpoint>, deliver: &mut Deliver) -> Result<()> {
+    pub fn read(
+        &mut self,
+        file: &Found,
+        saved: Option<Checkpoint>,
+        deliver: &mut Deliver,
+    ) -> Result<()> {
         let mut buffer = std::mem::take(&mut self.buffer);
-        let result = self.read_with(&mut buffer, file, saved.filter(|saved| saved.revision == self.revision), deliver);
+        let result = self.read_with(
+            &mut buffer,
+            file,
+            saved.filter(|saved| saved.revision == self.revision),
+            deliver,
+        );
         self.buffer = buffer;
         result
     }
@@ -76,26 +87,38 @@ impl<'a> Reader<'a> {
         saved: Option<Checkpoint>,
         deliver: &mut Deliver,
     ) -> Result<()> {
-        let (modified, created) = (Time(file.stamp.modified_ns / 1_000_000), self.doubts_order.then_some(file.created));
-        let source = Source { path: file.path.clone(), modified, created };
+        let (modified, created) = (
+            Time(file.stamp.modified_ns / 1_000_000),
+            self.doubts_order.then_some(file.created),
+        );
+        let source = Source {
+            path: file.path.clone(),
+            modified,
+            created,
+        };
         let is_same_path = saved.as_ref().is_some_and(|saved| saved.path == file.path);
-        let resumed =
-            saved.as_ref().and_then(|saved| agents::parser(file.agent, source.clone(), Some(saved.state.as_ref()?)));
+        let resumed = saved.as_ref().and_then(|saved| {
+            agents::parser(file.agent, source.clone(), Some(saved.state.as_ref()?))
+        });
         let position = |stamp: &Stamp| {
             let saved = saved.as_ref().filter(|_| resumed.is_some())?;
             (!is_same_path || !stamp.suggests_rewrite_since(&saved.stamp)).then_some(saved.position)
         };
-        let (stamp, mut lines) = match tail::open(&file.path, position, buffer) {
+        let (stamp, mut lines) = match source::open(&file.path, position, buffer) {
             Ok(opened) => opened,
             Err(error) => {
                 let is_gone = error.kind() == std::io::ErrorKind::NotFound;
-                self.harvest.summary.unreadable.extend((!is_gone).then(|| Unreadable::new(&file.path, &error)));
+                self.harvest
+                    .summary
+                    .unreadable
+                    .extend((!is_gone).then(|| Unreadable::new(&file.path, &error)));
                 return Ok(());
             }
         };
         let (start, has_past) = (lines.offset(), resumed.is_some());
-        let mut parser =
-            resumed.or_else(|| agents::parser(file.agent, source, None)).expect("the empty state can be read");
+        let mut parser = resumed
+            .or_else(|| agents::parser(file.agent, source, None))
+            .expect("the empty state can be read");
         let mut problems = Problems::default();
         match saved.and_then(|saved| saved.problems) {
             _ if start == 0 => parser.restart(),
@@ -105,7 +128,10 @@ impl<'a> Reader<'a> {
         let unfinished = Checkpoint {
             path: file.path.clone(),
             agent: file.agent,
-            stamp: Stamp { changed_ns: 0, ..stamp },
+            stamp: Stamp {
+                changed_ns: 0,
+                ..stamp
+            },
             revision: self.revision,
             ..Checkpoint::default()
         };
@@ -136,10 +162,16 @@ impl<'a> Reader<'a> {
             }
         }
         self.checkpoint(&mut reading);
-        self.progress.done.fetch_add(file.stamp.size.saturating_sub(reading.reported), Relaxed);
+        self.progress
+            .done
+            .fetch_add(file.stamp.size.saturating_sub(reading.reported), Relaxed);
         self.harvest.summary.files += 1;
         self.harvest.summary.bytes += lines.offset() - start;
-        if self.checkpoints.len() >= BATCH_FILES { self.flush(deliver) } else { Ok(()) }
+        if self.checkpoints.len() >= BATCH_FILES {
+            self.flush(deliver)
+        } else {
+            Ok(())
+        }
     }
 
     fn read_lines(&mut self, reading: &mut Reading, deliver: &mut Deliver) -> Result<Ending> {
@@ -165,15 +197,17 @@ impl<'a> Reader<'a> {
                 return Ok(Ending::Excluded);
             }
             let batch = &mut self.out.batch;
-            if let Some((drafts, text, late_counts)) = undo.filter(|_| self.out.follows_another_file) {
-                batch.drafts.clear();
+            if let Some((drafts, text, late_counts)) =
+                undo.filter(|_| self.out.follows_another_file)
+            {
+                batch.events.clear();
                 self.packer.truncate(drafts);
                 batch.text.truncate(text);
                 batch.late_counts.truncate(late_counts);
                 self.out.problems = Problems::default();
                 return Ok(Ending::Postponed);
             }
-            if batch.drafts.len() >= 4 * OPEN_DRAFTS {
+            if batch.events.len() >= 4 * OPEN_DRAFTS {
                 self.packer.encode(batch, OPEN_DRAFTS);
             }
             if batch.text.len() >= BATCH_TEXT || self.packer.count() >= BATCH_EVENTS {
@@ -188,24 +222,33 @@ impl<'a> Reader<'a> {
     }
 
     fn checkpoint(&mut self, reading: &mut Reading) {
-        let (summary, found) = (&mut self.harvest.summary, std::mem::take(&mut self.out.problems));
+        let (summary, found) = (
+            &mut self.harvest.summary,
+            std::mem::take(&mut self.out.problems),
+        );
         for (problem, count) in found.0 {
             if problem == Problem::Damaged {
-                summary.damaged_file.get_or_insert_with(|| reading.checkpoint.path.clone());
+                summary
+                    .damaged_file
+                    .get_or_insert_with(|| reading.checkpoint.path.clone());
             }
             summary.problems.add(problem.clone(), count);
             reading.problems.add(problem, count);
         }
         let position = reading.lines.position();
         let done = position.offset.min(reading.checkpoint.stamp.size);
-        self.progress.done.fetch_add(done - std::mem::replace(&mut reading.reported, done), Relaxed);
+        self.progress.done.fetch_add(
+            done - std::mem::replace(&mut reading.reported, done),
+            Relaxed,
+        );
         let problems = (!reading.problems.0.is_empty() && !self.out.is_excluded)
             .then(|| serde_json::to_string(&reading.problems).expect("problems are plain data"));
         self.checkpoints.push(Checkpoint {
             position,
             problems,
             // A state names its folder. Without one, the first lines are read again whenever the file grows.
-            state: (!self.out.is_excluded && (reading.has_past || position.offset > 0)).then(|| reading.parser.save()),
+            state: (!self.out.is_excluded && (reading.has_past || position.offset > 0))
+                .then(|| reading.parser.save()),
             ..reading.checkpoint.clone()
         });
     }
@@ -214,7 +257,10 @@ impl<'a> Reader<'a> {
         if self.checkpoints.is_empty() {
             return Ok(());
         }
-        deliver(self.packer.pack(&mut self.out.batch, std::mem::take(&mut self.checkpoints))?)
+        deliver(
+            self.packer
+                .pack(&mut self.out.batch, std::mem::take(&mut self.checkpoints))?,
+        )
     }
 
     pub fn finish(self) -> Harvest {

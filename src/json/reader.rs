@@ -47,7 +47,11 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn expect(&mut self, wanted: u8) -> Result<(), Malformed> {
-        if self.take(wanted)? { Ok(()) } else { Err(Malformed) }
+        if self.take(wanted)? {
+            Ok(())
+        } else {
+            Err(Malformed)
+        }
     }
 
     #[inline(always)]
@@ -86,7 +90,10 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(always)]
-    pub fn array(&mut self, mut item: impl FnMut(&mut Self) -> Result<(), Malformed>) -> Result<(), Malformed> {
+    pub fn array(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<(), Malformed>,
+    ) -> Result<(), Malformed> {
         self.expect(b'[')?;
         if self.take(b']')? {
             return Ok(());
@@ -103,7 +110,10 @@ impl<'a> Reader<'a> {
     pub fn string(&mut self) -> Result<Str<'a>, Malformed> {
         self.expect(b'"')?;
         let start = self.at;
-        let end = match self.lanes(start).map(|chunk| (matches(chunk, b'"'), matches(chunk, b'\\'))) {
+        let end = match self
+            .lanes(start)
+            .map(|chunk| (matches(chunk, b'"'), matches(chunk, b'\\')))
+        {
             // Keys and most values are short and have no escape before their end.
             Some((quotes, escapes)) if quotes.trailing_zeros() < escapes.trailing_zeros() => {
                 start + quotes.trailing_zeros() as usize
@@ -117,7 +127,10 @@ impl<'a> Reader<'a> {
     /// Source code is full of `\"`, so these are ruled out 64 bytes at a time rather than one by one.
     fn long_string_end(&self, start: usize) -> Result<usize, Malformed> {
         let closes = |quote: usize| {
-            let backslashes = self.bytes[start..quote].iter().rev().take_while(|&&byte| byte == b'\\');
+            let backslashes = self.bytes[start..quote]
+                .iter()
+                .rev()
+                .take_while(|&&byte| byte == b'\\');
             backslashes.count() % 2 == 0
         };
         let mut at = start;
@@ -125,7 +138,8 @@ impl<'a> Reader<'a> {
         while let (Some(low), Some(high)) = (self.lanes(at), self.lanes(at + 32)) {
             let mask = |byte| u64::from(matches(low, byte)) | u64::from(matches(high, byte)) << 32;
             let escapes = mask(b'\\');
-            let after_one_backslash = (escapes << 1 | escapes_before >> 63) & !(escapes << 2 | escapes_before >> 62);
+            let after_one_backslash =
+                (escapes << 1 | escapes_before >> 63) & !(escapes << 2 | escapes_before >> 62);
             let mut quotes = mask(b'"') & !after_one_backslash;
             while quotes != 0 {
                 let quote = at + quotes.trailing_zeros() as usize;
@@ -145,7 +159,11 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn lanes(&self, at: usize) -> Option<u8x32> {
-        self.bytes.get(at..)?.first_chunk().copied().map(u8x32::from_array)
+        self.bytes
+            .get(at..)?
+            .first_chunk()
+            .copied()
+            .map(u8x32::from_array)
     }
 
     /// A number, `true`, `false` or `null`.
@@ -155,9 +173,10 @@ impl<'a> Reader<'a> {
         let length = match rest {
             [b't', b'r', b'u', b'e', ..] | [b'n', b'u', b'l', b'l', ..] => 4,
             [b'f', b'a', b'l', b's', b'e', ..] => 5,
-            [b'-' | b'0'..=b'9', ..] => {
-                rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E')).count()
-            }
+            [b'-' | b'0'..=b'9', ..] => rest
+                .iter()
+                .take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E'))
+                .count(),
             _ => return Err(Malformed),
         };
         self.at += length;

@@ -20,7 +20,10 @@ pub fn are_whole_objects(bytes: &[u8]) -> bool {
 }
 
 /// Calls `each` with every record in `line`, and its bytes. Returns whether part of the line was damaged.
-pub fn for_each_record<'a, T: Record<'a>>(line: &'a [u8], mut each: impl FnMut(&T, &'a [u8])) -> bool {
+pub fn for_each_record<'a, T: Record<'a>>(
+    line: &'a [u8],
+    mut each: impl FnMut(&T, &'a [u8]),
+) -> bool {
     let mut rest = super::without_bom(line).trim_ascii();
     let mut damaged = false;
     // Trying every `{` of a deeply nested damaged line would take quadratic time.

@@ -15,7 +15,11 @@ objects! {
 
 impl Picked<'_> {
     fn as_value(&self) -> Value {
-        json!([self.text.map(Str::text), self.count, self.inner.as_ref().map(|inner| inner.as_value())])
+        json!([
+            self.text.map(Str::text),
+            self.count,
+            self.inner.as_ref().map(|inner| inner.as_value())
+        ])
     }
 }
 
@@ -23,13 +27,19 @@ fn picked_plainly(value: &Value) -> Value {
     json!([
         value["text"].as_str(),
         value["count"].as_u64(),
-        value["inner"].is_object().then(|| picked_plainly(&value["inner"]))
+        value["inner"]
+            .is_object()
+            .then(|| picked_plainly(&value["inner"]))
     ])
 }
 
 /// Runs of quotes and backslashes, long enough to cross the vector scan's blocks.
 fn text() -> impl Strategy<Value = String> {
-    prop_oneof![r#"["\\]{0,70}"#, r#"[a"\\\n{}\[\],:가🚀\x01]{0,200}"#, "[a-z]{0,140}"]
+    prop_oneof![
+        r#"["\\]{0,70}"#,
+        r#"[a"\\\n{}\[\],:가🚀\x01]{0,200}"#,
+        "[a-z]{0,140}"
+    ]
 }
 
 fn object(value: impl Strategy<Value = Value>) -> impl Strategy<Value = Value> {
@@ -45,7 +55,10 @@ fn value() -> impl Strategy<Value = Value> {
         text().prop_map(Value::from)
     ];
     leaf.prop_recursive(4, 40, 6, |inner| {
-        prop_oneof![prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from), object(inner)]
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
+            object(inner)
+        ]
     })
 }
 

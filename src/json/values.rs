@@ -39,19 +39,26 @@ read_as! {
 #[inline(always)]
 fn count(digits: &[u8]) -> Result<u64, Malformed> {
     if digits.len() <= 12 && digits.iter().all(u8::is_ascii_digit) {
-        return Ok(digits.iter().fold(0, |number, digit| number * 10 + u64::from(digit - b'0')));
+        return Ok(digits
+            .iter()
+            .fold(0, |number, digit| number * 10 + u64::from(digit - b'0')));
     }
     Ok(float(digits)?.min(1e13) as u64)
 }
 
 fn float(digits: &[u8]) -> Result<f64, Malformed> {
-    str::from_utf8(digits).ok().and_then(|text| text.parse().ok()).ok_or(Malformed)
+    str::from_utf8(digits)
+        .ok()
+        .and_then(|text| text.parse().ok())
+        .ok_or(Malformed)
 }
 
 fn tree(reader: &mut Reader, depth: usize) -> Result<Value, Malformed> {
     Ok(match reader.peek()? {
         b'"' => reader.string()?.text().into(),
-        b'{' | b'[' if depth == MAX_DEPTH => reader.skip().map(|()| "[nested too deeply]".into())?,
+        b'{' | b'[' if depth == MAX_DEPTH => {
+            reader.skip().map(|()| "[nested too deeply]".into())?
+        }
         b'{' => {
             let mut map = serde_json::Map::new();
             reader.object(|key, reader| {
@@ -111,11 +118,13 @@ impl<'a, T: Read<'a>> Read<'a> for Vec<T> {
     }
 
     fn read(&mut self, reader: &mut Reader<'a>) -> Result<(), Malformed> {
-        reader.array(
-            |reader| {
-                if self.len() == MAX_ITEMS { reader.skip() } else { reader.value(self.push_mut(T::default())) }
-            },
-        )
+        reader.array(|reader| {
+            if self.len() == MAX_ITEMS {
+                reader.skip()
+            } else {
+                reader.value(self.push_mut(T::default()))
+            }
+        })
     }
 }
 
@@ -152,6 +161,10 @@ impl<'a, T: Read<'a>> Read<'a> for StrOr<'a, T> {
     }
 
     fn read(&mut self, reader: &mut Reader<'a>) -> Result<(), Malformed> {
-        if reader.peek()? == b'"' { self.string.read(reader) } else { self.other.read(reader) }
+        if reader.peek()? == b'"' {
+            self.string.read(reader)
+        } else {
+            self.other.read(reader)
+        }
     }
 }

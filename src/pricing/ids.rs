@@ -4,17 +4,34 @@
 pub fn plain(model: &str) -> String {
     let model = model.to_lowercase();
     let mut id = model.strip_suffix("[1m]").unwrap_or(&model);
-    let for_claude: &[&str] = if id.contains("claude-") { &["-v#:#", "-v#"] } else { &[] };
-    for shape in [&["@########", "@default"], for_claude, &["-########", "-####-##-##", "-latest"]].concat() {
+    let for_claude: &[&str] = if id.contains("claude-") {
+        &["-v#:#", "-v#"]
+    } else {
+        &[]
+    };
+    for shape in [
+        &["@########", "@default"],
+        for_claude,
+        &["-########", "-####-##-##", "-latest"],
+    ]
+    .concat()
+    {
         id = without_suffix(id, shape).unwrap_or(id);
     }
-    id.strip_suffix("-4-0").map_or(id.to_owned(), |family| format!("{family}-4"))
+    id.strip_suffix("-4-0")
+        .map_or(id.to_owned(), |family| format!("{family}-4"))
 }
 
 /// `#` in the shape stands for a digit.
 fn without_suffix<'a>(id: &'a str, shape: &str) -> Option<&'a str> {
     let (start, end) = id.split_at_checked(id.len().checked_sub(shape.len())?)?;
-    let fits = |(found, wanted): (u8, u8)| if wanted == b'#' { found.is_ascii_digit() } else { found == wanted };
+    let fits = |(found, wanted): (u8, u8)| {
+        if wanted == b'#' {
+            found.is_ascii_digit()
+        } else {
+            found == wanted
+        }
+    };
     end.bytes().zip(shape.bytes()).all(fits).then_some(start)
 }
 
@@ -22,7 +39,11 @@ fn without_suffix<'a>(id: &'a str, shape: &str) -> Option<&'a str> {
 pub fn candidates(model: &str) -> Vec<String> {
     // An ARN that names its model ends with the model's id, and a gateway puts the maker in front.
     let model = match model.rsplit_once('/') {
-        Some((front, id)) if front.starts_with("arn:") || ["anthropic", "openai"].contains(&front) => id,
+        Some((front, id))
+            if front.starts_with("arn:") || ["anthropic", "openai"].contains(&front) =>
+        {
+            id
+        }
         _ => model,
     };
     let id = plain(model);

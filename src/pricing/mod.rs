@@ -82,13 +82,19 @@ pub struct Prices {
 
 impl Prices {
     pub fn new(config: &Config) -> Prices {
-        Prices { aliases: config.aliases.clone(), own: config.prices.clone(), cards: HashMap::default() }
+        Prices {
+            aliases: config.aliases.clone(),
+            own: config.prices.clone(),
+            cards: HashMap::default(),
+        }
     }
 
     /// Sets `cost_usd` on a `usage` event whose model has a price.
     pub fn fill(&mut self, event: &mut Event) {
         if let Body::Usage(usage) = &mut event.body {
-            usage.cost_usd = self.rates(usage, event.time).map(|rates| rounded(rates.charge(usage).total()));
+            usage.cost_usd = self
+                .rates(usage, event.time)
+                .map(|rates| rounded(rates.charge(usage).total()));
         }
     }
 
@@ -103,15 +109,26 @@ impl Prices {
     /// Everything that is known about one model's prices.
     pub fn card(&mut self, model: &str) -> Arc<Card> {
         if !self.cards.contains_key(model) {
-            self.cards.insert(model.to_owned(), Arc::new(self.look_up(model)));
+            self.cards
+                .insert(model.to_owned(), Arc::new(self.look_up(model)));
         }
         self.cards[model].clone()
     }
 
     fn look_up(&self, model: &str) -> Card {
-        let target = self.aliases.get(model).or(self.aliases.get(&ids::plain(model))).map_or(model, String::as_str);
-        let listed = ids::candidates(target).iter().find_map(|id| Card::listed(id)).unwrap_or_default();
-        match [model, target, &ids::plain(target)].iter().find_map(|id| self.own.get(*id)) {
+        let target = self
+            .aliases
+            .get(model)
+            .or(self.aliases.get(&ids::plain(model)))
+            .map_or(model, String::as_str);
+        let listed = ids::candidates(target)
+            .iter()
+            .find_map(|id| Card::listed(id))
+            .unwrap_or_default();
+        match [model, target, &ids::plain(target)]
+            .iter()
+            .find_map(|id| self.own.get(*id))
+        {
             Some(price) => listed.replaced_by(price),
             None => listed,
         }
@@ -125,7 +142,14 @@ pub fn rounded(dollars: f64) -> f64 {
 
 /// The line for `config.toml` that gives a model a price, once its blanks are filled in.
 pub fn line_to_add(model: &str, tier: Option<&str>, writes_cache: bool) -> String {
-    let writes = if writes_cache { ", cache_write = _, cache_write_1h = _" } else { "" };
+    let writes = if writes_cache {
+        ", cache_write = _, cache_write_1h = _"
+    } else {
+        ""
+    };
     let fast = if tier.is_some() { ", fast = _" } else { "" };
-    format!("{} = {{ input = _, cache_read = _{writes}, output = _{fast} }}", toml::Value::from(model))
+    format!(
+        "{} = {{ input = _, cache_read = _{writes}, output = _{fast} }}",
+        toml::Value::from(model)
+    )
 }

@@ -32,13 +32,26 @@ pub struct Card {
 
 impl Card {
     pub fn listed(model: &str) -> Option<Card> {
-        let mut card = Card { is_claude: model.contains("claude-"), ..Card::default() };
+        let mut card = Card {
+            is_claude: model.contains("claude-"),
+            ..Card::default()
+        };
         let lines = TABLES.iter().flat_map(|table| table.lines());
         for line in lines.filter_map(|line| line.strip_prefix(model)?.strip_prefix(' ')) {
             match line.split_whitespace().collect::<Vec<_>>()[..] {
                 ["=", other] => return Card::listed(other),
                 ["fast", "times", factor] => card.fast = factor.parse().ok(),
-                [tier, from, over, input, cache_read, cache_write, cache_write_1h, output, web_search] => {
+                [
+                    tier,
+                    from,
+                    over,
+                    input,
+                    cache_read,
+                    cache_write,
+                    cache_write_1h,
+                    output,
+                    web_search,
+                ] => {
                     let rates = Rates {
                         input: input.parse().ok()?,
                         cache_read: cache_read.parse().ok()?,
@@ -47,8 +60,17 @@ impl Card {
                         output: output.parse().ok()?,
                         web_search: web_search.parse().ok()?,
                     };
-                    let from = if from == "-" { Time(i64::MIN) } else { midnight(from)? };
-                    card.rows.push(Row { tier, from, over: over.parse().ok()?, rates });
+                    let from = if from == "-" {
+                        Time(i64::MIN)
+                    } else {
+                        midnight(from)?
+                    };
+                    card.rows.push(Row {
+                        tier,
+                        from,
+                        over: over.parse().ok()?,
+                        rates,
+                    });
                 }
                 _ => return None,
             }
@@ -66,21 +88,39 @@ impl Card {
             cache_write,
             cache_write_1h: price.cache_write_1h.unwrap_or(cache_write),
             output: price.output,
-            web_search: price.web_search.or(self.rows.last().map(|row| row.rates.web_search)).unwrap_or(0.0),
+            web_search: price
+                .web_search
+                .or(self.rows.last().map(|row| row.rates.web_search))
+                .unwrap_or(0.0),
         };
-        let rows = vec![Row { tier: STANDARD, from: Time(i64::MIN), over: 0, rates }];
-        Card { rows, fast: price.fast.or(self.fast), ..self }
+        let rows = vec![Row {
+            tier: STANDARD,
+            from: Time(i64::MIN),
+            over: 0,
+            rates,
+        }];
+        Card {
+            rows,
+            fast: price.fast.or(self.fast),
+            ..self
+        }
     }
 
     /// The rates that applied to this request at its time; `None` if they are not known.
     pub fn rates(&self, usage: &Usage, time: Time) -> Option<Rates> {
         let rates = self.tier_rates(usage.tier.as_deref(), time, usage.context_tokens())?;
-        Some(if usage.region.as_deref() == Some("us") { rates.tokens_times(US_ONLY) } else { rates })
+        Some(if usage.region.as_deref() == Some("us") {
+            rates.tokens_times(US_ONLY)
+        } else {
+            rates
+        })
     }
 
     fn tier_rates(&self, tier: Option<&str>, time: Time, context_tokens: u64) -> Option<Rates> {
         let row_of = |tier: &str| {
-            let applies = |row: &&Row| row.tier == tier && row.from <= time && row.over < context_tokens.max(1);
+            let applies = |row: &&Row| {
+                row.tier == tier && row.from <= time && row.over < context_tokens.max(1)
+            };
             self.rows.iter().rev().find(applies)
         };
         let standard = row_of(STANDARD)?;

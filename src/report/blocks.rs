@@ -32,7 +32,9 @@ pub struct CurrentBlock {
 impl Blocks {
     pub fn of(ledger: &Ledger) -> Blocks {
         let mut starts: Vec<_> = ledger.hours.iter().copied().collect();
-        starts.dedup_by(|(agent, hour), (opener, start)| agent == opener && hour.0 < start.0 + LENGTH);
+        starts.dedup_by(|(agent, hour), (opener, start)| {
+            agent == opener && hour.0 < start.0 + LENGTH
+        });
         Blocks(starts)
     }
 
@@ -50,8 +52,15 @@ impl Reports {
             let sessions = self.ids.families(|session| session.last_time >= reach);
             let ledger = Ledger::load(&self.store, &self.prices, filter, Some(sessions), depth)?;
             let has_pause = |agent| {
-                let hours = ledger.hours.range((agent, reach)..(agent, since)).map(|(_, hour)| hour.0);
-                let marks: Vec<_> = [reach.0].into_iter().chain(hours).chain([since.0 - Time::HOUR]).collect();
+                let hours = ledger
+                    .hours
+                    .range((agent, reach)..(agent, since))
+                    .map(|(_, hour)| hour.0);
+                let marks: Vec<_> = [reach.0]
+                    .into_iter()
+                    .chain(hours)
+                    .chain([since.0 - Time::HOUR])
+                    .collect();
                 marks.windows(2).any(|pair| pair[1] - pair[0] >= LENGTH)
             };
             if has_pause(Agent::Claude) && has_pause(Agent::Codex) {
@@ -64,12 +73,20 @@ impl Reports {
 
 impl Ledger {
     pub fn current_blocks(&self, now: Time) -> Vec<CurrentBlock> {
-        let open = Blocks::of(self).0.into_iter().filter(|(_, start)| (start.0..start.0 + LENGTH).contains(&now.0));
+        let open = Blocks::of(self)
+            .0
+            .into_iter()
+            .filter(|(_, start)| (start.0..start.0 + LENGTH).contains(&now.0));
         let current = |(agent, start): (Agent, Time)| {
             let (end, mut spend) = (Time(start.0 + LENGTH), Spend::default());
-            let within =
-                self.stretches.iter().filter(|one| one.context.agent == agent && (start..end).contains(&one.first));
-            let first = within.inspect(|stretch| spend.add(stretch)).map(|stretch| stretch.first).min()?;
+            let within = self
+                .stretches
+                .iter()
+                .filter(|one| one.context.agent == agent && (start..end).contains(&one.first));
+            let first = within
+                .inspect(|stretch| spend.add(stretch))
+                .map(|stretch| stretch.first)
+                .min()?;
             let hours = |milliseconds: u64| milliseconds as f64 / Time::HOUR as f64;
             let (totals, elapsed) = (spend.totals, hours(now.since(first).max(MIN_BURN_TIME)));
             Some(CurrentBlock {

@@ -13,8 +13,18 @@ use crate::event::{Body, Context, Event, FileChange, Kind, ToolCall, ToolResult}
 use crate::store::Selection;
 
 /// The fields of an input that say best what a call is about, in that order.
-const TELLING_FIELDS: &[&str] =
-    &["file_path", "notebook_path", "pattern", "query", "url", "path", "skill", "description", "message", "prompt"];
+const TELLING_FIELDS: &[&str] = &[
+    "file_path",
+    "notebook_path",
+    "pattern",
+    "query",
+    "url",
+    "path",
+    "skill",
+    "description",
+    "message",
+    "prompt",
+];
 const SUMMARY_BYTES: usize = 200;
 /// A call whose result is not among this many events after it has none.
 const MAX_EVENTS_TO_RESULT: usize = 2000;
@@ -46,10 +56,17 @@ impl Call {
     pub(super) fn new(call: ToolCall, context: &Context) -> Call {
         let input = call.input.as_ref().unwrap_or(&Value::Null);
         let diff = crate::agents::diff(context.agent, &call.name, input);
-        let telling = || TELLING_FIELDS.iter().find_map(|field| input[field].as_str());
+        let telling = || {
+            TELLING_FIELDS
+                .iter()
+                .find_map(|field| input[field].as_str())
+        };
         let whole = || {
-            (diff.is_none() && !input.is_null())
-                .then(|| input.as_str().map_or_else(|| input.to_string(), str::to_owned))
+            (diff.is_none() && !input.is_null()).then(|| {
+                input
+                    .as_str()
+                    .map_or_else(|| input.to_string(), str::to_owned)
+            })
         };
         let summary = call
             .command
@@ -57,7 +74,9 @@ impl Call {
             .or_else(whole)
             .unwrap_or_default();
         Call {
-            summary: crate::human::one_line(&summary[..summary.floor_char_boundary(SUMMARY_BYTES)]),
+            summary: crate::present::format::one_line(
+                &summary[..summary.floor_char_boundary(SUMMARY_BYTES)],
+            ),
             call_id: call.call_id,
             name: call.name,
             nested: call.nested,
@@ -69,7 +88,8 @@ impl Call {
 
     pub(super) fn end(&mut self, seq: u64, result: ToolResult) {
         self.result_seq = Some(seq);
-        (self.failed, self.exit_code, self.duration_ms) = (Some(result.failed), result.exit_code, result.duration_ms);
+        (self.failed, self.exit_code, self.duration_ms) =
+            (Some(result.failed), result.exit_code, result.duration_ms);
         (self.output, self.subagent_session_id) = (result.output, result.subagent_session_id);
     }
 
@@ -77,7 +97,12 @@ impl Call {
         change.path = within_checkout(&change.path, context).to_owned();
         self.changes.push(change);
         if self.changes.len() <= 8 {
-            self.summary = self.changes.iter().map(|change| &*change.path).collect::<Vec<_>>().join(", ");
+            self.summary = self
+                .changes
+                .iter()
+                .map(|change| &*change.path)
+                .collect::<Vec<_>>()
+                .join(", ");
         }
     }
 
@@ -91,7 +116,11 @@ impl Call {
 
     /// The end of its output, where a failure mostly says what went wrong.
     pub fn last_lines(&self, count: usize) -> Vec<&str> {
-        let lines = self.output.iter().flat_map(|output| output.lines()).filter(|line| !line.trim().is_empty());
+        let lines = self
+            .output
+            .iter()
+            .flat_map(|output| output.lines())
+            .filter(|line| !line.trim().is_empty());
         let mut lines: Vec<_> = lines.rev().take(count).collect();
         lines.reverse();
         lines
@@ -99,17 +128,26 @@ impl Call {
 
     /// The lines that it added and removed, if it changed a file.
     pub fn lines_changed(&self) -> Option<(u64, u64)> {
-        let lines = self.changes.iter().map(|change| (change.lines_added, change.lines_removed));
+        let lines = self
+            .changes
+            .iter()
+            .map(|change| (change.lines_added, change.lines_removed));
         lines.reduce(|sum, lines| (sum.0 + lines.0, sum.1 + lines.1))
     }
 
     /// The input for people: a field on each line, and strings without their escapes.
     pub fn input_text(&self) -> Option<String> {
-        let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let plain = |value: &Value| {
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned)
+        };
         Some(match self.input.as_ref()? {
-            Value::Object(fields) => {
-                fields.iter().map(|(name, value)| format!("{name}: {}", plain(value))).collect::<Vec<_>>().join("\n")
-            }
+            Value::Object(fields) => fields
+                .iter()
+                .map(|(name, value)| format!("{name}: {}", plain(value)))
+                .collect::<Vec<_>>()
+                .join("\n"),
             other => plain(other),
         })
     }
@@ -130,11 +168,19 @@ impl Reports {
             ..Selection::of(&[Kind::ToolCall, Kind::ToolResult])
         };
         let mut events = self.store.events(&selection);
-        let Some(event) = events.next().transpose()?.filter(|event| event.seq == seq) else { return Ok(None) };
-        let Body::ToolCall(call) = event.body else { return Ok(None) };
+        let Some(event) = events.next().transpose()?.filter(|event| event.seq == seq) else {
+            return Ok(None);
+        };
+        let Body::ToolCall(call) = event.body else {
+            return Ok(None);
+        };
         let mut call = Call::new(call, &event.context);
         for event in events.take(MAX_EVENTS_TO_RESULT) {
-            if let Event { seq, body: Body::ToolResult(result), .. } = event?
+            if let Event {
+                seq,
+                body: Body::ToolResult(result),
+                ..
+            } = event?
                 && result.call_id == call.call_id
             {
                 call.end(seq, result);

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 /// These only prepare for the command after them.
 const PREPARATIONS: &[&str] = &["cd", "pushd", "export", "source", ".", "set", "unset"];
-const WRAPPERS: &[&str] = &["sudo", "env", "time", "timeout", "nice", "nohup", "command", "exec"];
+const WRAPPERS: &[&str] = &[
+    "sudo", "env", "time", "timeout", "nice", "nohup", "command", "exec",
+];
 
 /// Whether the word after this one says what is run.
 fn leads_on(word: &str) -> bool {
@@ -53,7 +55,9 @@ fn leads_on(word: &str) -> bool {
 
 pub fn name(script: &str) -> Option<Cow<'_, str>> {
     let is_prefix = |word: &&str| {
-        WRAPPERS.contains(word) || word.contains('=') || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+        WRAPPERS.contains(word)
+            || word.contains('=')
+            || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
     };
     script
         .lines()
@@ -71,9 +75,13 @@ pub fn name(script: &str) -> Option<Cow<'_, str>> {
             while leads_on(last) {
                 let is_plain = |word: &&str| {
                     word.starts_with(|c: char| c.is_ascii_lowercase())
-                        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b":_-".contains(&byte))
+                        && word
+                            .bytes()
+                            .all(|byte| byte.is_ascii_alphanumeric() || b":_-".contains(&byte))
                 };
-                let Some(word) = words.next().filter(|word| is_plain(word) || *word == "-m") else { break };
+                let Some(word) = words.next().filter(|word| is_plain(word) || *word == "-m") else {
+                    break;
+                };
                 name.to_mut().extend([" ", word]);
                 last = word;
             }
@@ -85,8 +93,14 @@ pub fn name(script: &str) -> Option<Cow<'_, str>> {
 fn runs_with_other_arguments_share_a_name() {
     for (script, expected) in [
         ("cargo test --lib parser", "cargo test"),
-        ("cd 'my app' && RUST_LOG=debug timeout 60 cargo test | tail", "cargo test"),
-        ("# check\n(source .venv/bin/activate; .venv/bin/python -m pytest -q tests/a.py)", "python -m pytest"),
+        (
+            "cd 'my app' && RUST_LOG=debug timeout 60 cargo test | tail",
+            "cargo test",
+        ),
+        (
+            "# check\n(source .venv/bin/activate; .venv/bin/python -m pytest -q tests/a.py)",
+            "python -m pytest",
+        ),
         ("npm run test:unit -- --watch=false", "npm run test:unit"),
         ("git commit -m fix", "git commit"),
         ("python3 scripts/load.py", "python3"),

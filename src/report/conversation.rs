@@ -60,8 +60,17 @@ impl Reports {
     pub fn conversation(&self, start: &str) -> Result<Conversation> {
         let id = self.ids.root(&self.store, self.ids.resolve(start)?)?;
         let tree = self.ids.tree(&self.store, &id)?;
-        let ledger = self.ledger(&Filter { sessions: Some(tree.clone()), ..Filter::default() }, Depth::Turns)?;
-        let index = ledger.outline.find(&id).with_context(|| format!("nothing is stored of the session {id}"))?;
+        let ledger = self.ledger(
+            &Filter {
+                sessions: Some(tree.clone()),
+                ..Filter::default()
+            },
+            Depth::Turns,
+        )?;
+        let index = ledger
+            .outline
+            .find(&id)
+            .with_context(|| format!("nothing is stored of the session {id}"))?;
         let outline = &ledger.outline.sessions[index];
         let turns = outline.turns.iter().enumerate().map(|(index, turn)| Turn {
             turn_number: index + 1,
@@ -74,7 +83,11 @@ impl Reports {
             ..Turn::default()
         });
         let mut turns: Vec<_> = turns.collect();
-        for stretch in ledger.stretches.iter().filter(|stretch| stretch.place.session == index) {
+        for stretch in ledger
+            .stretches
+            .iter()
+            .filter(|stretch| stretch.place.session == index)
+        {
             let turn = &mut turns[stretch.place.turn];
             turn.spend.add(stretch);
             turn.last = turn.last.max(stretch.last);
@@ -85,24 +98,48 @@ impl Reports {
         for &time in ledger.compactions.get(&id).into_iter().flatten() {
             turns[outline.turn_at(time)].compactions += 1;
         }
-        let session = self.sessions_in(&ledger).into_iter().find(|session| session.session_id == id);
+        let session = self
+            .sessions_in(&ledger)
+            .into_iter()
+            .find(|session| session.session_id == id);
         let session = session.unwrap_or_else(|| self.idle_session(outline));
         let (cwd, forked_from) = (outline.about.cwd.clone(), outline.about.forked_from.clone());
         let resume = resume_command(&session, cwd.as_deref());
-        Ok(Conversation { session, cwd, forked_from, resume, unpriced: ledger.unpriced(), turns, ledger, tree })
+        Ok(Conversation {
+            session,
+            cwd,
+            forked_from,
+            resume,
+            unpriced: ledger.unpriced(),
+            turns,
+            ledger,
+            tree,
+        })
     }
 
     /// What was said and done in each of these turns, which are counted from 0.
-    pub fn steps(&self, conversation: &Conversation, turns: Range<usize>) -> Result<Vec<Vec<Step>>> {
+    pub fn steps(
+        &self,
+        conversation: &Conversation,
+        turns: Range<usize>,
+    ) -> Result<Vec<Vec<Step>>> {
         use Kind::*;
         let all = &conversation.turns;
-        let last = all[turns.clone()].iter().map(|turn| turn.last).max().unwrap_or_default();
+        let last = all[turns.clone()]
+            .iter()
+            .map(|turn| turn.last)
+            .max()
+            .unwrap_or_default();
         let selection = Selection {
             since: (turns.start > 0).then(|| Time(all[turns.start].started.0 - SLACK)),
-            until: all.get(turns.end).map(|next| Time(next.started.max(last).0 + SLACK)),
+            until: all
+                .get(turns.end)
+                .map(|next| Time(next.started.max(last).0 + SLACK)),
             sessions: Some(conversation.tree.clone()),
             text: true,
-            ..Selection::of(&[Prompt, Reply, ToolCall, ToolResult, FileChange, TurnEnd, Compaction])
+            ..Selection::of(&[
+                Prompt, Reply, ToolCall, ToolResult, FileChange, TurnEnd, Compaction,
+            ])
         };
         let mut builder = steps::Builder::new(&conversation.ledger, turns);
         self.store.decode(
@@ -117,7 +154,9 @@ impl Reports {
 impl Turn {
     /// How it ended, if not well.
     pub fn trouble(&self) -> Option<&'static str> {
-        self.outcome.filter(|&outcome| outcome != Outcome::Completed).map(Outcome::name)
+        self.outcome
+            .filter(|&outcome| outcome != Outcome::Completed)
+            .map(Outcome::name)
     }
 }
 
@@ -138,7 +177,17 @@ impl Conversation {
 
 /// Claude Code finds a session only from the folder where it began.
 fn resume_command(session: &Session, cwd: Option<&str>) -> String {
-    let quoted = |words: &[&str]| shlex::Quoter::new().allow_nul(true).join(words.iter().copied()).unwrap_or_default();
-    let command = quoted(&crate::agents::resume_command(session.agent, &session.session_id));
-    cwd.map_or(command.clone(), |cwd| format!("{} && {command}", quoted(&["cd", cwd])))
+    let quoted = |words: &[&str]| {
+        shlex::Quoter::new()
+            .allow_nul(true)
+            .join(words.iter().copied())
+            .unwrap_or_default()
+    };
+    let command = quoted(&crate::agents::resume_command(
+        session.agent,
+        &session.session_id,
+    ));
+    cwd.map_or(command.clone(), |cwd| {
+        format!("{} && {command}", quoted(&["cd", cwd]))
+    })
 }

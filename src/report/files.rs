@@ -57,7 +57,9 @@ impl Wanted<'_> {
         match *self {
             Wanted::Under(wanted) => {
                 wanted.is_empty()
-                    || path.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(SEPARATORS))
+                    || path
+                        .strip_prefix(wanted)
+                        .is_some_and(|rest| rest.is_empty() || rest.starts_with(SEPARATORS))
             }
             Wanted::Around(wanted) => {
                 let wanted = wanted.trim_start_matches("./").trim_end_matches(SEPARATORS);
@@ -68,7 +70,9 @@ impl Wanted<'_> {
                             && (after.is_empty() || after.starts_with(SEPARATORS))
                     })
                 };
-                wanted.is_empty() || is_whole_in(path) || wanted.contains(SEPARATORS) && is_whole_in(absolute)
+                wanted.is_empty()
+                    || is_whole_in(path)
+                    || wanted.contains(SEPARATORS) && is_whole_in(absolute)
             }
         }
     }
@@ -78,30 +82,43 @@ const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// A path as seen from the top of the checkout; one outside it stays absolute.
 pub(super) fn within_checkout<'a>(path: &'a str, context: &Context) -> &'a str {
-    context.checkout.as_ref().and_then(|top| path.strip_prefix(top)?.strip_prefix(SEPARATORS)).unwrap_or(path)
+    context
+        .checkout
+        .as_ref()
+        .and_then(|top| path.strip_prefix(top)?.strip_prefix(SEPARATORS))
+        .unwrap_or(path)
 }
 
 impl Reports {
     /// The most edited first.
     pub fn files(&self, filter: &Filter) -> Result<Vec<File>> {
-        let (mut files, mut editors) = (HashMap::<Id, File>::default(), foldhash::HashSet::default());
-        self.each(filter, Kind::FileChange, |Spot { context, time, .. }, body| {
-            let Body::FileChange(change) = body else { return };
-            let path = within_checkout(&change.path, &context);
-            let key = Id::of(context.project.as_deref().unwrap_or_default()).with(path);
-            let file = files.entry(key).or_insert_with(|| File {
-                project: context.project.clone(),
-                path: path.into(),
-                ..File::default()
-            });
-            file.edits += 1;
-            file.lines_added += change.lines_added;
-            file.lines_removed += change.lines_removed;
-            file.sessions += usize::from(editors.insert(key.with(context.root()).short()));
-            file.last_edited = file.last_edited.max(time);
-        })?;
+        let (mut files, mut editors) =
+            (HashMap::<Id, File>::default(), foldhash::HashSet::default());
+        self.each(
+            filter,
+            Kind::FileChange,
+            |Spot { context, time, .. }, body| {
+                let Body::FileChange(change) = body else {
+                    return;
+                };
+                let path = within_checkout(&change.path, &context);
+                let key = Id::of(context.project.as_deref().unwrap_or_default()).with(path);
+                let file = files.entry(key).or_insert_with(|| File {
+                    project: context.project.clone(),
+                    path: path.into(),
+                    ..File::default()
+                });
+                file.edits += 1;
+                file.lines_added += change.lines_added;
+                file.lines_removed += change.lines_removed;
+                file.sessions += usize::from(editors.insert(key.with(context.root()).short()));
+                file.last_edited = file.last_edited.max(time);
+            },
+        )?;
         let mut files: Vec<_> = files.into_values().collect();
-        files.sort_by(|a, b| (b.edits, b.last_edited, &a.path).cmp(&(a.edits, a.last_edited, &b.path)));
+        files.sort_by(|a, b| {
+            (b.edits, b.last_edited, &a.path).cmp(&(a.edits, a.last_edited, &b.path))
+        });
         Ok(files)
     }
 
@@ -110,7 +127,9 @@ impl Reports {
         let mut found = Vec::new();
         self.each(filter, Kind::FileChange, |spot, body| {
             if let Body::FileChange(change) = body
-                && std::iter::once(&change.path).chain(&change.from).any(|path| wanted.names(path, &spot.context))
+                && std::iter::once(&change.path)
+                    .chain(&change.from)
+                    .any(|path| wanted.names(path, &spot.context))
             {
                 found.push((spot, change));
             }
@@ -119,17 +138,26 @@ impl Reports {
         found.sort_by_key(|(spot, _)| Reverse(spot.time));
         found.truncate(limit);
         let turns = self.subjects(found.iter().map(|(spot, _)| spot))?;
-        let rows = found.into_iter().zip(turns).map(|((Spot { context, time, .. }, change), turn)| Edit {
-            time,
-            project: context.project.clone(),
-            path: within_checkout(&change.path, &context).into(),
-            op: change.op,
-            from: change.from.map(|from| within_checkout(&from, &context).into()),
-            lines_added: change.lines_added,
-            lines_removed: change.lines_removed,
-            agent: context.agent,
-            turn,
-        });
-        Ok(Edits { rows: rows.collect(), edits })
+        let rows =
+            found
+                .into_iter()
+                .zip(turns)
+                .map(|((Spot { context, time, .. }, change), turn)| Edit {
+                    time,
+                    project: context.project.clone(),
+                    path: within_checkout(&change.path, &context).into(),
+                    op: change.op,
+                    from: change
+                        .from
+                        .map(|from| within_checkout(&from, &context).into()),
+                    lines_added: change.lines_added,
+                    lines_removed: change.lines_removed,
+                    agent: context.agent,
+                    turn,
+                });
+        Ok(Edits {
+            rows: rows.collect(),
+            edits,
+        })
     }
 }

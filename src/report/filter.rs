@@ -50,12 +50,17 @@ impl Filter {
 
     pub fn admits(&self, context: &Context) -> bool {
         let is = |wanted: &Option<String>, value: &Option<String>| {
-            wanted.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(value.as_deref().unwrap_or(NONE)))
+            wanted
+                .as_ref()
+                .is_none_or(|wanted| wanted.eq_ignore_ascii_case(value.as_deref().unwrap_or(NONE)))
         };
         self.agent.is_none_or(|agent| agent == context.agent)
             && is(&self.project, &context.project)
             && is(&self.branch, &context.branch)
-            && self.sessions.as_ref().is_none_or(|sessions| sessions.contains(&context.session_id))
+            && self
+                .sessions
+                .as_ref()
+                .is_none_or(|sessions| sessions.contains(&context.session_id))
     }
 
     /// A whole id names one model, so `gpt-5.4` is not `gpt-5.4-mini`. A later part, such as `opus`, names all that have it.
@@ -66,12 +71,16 @@ impl Filter {
             wanted == model
                 || wanted == plain
                 || format!("{plain}-").contains(&format!("-{wanted}-"))
-                || plain.strip_suffix(&wanted).is_some_and(|maker| maker.ends_with(['.', '/']))
+                || plain
+                    .strip_suffix(&wanted)
+                    .is_some_and(|maker| maker.ends_with(['.', '/']))
         })
     }
 
     pub fn is_set(&self) -> bool {
-        Condition::ALL.iter().any(|&condition| self.without(condition).is_some())
+        Condition::ALL
+            .iter()
+            .any(|&condition| self.without(condition).is_some())
     }
 
     pub fn without(&self, condition: Condition) -> Option<Filter> {
@@ -92,12 +101,18 @@ impl Filter {
     pub fn culprits(&self, has_rows: impl Fn(&Filter) -> Result<bool>) -> Result<Vec<Condition>> {
         let mut set = Vec::new();
         for condition in Condition::ALL {
-            let Some(rest) = self.without(condition) else { continue };
+            let Some(rest) = self.without(condition) else {
+                continue;
+            };
             if has_rows(&rest)? {
                 return Ok(vec![condition]);
             }
             set.push(condition);
         }
-        Ok(if set.len() > 1 && has_rows(&Filter::default())? { set } else { Vec::new() })
+        Ok(if set.len() > 1 && has_rows(&Filter::default())? {
+            set
+        } else {
+            Vec::new()
+        })
     }
 }

@@ -27,7 +27,13 @@ impl Depth {
     pub(super) fn kinds(self) -> &'static [Kind] {
         match self {
             Depth::Requests => &[Kind::Usage, Kind::Compaction],
-            Depth::Turns => &[Kind::Usage, Kind::Compaction, Kind::Session, Kind::Prompt, Kind::TurnEnd],
+            Depth::Turns => &[
+                Kind::Usage,
+                Kind::Compaction,
+                Kind::Session,
+                Kind::Prompt,
+                Kind::TurnEnd,
+            ],
         }
     }
 }
@@ -69,8 +75,12 @@ impl Unpriced {
 
     /// The table for `config.toml`. A model's tiers are in order, and the line for a later one also serves the first.
     pub fn lines_to_add(models: &[Unpriced]) -> String {
-        let lines = models.chunk_by(|a, b| a.model == b.model).filter_map(<[_]>::last);
-        lines.fold("[prices]".into(), |table, model| table + "\n" + &model.line_to_add)
+        let lines = models
+            .chunk_by(|a, b| a.model == b.model)
+            .filter_map(<[_]>::last);
+        lines.fold("[prices]".into(), |table, model| {
+            table + "\n" + &model.line_to_add
+        })
     }
 }
 
@@ -110,22 +120,28 @@ impl Ledger {
     fn absorb(&mut self, folded: Folded, filter: &Filter, depth: Depth) {
         for (spot, turn_id, body) in folded.other_events {
             match body {
-                Body::Compaction(_) => {
-                    self.compactions.entry(spot.context.session_id.clone()).or_default().push(spot.time)
-                }
+                Body::Compaction(_) => self
+                    .compactions
+                    .entry(spot.context.session_id.clone())
+                    .or_default()
+                    .push(spot.time),
                 _ => self.outline.add_event(&spot, turn_id, body, filter),
             }
         }
         let mut hour_before = None;
         for mut piece in folded.pieces {
             let Stretch { context, first, .. } = &piece.stretch;
-            let hour = (context.agent, Time(first.0 - first.0.rem_euclid(Time::HOUR)));
+            let hour = (
+                context.agent,
+                Time(first.0 - first.0.rem_euclid(Time::HOUR)),
+            );
             if hour_before.replace(hour) != Some(hour) {
                 self.hours.insert(hour);
             }
             let has_shrunk = self.follow(&mut piece);
             if depth == Depth::Turns {
-                self.outline.add_stretch(&piece.stretch, piece.turn_id, has_shrunk);
+                self.outline
+                    .add_stretch(&piece.stretch, piece.turn_id, has_shrunk);
             }
             if piece.is_selected {
                 self.stretches.push(piece.stretch);
@@ -134,14 +150,26 @@ impl Ledger {
     }
 
     /// Holds a piece against the one before it in its session. Returns whether the context began anew.
-    fn follow(&mut self, Piece { stretch, ends, rebuilds, .. }: &mut Piece) -> bool {
-        let Some((first, last)) = *ends else { return false };
+    fn follow(
+        &mut self,
+        Piece {
+            stretch,
+            ends,
+            rebuilds,
+            ..
+        }: &mut Piece,
+    ) -> bool {
+        let Some((first, last)) = *ends else {
+            return false;
+        };
         let (session, latest) = (&stretch.context.session_id, (stretch.model.clone(), last));
         let before = match self.latest.get_mut(session) {
             Some(known) => Some(std::mem::replace(known, latest)),
             None => self.latest.insert(session.clone(), latest),
         };
-        let opening = before.as_ref().and_then(|(model, probe)| first.rebuild_after(probe, *model == stretch.model));
+        let opening = before
+            .as_ref()
+            .and_then(|(model, probe)| first.rebuild_after(probe, *model == stretch.model));
         for mut rebuild in rebuilds.drain(..).chain(opening) {
             let mut compactions = self.compactions.get(session).into_iter().flatten().rev();
             if compactions
@@ -168,9 +196,14 @@ impl Ledger {
     pub fn unpriced(&self) -> Vec<Unpriced> {
         let mut found = BTreeMap::<_, Totals>::new();
         for stretch in &self.stretches {
-            let Some(tier) = &stretch.unpriced else { continue };
+            let Some(tier) = &stretch.unpriced else {
+                continue;
+            };
             *found.entry((&stretch.model, tier)).or_default() += stretch.totals;
         }
-        found.into_iter().map(|((model, tier), totals)| Unpriced::new(model, tier.as_deref(), &totals)).collect()
+        found
+            .into_iter()
+            .map(|((model, tier), totals)| Unpriced::new(model, tier.as_deref(), &totals))
+            .collect()
     }
 }

@@ -70,9 +70,16 @@ impl Limit {
         let periods = readings.chunk_by(same_window).map(|readings| Period {
             limit_id: self.limit_id.clone(),
             window_minutes: self.window_minutes,
-            first_recorded_at: readings.iter().map(|reading| reading.time).min().unwrap_or_default(),
+            first_recorded_at: readings
+                .iter()
+                .map(|reading| reading.time)
+                .min()
+                .unwrap_or_default(),
             resets_at: readings[0].resets_at,
-            peak_percent: readings.iter().map(|reading| reading.used_percent).fold(0.0, f64::max),
+            peak_percent: readings
+                .iter()
+                .map(|reading| reading.used_percent)
+                .fold(0.0, f64::max),
         });
         periods.collect()
     }
@@ -82,31 +89,68 @@ impl Reports {
     /// A limit belongs to the account, so the filter chooses its readings but not what it is now.
     pub fn limits(&self, filter: &Filter) -> Result<Vec<Limit>> {
         let (selector, mut limits) = (self.selector(filter)?, BTreeMap::new());
-        self.each(&Filter { since: filter.since, ..Filter::default() }, Kind::RateLimit, |spot, body| {
-            let Body::RateLimit(recorded) = body else { return };
-            for window in [recorded.primary, recorded.secondary].into_iter().flatten() {
-                let limit_id = recorded.limit_id.as_deref().unwrap_or(spot.context.agent.name());
-                let key =
-                    (limit_id.to_owned(), window.window_minutes.map(|minutes| minutes.div_ceil(5).saturating_mul(5)));
-                let reading =
-                    Reading { time: spot.time, used_percent: window.used_percent, resets_at: window.resets_at };
-                let (readings, latest, plan) = limits.entry(key).or_insert((Vec::new(), reading, None));
-                readings.extend(selector.admits(&spot).then_some(reading));
-                if reading.time >= latest.time {
-                    (*latest, *plan) = (reading, recorded.plan.clone());
+        self.each(
+            &Filter {
+                since: filter.since,
+                ..Filter::default()
+            },
+            Kind::RateLimit,
+            |spot, body| {
+                let Body::RateLimit(recorded) = body else {
+                    return;
+                };
+                for window in [recorded.primary, recorded.secondary].into_iter().flatten() {
+                    let limit_id = recorded
+                        .limit_id
+                        .as_deref()
+                        .unwrap_or(spot.context.agent.name());
+                    let key = (
+                        limit_id.to_owned(),
+                        window
+                            .window_minutes
+                            .map(|minutes| minutes.div_ceil(5).saturating_mul(5)),
+                    );
+                    let reading = Reading {
+                        time: spot.time,
+                        used_percent: window.used_percent,
+                        resets_at: window.resets_at,
+                    };
+                    let (readings, latest, plan) =
+                        limits.entry(key).or_insert((Vec::new(), reading, None));
+                    readings.extend(selector.admits(&spot).then_some(reading));
+                    if reading.time >= latest.time {
+                        (*latest, *plan) = (reading, recorded.plan.clone());
+                    }
                 }
-            }
-        })?;
+            },
+        )?;
         limits.retain(|_, (readings, ..)| !readings.is_empty());
-        let limits = limits.into_iter().map(|((limit_id, window_minutes), (mut readings, latest, plan))| {
-            readings.sort_by_key(|reading| reading.time);
-            let has_outlived = |minutes| self.time().since(latest.time) / Time::MINUTE as u64 >= minutes;
-            let has_reset =
-                latest.resets_at.map_or(window_minutes.is_some_and(has_outlived), |reset| reset <= self.time());
-            let (used_percent, resets_at) =
-                if has_reset { (0.0, None) } else { (latest.used_percent, latest.resets_at) };
-            Limit { limit_id, window_minutes, plan, used_percent, resets_at, recorded_at: latest.time, readings }
-        });
+        let limits = limits.into_iter().map(
+            |((limit_id, window_minutes), (mut readings, latest, plan))| {
+                readings.sort_by_key(|reading| reading.time);
+                let has_outlived =
+                    |minutes| self.time().since(latest.time) / Time::MINUTE as u64 >= minutes;
+                let has_reset = latest
+                    .resets_at
+                    .map_or(window_minutes.is_some_and(has_outlived), |reset| {
+                        reset <= self.time()
+                    });
+                let (used_percent, resets_at) = if has_reset {
+                    (0.0, None)
+                } else {
+                    (latest.used_percent, latest.resets_at)
+                };
+                Limit {
+                    limit_id,
+                    window_minutes,
+                    plan,
+                    used_percent,
+                    resets_at,
+                    recorded_at: latest.time,
+                    readings,
+                }
+            },
+        );
         Ok(limits.collect())
     }
 }

@@ -9,6 +9,7 @@ mod command;
 pub mod conversation;
 pub mod files;
 mod filter;
+pub mod fleet;
 mod ids;
 mod ledger;
 pub mod limits;
@@ -48,7 +49,12 @@ pub struct Reports {
 
 impl Reports {
     pub fn new(store: Store, prices: Prices, now: ZonedDateTime) -> Result<Reports> {
-        Ok(Reports { ids: SessionIds::load(&store)?, store, now, prices })
+        Ok(Reports {
+            ids: SessionIds::load(&store)?,
+            store,
+            now,
+            prices,
+        })
     }
 
     pub fn time(&self) -> Time {
@@ -56,6 +62,12 @@ impl Reports {
     }
 
     pub fn ledger(&self, filter: &Filter, depth: Depth) -> Result<Ledger> {
-        Ledger::load(&self.store, &self.prices, filter, self.ids.behind(filter), depth)
+        Ledger::load(
+            &self.store,
+            &self.prices,
+            filter,
+            self.ids.behind(filter),
+            depth,
+        )
     }
 }

@@ -78,7 +78,11 @@ impl Outline {
 
     fn session(&mut self, context: &Arc<Context>, time: Time) -> &mut SessionOutline {
         let index = self.index(&context.session_id, context, time);
-        if let Some(root) = context.root_session_id.as_ref().filter(|_| self.sessions[index].parent.is_none()) {
+        if let Some(root) = context
+            .root_session_id
+            .as_ref()
+            .filter(|_| self.sessions[index].parent.is_none())
+        {
             self.sessions[index].parent = Some(self.index(root, context, time));
         }
         let session = &mut self.sessions[index];
@@ -89,7 +93,15 @@ impl Outline {
         session
     }
 
-    pub fn add_event(&mut self, &Spot { ref context, time, .. }: &Spot, turn_id: String, body: Body, filter: &Filter) {
+    pub fn add_event(
+        &mut self,
+        &Spot {
+            ref context, time, ..
+        }: &Spot,
+        turn_id: String,
+        body: Body,
+        filter: &Filter,
+    ) {
         let session = self.session(context, time);
         let is_selected = filter.model.is_none() && filter.covers(time) && filter.admits(context);
         match body {
@@ -98,15 +110,23 @@ impl Outline {
                 let turn = session.turn(turn_id, time);
                 turn.has_selected_prompt |= is_selected;
                 if turn.prompt.is_none() {
-                    (turn.prompt, turn.is_slash_command) = (prompt.preview, prompt.slash_command.is_some());
+                    (turn.prompt, turn.is_slash_command) =
+                        (prompt.preview, prompt.slash_command.is_some());
                 }
             }
             Body::TurnEnd(end) => {
                 // No prompt marks the start of a sub-agent's turn.
-                let length = end.duration_ms.filter(|_| session.parent.is_some()).unwrap_or(0);
+                let length = end
+                    .duration_ms
+                    .filter(|_| session.parent.is_some())
+                    .unwrap_or(0);
                 let turn = session.turn(turn_id, time);
                 turn.has_selected_end = is_selected;
-                (turn.started, turn.end) = (turn.started.min(Time(time.0.saturating_sub_unsigned(length))), Some(end));
+                (turn.started, turn.end) = (
+                    turn.started
+                        .min(Time(time.0.saturating_sub_unsigned(length))),
+                    Some(end),
+                );
             }
             _ => {}
         }
@@ -125,15 +145,23 @@ impl Outline {
 
     pub fn finish(&mut self) {
         for session in &mut self.sessions {
-            let named = session.about.parent_session_id.as_ref().and_then(|parent| self.indexes.get(parent));
+            let named = session
+                .about
+                .parent_session_id
+                .as_ref()
+                .and_then(|parent| self.indexes.get(parent));
             session.parent = named.copied().or(session.parent);
             if session.turns.is_empty() {
                 session.turn(String::new(), session.started);
             }
             if !session.turns.is_sorted_by_key(|turn| turn.started) {
                 session.turns.sort_by_key(|turn| turn.started);
-                session.turn_indexes =
-                    session.turns.iter().enumerate().map(|(at, turn)| (TurnKey::of(&turn.id), at)).collect();
+                session.turn_indexes = session
+                    .turns
+                    .iter()
+                    .enumerate()
+                    .map(|(at, turn)| (TurnKey::of(&turn.id), at))
+                    .collect();
             }
         }
     }
@@ -144,7 +172,8 @@ impl Outline {
 
     /// A session and those above it, up to the one that a person started.
     pub fn lineage(&self, session: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(session), |&session| self.sessions[session].parent).take(MAX_DEPTH)
+        std::iter::successors(Some(session), |&session| self.sessions[session].parent)
+            .take(MAX_DEPTH)
     }
 
     pub fn root(&self, session: usize) -> usize {
@@ -154,14 +183,20 @@ impl Outline {
     /// The turn that something happened in. A sub-agent's work belongs to the turn that gave it its task.
     pub fn place(&self, spot: &Spot) -> Option<Place> {
         let (own, mut time) = (self.find(&spot.context.session_id)?, spot.time);
-        let named = spot.turn.and_then(|key| self.sessions[own].turn_indexes.get(&key));
+        let named = spot
+            .turn
+            .and_then(|key| self.sessions[own].turn_indexes.get(&key));
         if let Some(&turn) = named.filter(|_| self.sessions[own].parent.is_none()) {
             return Some(Place { session: own, turn });
         }
         let places = self.lineage(own).map(|session| {
             let outline = &self.sessions[session];
             let turn = outline.turn_at(time);
-            time = if turn == 0 { outline.started } else { outline.turns[turn].started };
+            time = if turn == 0 {
+                outline.started
+            } else {
+                outline.turns[turn].started
+            };
             Place { session, turn }
         });
         places.last()
@@ -174,17 +209,27 @@ impl Outline {
 
 impl SessionOutline {
     fn turn(&mut self, id: String, time: Time) -> &mut TurnOutline {
-        let index = *self.turn_indexes.entry(TurnKey::of(&id)).or_insert_with(|| {
-            self.turns.push(TurnOutline { id, started: time, last: time, ..TurnOutline::default() });
-            self.turns.len() - 1
-        });
+        let index = *self
+            .turn_indexes
+            .entry(TurnKey::of(&id))
+            .or_insert_with(|| {
+                self.turns.push(TurnOutline {
+                    id,
+                    started: time,
+                    last: time,
+                    ..TurnOutline::default()
+                });
+                self.turns.len() - 1
+            });
         let turn = &mut self.turns[index];
         (turn.started, turn.last) = (turn.started.min(time), turn.last.max(time));
         turn
     }
 
     pub fn turn_at(&self, time: Time) -> usize {
-        self.turns.partition_point(|turn| turn.started <= time).saturating_sub(1)
+        self.turns
+            .partition_point(|turn| turn.started <= time)
+            .saturating_sub(1)
     }
 
     /// The latest title holds, and of everything else the first.
@@ -204,7 +249,14 @@ impl SessionOutline {
     /// Its title, else its first prompt. One such as `/clear`, which asks the model nothing, says little.
     pub fn title(&self) -> Option<&str> {
         let prompts = || self.turns.iter().filter(|turn| turn.prompt.is_some());
-        let first = || prompts().find(|turn| turn.has_requests || !turn.is_slash_command).or(prompts().next());
-        self.about.title.as_deref().or_else(|| first()?.prompt.as_deref())
+        let first = || {
+            prompts()
+                .find(|turn| turn.has_requests || !turn.is_slash_command)
+                .or(prompts().next())
+        };
+        self.about
+            .title
+            .as_deref()
+            .or_else(|| first()?.prompt.as_deref())
     }
 }

@@ -22,14 +22,24 @@ pub enum Cause {
 }
 
 impl Cause {
-    pub const ALL: [Cause; 4] = [Cause::Idle, Cause::ModelSwitch, Cause::Compaction, Cause::Other];
+    pub const ALL: [Cause; 4] = [
+        Cause::Idle,
+        Cause::ModelSwitch,
+        Cause::Compaction,
+        Cause::Other,
+    ];
 
     pub fn key(self) -> &'static str {
         ["idle", "model_switch", "compaction", "other"][self as usize]
     }
 
     pub fn label(self) -> &'static str {
-        ["idle past the cache's lifetime", "model switch", "compaction", "changed context"][self as usize]
+        [
+            "idle past the cache's lifetime",
+            "model switch",
+            "compaction",
+            "changed context",
+        ][self as usize]
     }
 }
 
@@ -64,7 +74,11 @@ impl Probe {
             read: usage.cache_read,
             written: usage.cache_write,
             // OpenAI caches all input by itself, and Anthropic only what is written.
-            left_cached: if agent == Agent::Codex { context } else { usage.cache_read + usage.cache_write },
+            left_cached: if agent == Agent::Codex {
+                context
+            } else {
+                usage.cache_read + usage.cache_write
+            },
             is_for_an_hour: usage.cache_write_1h > 0,
             input_cost: charge.input,
             write_cost: charge.cache_write,
@@ -77,17 +91,29 @@ impl Probe {
         if tokens < MIN_TOKENS.max(readable / MIN_SHARE) {
             return None;
         }
-        let lifetime = if self.is_for_an_hour || before.is_for_an_hour { Time::HOUR } else { 5 * Time::MINUTE };
+        let lifetime = if self.is_for_an_hour || before.is_for_an_hour {
+            Time::HOUR
+        } else {
+            5 * Time::MINUTE
+        };
         let cause = match is_same_model {
             false => Cause::ModelSwitch,
             true if self.time.since(before.time) > lifetime as u64 => Cause::Idle,
             true => Cause::Other,
         };
         let share = |part: u64, whole: u64| part as f64 / whole.max(1) as f64;
-        let (rewritten, input) = (tokens.min(self.written), self.context - self.read - self.written);
-        let cost =
-            self.write_cost * share(rewritten, self.written) + self.input_cost * share(tokens - rewritten, input);
-        Some(Rebuild { between: before.time..=self.time, cause, tokens, cost })
+        let (rewritten, input) = (
+            tokens.min(self.written),
+            self.context - self.read - self.written,
+        );
+        let cost = self.write_cost * share(rewritten, self.written)
+            + self.input_cost * share(tokens - rewritten, input);
+        Some(Rebuild {
+            between: before.time..=self.time,
+            cause,
+            tokens,
+            cost,
+        })
     }
 }
 
@@ -112,7 +138,11 @@ impl Rebuilds {
 
     /// What each cause cost, the costliest first.
     pub fn causes(&self) -> Vec<(Cause, f64)> {
-        let mut causes: Vec<_> = Cause::ALL.into_iter().zip(self.costs).filter(|(_, cost)| *cost > 0.0).collect();
+        let mut causes: Vec<_> = Cause::ALL
+            .into_iter()
+            .zip(self.costs)
+            .filter(|(_, cost)| *cost > 0.0)
+            .collect();
         causes.sort_by(|a, b| b.1.total_cmp(&a.1));
         causes
     }
@@ -126,7 +156,10 @@ impl AddAssign for Rebuilds {
     fn add_assign(&mut self, other: Rebuilds) {
         self.count += other.count;
         self.tokens += other.tokens;
-        self.costs.iter_mut().zip(other.costs).for_each(|(sum, cost)| *sum += cost);
+        self.costs
+            .iter_mut()
+            .zip(other.costs)
+            .for_each(|(sum, cost)| *sum += cost);
     }
 }
 
@@ -136,9 +169,9 @@ impl Serialize for Rebuilds {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("count", &self.count)?;
         map.serialize_entry("tokens", &self.tokens)?;
-        Cause::ALL
-            .iter()
-            .try_for_each(|&cause| map.serialize_entry(cause.key(), &rounded(self.costs[cause as usize])))?;
+        Cause::ALL.iter().try_for_each(|&cause| {
+            map.serialize_entry(cause.key(), &rounded(self.costs[cause as usize]))
+        })?;
         map.end()
     }
 }

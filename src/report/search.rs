@@ -69,7 +69,9 @@ pub struct Hits {
 impl Hit {
     pub fn place(&self) -> String {
         let source = ["prompt", "reply", "input", "output"][self.source as usize];
-        self.tool.as_ref().map_or(source.into(), |tool| format!("{tool} {source}"))
+        self.tool
+            .as_ref()
+            .map_or(source.into(), |tool| format!("{tool} {source}"))
     }
 }
 
@@ -89,7 +91,12 @@ impl Needle {
                 return format!("(?-u:{c})");
             }
             for c in c.to_lowercase().chain(c.to_uppercase()).chain([c]) {
-                forms.push(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\u{unit:04x}")).collect());
+                forms.push(
+                    c.encode_utf16(&mut [0; 2])
+                        .iter()
+                        .map(|unit| format!(r"\\u{unit:04x}"))
+                        .collect(),
+                );
             }
             forms.extend(match c {
                 '"' | '/' => Some(format!(r"\\{c}")),
@@ -101,17 +108,22 @@ impl Needle {
         };
         Ok(Needle {
             plain: Regex::new(&format!("(?i){}", regex::escape(phrase)))?,
-            escaped: bytes::Regex::new(&format!("(?i){}", phrase.chars().map(spellings).collect::<String>()))?,
+            escaped: bytes::Regex::new(&format!(
+                "(?i){}",
+                phrase.chars().map(spellings).collect::<String>()
+            ))?,
         })
     }
 
     fn excerpt(&self, value: &Value) -> Option<Excerpt> {
         match value {
             Value::String(text) => self.plain.find(text).map(|found| Excerpt {
-                before: text[text.floor_char_boundary(found.start().saturating_sub(CONTEXT_BYTES))..found.start()]
+                before: text[text.floor_char_boundary(found.start().saturating_sub(CONTEXT_BYTES))
+                    ..found.start()]
                     .into(),
                 matched: found.as_str().into(),
-                after: text[found.end()..text.floor_char_boundary(found.end() + CONTEXT_BYTES)].into(),
+                after: text[found.end()..text.floor_char_boundary(found.end() + CONTEXT_BYTES)]
+                    .into(),
             }),
             Value::Array(items) => items.iter().find_map(|item| self.excerpt(item)),
             Value::Object(fields) => fields.values().find_map(|field| self.excerpt(field)),
@@ -121,33 +133,55 @@ impl Needle {
 }
 
 impl Reports {
-    pub fn search(&self, filter: &Filter, phrase: &str, sources: &[Source], limit: usize) -> Result<Hits> {
-        ensure!(!phrase.trim().is_empty(), "there is nothing to search for. Give a word or a phrase");
+    pub fn search(
+        &self,
+        filter: &Filter,
+        phrase: &str,
+        sources: &[Source],
+        limit: usize,
+    ) -> Result<Hits> {
+        ensure!(
+            !phrase.trim().is_empty(),
+            "there is nothing to search for. Give a word or a phrase"
+        );
         ensure!(
             phrase.chars().count() <= MAX_CHARACTERS,
             "the phrase is too long. Give at most {MAX_CHARACTERS} characters"
         );
-        let (needle, selector, wanted) = (Needle::new(phrase)?, self.selector(filter)?, limit.saturating_add(1));
+        let (needle, selector, wanted) = (
+            Needle::new(phrase)?,
+            self.selector(filter)?,
+            limit.saturating_add(1),
+        );
         let kinds: Vec<_> = sources.iter().map(|source| source.kind()).collect();
         // Once there are enough hits, nothing before the oldest of them need be read.
         let floor = AtomicI64::new(i64::MIN);
         let is_recent = |time: Time| time.0 >= floor.load(Relaxed);
         let in_block = |block: Block| {
             let text = block.text()?;
-            let mut entries = if needle.escaped.is_match(&text) { block.entries()? } else { Vec::new() };
+            let mut entries = if needle.escaped.is_match(&text) {
+                block.entries()?
+            } else {
+                Vec::new()
+            };
             entries.retain(|(event, span)| {
-                is_recent(event.time) && selector.admits(&event.into()) && needle.escaped.is_match(span.of(&text))
+                is_recent(event.time)
+                    && selector.admits(&event.into())
+                    && needle.escaped.is_match(span.of(&text))
             });
             entries.sort_by_cached_key(|(event, _)| Reverse((event.time, event.seq)));
-            let hits = entries
-                .into_iter()
-                .filter_map(|(event, span)| Some((event, needle.excerpt(&json::parse(span.of(&text))?)?)));
+            let hits = entries.into_iter().filter_map(|(event, span)| {
+                Some((event, needle.excerpt(&json::parse(span.of(&text))?)?))
+            });
             Ok(hits.take(wanted).collect::<Vec<_>>())
         };
         let mut found: Vec<(Event, Excerpt)> = Vec::new();
         let latest_first = |(event, _): &(Event, Excerpt)| Reverse((event.time, event.seq));
         self.store.decode_latest_first(
-            &Selection { text: true, ..selector.selection(&kinds) },
+            &Selection {
+                text: true,
+                ..selector.selection(&kinds)
+            },
             is_recent,
             in_block,
             |hits| {
@@ -164,15 +198,41 @@ impl Reports {
         found.truncate(limit);
         let spots: Vec<_> = found.iter().map(|(event, _)| event.into()).collect();
         let turns = self.subjects(spots.iter())?;
-        let rows = found.into_iter().zip(turns).map(|((Event { seq, time, context, body, .. }, excerpt), turn)| {
-            let (source, tool) = match body {
-                Body::ToolCall(call) => (Source::Input, Some(call.name)),
-                Body::ToolResult(result) => (Source::Output, result.name),
-                Body::Prompt(_) => (Source::Prompt, None),
-                _ => (Source::Reply, None),
-            };
-            Hit { seq, time, source, tool, project: context.project.clone(), agent: context.agent, excerpt, turn }
-        });
-        Ok(Hits { rows: rows.collect(), has_more })
+        let rows = found.into_iter().zip(turns).map(
+            |(
+                (
+                    Event {
+                        seq,
+                        time,
+                        context,
+                        body,
+                        ..
+                    },
+                    excerpt,
+                ),
+                turn,
+            )| {
+                let (source, tool) = match body {
+                    Body::ToolCall(call) => (Source::Input, Some(call.name)),
+                    Body::ToolResult(result) => (Source::Output, result.name),
+                    Body::Prompt(_) => (Source::Prompt, None),
+                    _ => (Source::Reply, None),
+                };
+                Hit {
+                    seq,
+                    time,
+                    source,
+                    tool,
+                    project: context.project.clone(),
+                    agent: context.agent,
+                    excerpt,
+                    turn,
+                }
+            },
+        );
+        Ok(Hits {
+            rows: rows.collect(),
+            has_more,
+        })
     }
 }

@@ -21,26 +21,54 @@ fn turn_of(spot: &Spot) -> Id {
 
 impl Selector<'_> {
     pub fn selection(&self, kinds: &[Kind]) -> Selection {
-        let Filter { since, until, sessions, .. } = self.filter;
-        Selection { since: *since, until: *until, sessions: sessions.clone(), ..Selection::of(kinds) }
+        let Filter {
+            since,
+            until,
+            sessions,
+            ..
+        } = self.filter;
+        Selection {
+            since: *since,
+            until: *until,
+            sessions: sessions.clone(),
+            ..Selection::of(kinds)
+        }
     }
 
     pub fn admits(&self, spot: &Spot) -> bool {
         self.filter.covers(spot.time)
             && self.filter.admits(&spot.context)
-            && self.turns.as_ref().is_none_or(|turns| turns.contains(&turn_of(spot)))
+            && self
+                .turns
+                .as_ref()
+                .is_none_or(|turns| turns.contains(&turn_of(spot)))
     }
 }
 
 impl Reports {
     pub(super) fn selector<'a>(&self, filter: &'a Filter) -> Result<Selector<'a>> {
-        let ledger = filter.model.as_ref().map(|_| self.ledger(filter, Depth::Turns)).transpose()?;
-        let turns = ledger.map(|ledger| ledger.stretches.iter().map(|stretch| turn_of(&stretch.spot())).collect());
+        let ledger = filter
+            .model
+            .as_ref()
+            .map(|_| self.ledger(filter, Depth::Turns))
+            .transpose()?;
+        let turns = ledger.map(|ledger| {
+            ledger
+                .stretches
+                .iter()
+                .map(|stretch| turn_of(&stretch.spot()))
+                .collect()
+        });
         Ok(Selector { filter, turns })
     }
 
     /// The selected events of one kind, in `seq` order.
-    pub(super) fn each(&self, filter: &Filter, kind: Kind, mut each: impl FnMut(Spot, Body)) -> Result<()> {
+    pub(super) fn each(
+        &self,
+        filter: &Filter,
+        kind: Kind,
+        mut each: impl FnMut(Spot, Body),
+    ) -> Result<()> {
         let selector = self.selector(filter)?;
         let of_block = |block: Block| {
             let mut events = Vec::new();
@@ -49,15 +77,30 @@ impl Reports {
             })?;
             Ok(events)
         };
-        self.store.decode(&selector.selection(&[kind]), of_block, |events| {
-            events.into_iter().for_each(|(spot, body)| each(spot, body))
-        })
+        self.store
+            .decode(&selector.selection(&[kind]), of_block, |events| {
+                events.into_iter().for_each(|(spot, body)| each(spot, body))
+            })
     }
 
     /// The turn that each of these is in.
-    pub(super) fn subjects<'a>(&self, spots: impl Iterator<Item = &'a Spot> + Clone) -> Result<Vec<Subject>> {
-        let sessions = Some(spots.clone().map(|spot| spot.context.session_id.clone()).collect());
-        let ledger = self.ledger(&Filter { sessions, ..Filter::default() }, Depth::Turns)?;
+    pub(super) fn subjects<'a>(
+        &self,
+        spots: impl Iterator<Item = &'a Spot> + Clone,
+    ) -> Result<Vec<Subject>> {
+        let sessions = Some(
+            spots
+                .clone()
+                .map(|spot| spot.context.session_id.clone())
+                .collect(),
+        );
+        let ledger = self.ledger(
+            &Filter {
+                sessions,
+                ..Filter::default()
+            },
+            Depth::Turns,
+        )?;
         let subject = |spot: &Spot| match ledger.outline.place(spot) {
             Some(place) => ledger.turn_subject(place),
             None => Subject {

@@ -52,9 +52,18 @@ impl Session {
 
     /// Whether each word is in its id, title, project or branch.
     pub fn matches(&self, words: &str) -> bool {
-        let known = [&self.title, &self.project, &self.branch].into_iter().flatten().chain([&self.session_id]);
-        let text = known.map(|text| text.to_lowercase()).collect::<Vec<_>>().join(" ");
-        words.to_lowercase().split_whitespace().all(|word| text.contains(word))
+        let known = [&self.title, &self.project, &self.branch]
+            .into_iter()
+            .flatten()
+            .chain([&self.session_id]);
+        let text = known
+            .map(|text| text.to_lowercase())
+            .collect::<Vec<_>>()
+            .join(" ");
+        words
+            .to_lowercase()
+            .split_whitespace()
+            .all(|word| text.contains(word))
     }
 }
 
@@ -64,9 +73,13 @@ impl Order {
         sessions.sort_by_cached_key(|session| std::cmp::Reverse(session.last_active));
         match self {
             Order::Recent => {}
-            Order::Cost => sessions.sort_by(|a, b| b.spend.totals.cost_usd.total_cmp(&a.spend.totals.cost_usd)),
+            Order::Cost => {
+                sessions.sort_by(|a, b| b.spend.totals.cost_usd.total_cmp(&a.spend.totals.cost_usd))
+            }
             Order::Rebuilds => sessions.sort_by(|a, b| rebuilt(b).total_cmp(&rebuilt(a))),
-            Order::Tokens => sessions.sort_by_key(|session| std::cmp::Reverse(session.spend.totals.tokens())),
+            Order::Tokens => {
+                sessions.sort_by_key(|session| std::cmp::Reverse(session.spend.totals.tokens()))
+            }
             Order::Turns => sessions.sort_by_key(|session| std::cmp::Reverse(session.turns)),
             Order::Project => sessions.sort_by_cached_key(|session| session.project.clone()),
             Order::Title => sessions.sort_by_cached_key(|session| session.name().to_lowercase()),
@@ -98,17 +111,34 @@ impl Reports {
             sum.spend.add(stretch);
             sum.turns.insert(stretch.place.turn);
             sum.models.insert(&stretch.model);
-            sum.subagents.extend(stretch.context.root_session_id.as_ref().map(|_| &*stretch.context.session_id));
+            sum.subagents.extend(
+                stretch
+                    .context
+                    .root_session_id
+                    .as_ref()
+                    .map(|_| &*stretch.context.session_id),
+            );
         }
         for (index, session) in outline.sessions.iter().enumerate() {
             let sum = &mut sums[outline.root(index)];
             match session.parent {
-                None => sum.turns.extend((0..session.turns.len()).filter(|&turn| session.turns[turn].is_selected())),
-                Some(_) => sum.subagents_last_active = sum.subagents_last_active.max(self.last_active(session)),
+                None => sum.turns.extend(
+                    (0..session.turns.len()).filter(|&turn| session.turns[turn].is_selected()),
+                ),
+                Some(_) => {
+                    sum.subagents_last_active =
+                        sum.subagents_last_active.max(self.last_active(session))
+                }
             }
         }
-        let selected = outline.sessions.iter().zip(sums).filter(|(_, sum)| !sum.turns.is_empty());
-        let mut sessions: Vec<_> = selected.map(|(session, sum)| self.summary(session, sum)).collect();
+        let selected = outline
+            .sessions
+            .iter()
+            .zip(sums)
+            .filter(|(_, sum)| !sum.turns.is_empty());
+        let mut sessions: Vec<_> = selected
+            .map(|(session, sum)| self.summary(session, sum))
+            .collect();
         Order::Recent.sort(&mut sessions);
         sessions
     }
@@ -116,7 +146,9 @@ impl Reports {
     /// Every project that a session began in.
     pub fn projects(&self) -> Result<BTreeSet<String>> {
         let mut projects = BTreeSet::new();
-        self.each(&Filter::default(), Kind::Session, |spot, _| projects.extend(spot.context.project.clone()))?;
+        self.each(&Filter::default(), Kind::Session, |spot, _| {
+            projects.extend(spot.context.project.clone())
+        })?;
         Ok(projects)
     }
 
@@ -126,7 +158,10 @@ impl Reports {
     }
 
     fn last_active(&self, session: &SessionOutline) -> Time {
-        self.ids.last_time(&session.id).unwrap_or_default().max(session.started)
+        self.ids
+            .last_time(&session.id)
+            .unwrap_or_default()
+            .max(session.started)
     }
 
     fn summary(&self, session: &SessionOutline, sum: Sum) -> Session {
@@ -135,7 +170,8 @@ impl Reports {
         let silence = self.time().0.abs_diff(last_active.0);
         // A command such as `/model` opens a turn that nothing closes.
         let is_open = session.turns.last().is_some_and(|turn| {
-            turn.end.is_none() && (turn.has_requests || turn.has_selected_prompt && !turn.is_slash_command)
+            turn.end.is_none()
+                && (turn.has_requests || turn.has_selected_prompt && !turn.is_slash_command)
         });
         Session {
             session_id: session.id.clone(),
@@ -146,7 +182,8 @@ impl Reports {
             models: sum.models.into_iter().map(str::to_owned).collect(),
             started: session.started,
             last_active,
-            running: is_open && silence < OPEN_TURN_SILENCE || last_active > own_last && silence < SUBAGENT_SILENCE,
+            running: is_open && silence < OPEN_TURN_SILENCE
+                || last_active > own_last && silence < SUBAGENT_SILENCE,
             turns: sum.turns.len(),
             subagents: sum.subagents.len(),
             spend: sum.spend,

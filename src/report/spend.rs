@@ -6,7 +6,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::rebuilds::Rebuilds;
 use super::stretch::Stretch;
-use crate::human;
+use crate::present::format;
 use crate::pricing::rounded;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -25,13 +25,15 @@ pub struct Totals {
 impl Totals {
     /// `None` if no request has a price.
     pub fn cost(&self) -> Option<f64> {
-        (self.unpriced_requests == 0 || self.unpriced_requests < self.requests).then_some(self.cost_usd)
+        (self.unpriced_requests == 0 || self.unpriced_requests < self.requests)
+            .then_some(self.cost_usd)
     }
 
     /// The cost for people. A `+` says that some requests have no price.
     pub fn cost_text(&self) -> String {
         let more = if self.unpriced_requests > 0 { "+" } else { "" };
-        self.cost().map_or("unpriced".into(), |cost| human::dollars(cost) + more)
+        self.cost()
+            .map_or("unpriced".into(), |cost| format::dollars(cost) + more)
     }
 
     pub(super) fn without(self, part: &Totals) -> Totals {
@@ -98,14 +100,32 @@ pub enum Part {
 }
 
 impl Part {
-    pub const ALL: [Part; 5] = [Part::Output, Part::NewInput, Part::CacheReads, Part::CacheRebuilds, Part::Subagents];
+    pub const ALL: [Part; 5] = [
+        Part::Output,
+        Part::NewInput,
+        Part::CacheReads,
+        Part::CacheRebuilds,
+        Part::Subagents,
+    ];
 
     pub fn key(self) -> &'static str {
-        ["output", "new_input", "cache_reads", "cache_rebuilds", "subagents"][self as usize]
+        [
+            "output",
+            "new_input",
+            "cache_reads",
+            "cache_rebuilds",
+            "subagents",
+        ][self as usize]
     }
 
     pub fn label(self) -> &'static str {
-        ["output", "new input", "cache reads", "cache rebuilds", "sub-agents"][self as usize]
+        [
+            "output",
+            "new input",
+            "cache reads",
+            "cache rebuilds",
+            "sub-agents",
+        ][self as usize]
     }
 }
 
@@ -120,7 +140,10 @@ impl Split {
 
     /// The parts that cost anything.
     pub fn parts(&self) -> impl Iterator<Item = (Part, f64)> {
-        Part::ALL.into_iter().zip(self.0).filter(|(_, cost)| *cost > 1e-9)
+        Part::ALL
+            .into_iter()
+            .zip(self.0)
+            .filter(|(_, cost)| *cost > 1e-9)
     }
 }
 
@@ -148,21 +171,37 @@ impl Spend {
         }
         self.rebuilds += stretch.rebuilds;
         let (charge, rebuilt) = (stretch.charge, stretch.rebuilds.cost());
-        let parts = [charge.output, (charge.input + charge.cache_write - rebuilt).max(0.0), charge.cache_read, rebuilt];
-        self.split.0.iter_mut().zip(parts).for_each(|(sum, cost)| *sum += cost);
+        let parts = [
+            charge.output,
+            (charge.input + charge.cache_write - rebuilt).max(0.0),
+            charge.cache_read,
+            rebuilt,
+        ];
+        self.split
+            .0
+            .iter_mut()
+            .zip(parts)
+            .for_each(|(sum, cost)| *sum += cost);
     }
 }
 
 impl From<Totals> for Spend {
     fn from(totals: Totals) -> Spend {
-        Spend { totals, ..Spend::default() }
+        Spend {
+            totals,
+            ..Spend::default()
+        }
     }
 }
 
 impl AddAssign for Spend {
     fn add_assign(&mut self, other: Spend) {
         self.totals += other.totals;
-        self.split.0.iter_mut().zip(other.split.0).for_each(|(sum, cost)| *sum += cost);
+        self.split
+            .0
+            .iter_mut()
+            .zip(other.split.0)
+            .for_each(|(sum, cost)| *sum += cost);
         self.rebuilds += other.rebuilds;
     }
 }

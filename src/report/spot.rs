@@ -27,7 +27,11 @@ pub(super) struct Spot {
 
 impl From<Head<'_>> for Spot {
     fn from(head: Head) -> Spot {
-        Spot { context: head.context.clone(), turn: head.turn_id.map(TurnKey::of), time: head.time }
+        Spot {
+            context: head.context.clone(),
+            turn: head.turn_id.map(TurnKey::of),
+            time: head.time,
+        }
     }
 }
 

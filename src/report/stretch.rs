@@ -57,27 +57,48 @@ struct Model {
     is_admitted: bool,
 }
 
-pub(super) fn fold(block: &Block, prices: &Mutex<Prices>, filter: &Filter, depth: Depth) -> Result<Folded> {
+pub(super) fn fold(
+    block: &Block,
+    prices: &Mutex<Prices>,
+    filter: &Filter,
+    depth: Depth,
+) -> Result<Folded> {
     let (view, mut folded, mut models) = (block.view()?, Folded::default(), Vec::<Model>::new());
     for &kind in depth.kinds().iter().filter(|&&kind| kind != Kind::Usage) {
         view.each(kind, |head, body| {
-            folded.other_events.push((head.into(), head.turn_id.unwrap_or_default().into(), body))
+            folded
+                .other_events
+                .push((head.into(), head.turn_id.unwrap_or_default().into(), body))
         })?;
     }
     view.each_request(|head, usage| {
-        let known = models.iter().rposition(|model| *model.id == usage.model).unwrap_or_else(|| {
-            let card = prices.lock().expect("no holder panics").card(&usage.model);
-            models.push(Model {
-                id: usage.model.as_str().into(),
-                card,
-                is_admitted: filter.admits_model(&usage.model),
+        let known = models
+            .iter()
+            .rposition(|model| *model.id == usage.model)
+            .unwrap_or_else(|| {
+                let card = prices.lock().expect("no holder panics").card(&usage.model);
+                models.push(Model {
+                    id: usage.model.as_str().into(),
+                    card,
+                    is_admitted: filter.admits_model(&usage.model),
+                });
+                models.len() - 1
             });
-            models.len() - 1
-        });
-        let (head, model) = (Head { turn_id: head.turn_id.filter(|_| depth == Depth::Turns), ..head }, &models[known]);
-        let charge = model.card.rates(usage, head.time).map(|rates| rates.charge(usage));
+        let (head, model) = (
+            Head {
+                turn_id: head.turn_id.filter(|_| depth == Depth::Turns),
+                ..head
+            },
+            &models[known],
+        );
+        let charge = model
+            .card
+            .rates(usage, head.time)
+            .map(|rates| rates.charge(usage));
         let unpriced = charge.is_none().then(|| usage.tier.clone());
-        let goes_on = |Piece { stretch, turn_id, .. }: &&mut Piece| {
+        let goes_on = |Piece {
+                           stretch, turn_id, ..
+                       }: &&mut Piece| {
             Arc::ptr_eq(&stretch.context, head.context)
                 && Arc::ptr_eq(&stretch.model, &model.id)
                 && turn_id.as_deref() == head.turn_id
@@ -87,7 +108,9 @@ pub(super) fn fold(block: &Block, prices: &Mutex<Prices>, filter: &Filter, depth
         };
         let piece = match folded.pieces.last_mut().filter(goes_on) {
             Some(piece) => piece,
-            None => folded.pieces.push_mut(Piece::new(head, model, unpriced, filter)),
+            None => folded
+                .pieces
+                .push_mut(Piece::new(head, model, unpriced, filter)),
         };
         piece.add(head.time, usage, charge.unwrap_or_default());
     })?;
@@ -96,27 +119,74 @@ pub(super) fn fold(block: &Block, prices: &Mutex<Prices>, filter: &Filter, depth
 
 impl Stretch {
     pub fn spot(&self) -> Spot {
-        Spot { context: self.context.clone(), turn: self.turn, time: self.first }
+        Spot {
+            context: self.context.clone(),
+            turn: self.turn,
+            time: self.first,
+        }
     }
 }
 
 impl Piece {
     fn new(head: Head, model: &Model, unpriced: Option<Option<String>>, filter: &Filter) -> Piece {
-        let Spot { context, turn, time } = head.into();
+        let Spot {
+            context,
+            turn,
+            time,
+        } = head.into();
         let is_selected = model.is_admitted && filter.covers(time) && filter.admits(&context);
         let (totals, charge, rebuilds, peak_context, place) = Default::default();
         let (model, first, last) = (model.id.clone(), time, time);
-        let stretch =
-            Stretch { context, turn, model, first, last, totals, charge, rebuilds, peak_context, unpriced, place };
-        Piece { stretch, turn_id: head.turn_id.map(str::to_owned), ends: None, rebuilds: Vec::new(), is_selected }
+        let stretch = Stretch {
+            context,
+            turn,
+            model,
+            first,
+            last,
+            totals,
+            charge,
+            rebuilds,
+            peak_context,
+            unpriced,
+            place,
+        };
+        Piece {
+            stretch,
+            turn_id: head.turn_id.map(str::to_owned),
+            ends: None,
+            rebuilds: Vec::new(),
+            is_selected,
+        }
     }
 
     fn add(&mut self, time: Time, usage: &Usage, charge: Charge) {
         let (stretch, requests) = (&mut self.stretch, u64::from(usage.earlier.is_none()));
-        let Usage { input, cache_read, cache_write, output, reasoning, .. } = *usage;
-        let (cost_usd, unpriced_requests) = (charge.total(), if stretch.unpriced.is_some() { requests } else { 0 });
-        stretch.totals +=
-            Totals { requests, input, cache_read, cache_write, output, reasoning, cost_usd, unpriced_requests };
+        let Usage {
+            input,
+            cache_read,
+            cache_write,
+            output,
+            reasoning,
+            ..
+        } = *usage;
+        let (cost_usd, unpriced_requests) = (
+            charge.total(),
+            if stretch.unpriced.is_some() {
+                requests
+            } else {
+                0
+            },
+        );
+        stretch.totals += Totals {
+            requests,
+            input,
+            cache_read,
+            cache_write,
+            output,
+            reasoning,
+            cost_usd,
+            unpriced_requests,
+        };
         stretch.charge.input += charge.input;
         stretch.charge.cache_read += charge.cache_read;
         stretch.charge.cache_write += charge.cache_write;

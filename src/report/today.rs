@@ -19,11 +19,27 @@ impl Reports {
     }
 
     pub fn today(&self, filter: &Filter) -> Result<Today> {
-        let (midnight, next) = (self.midnight()?, crate::when::end("today", &self.now)?);
+        let (midnight, next) = (
+            self.midnight()?,
+            crate::event::period::end("today", &self.now)?,
+        );
         let since = Some(midnight.min(Time(self.time().0 - blocks::LENGTH)));
-        let ledger = self.ledger_with_blocks(&Filter { since, ..filter.clone() }, Depth::Requests)?;
+        let ledger = self.ledger_with_blocks(
+            &Filter {
+                since,
+                ..filter.clone()
+            },
+            Depth::Requests,
+        )?;
         let mut today = Totals::default();
-        ledger.stretches.iter().filter(|one| (midnight..next).contains(&one.first)).for_each(|one| today += one.totals);
-        Ok(Today { today, current_blocks: ledger.current_blocks(self.time()) })
+        ledger
+            .stretches
+            .iter()
+            .filter(|one| (midnight..next).contains(&one.first))
+            .for_each(|one| today += one.totals);
+        Ok(Today {
+            today,
+            current_blocks: ledger.current_blocks(self.time()),
+        })
     }
 }

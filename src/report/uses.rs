@@ -50,29 +50,66 @@ fn key(head: Head, call_id: &[u8]) -> u64 {
 
 impl<'a> Use<'a> {
     fn new(head: Head, group: Group, name: Cow<'a, str>) -> Self {
-        let (mut names, command, end, late_end, key, waits_on): ([_; 6], _, _, _, _, _) = Default::default();
+        let (mut names, command, end, late_end, key, waits_on): ([_; 6], _, _, _, _, _) =
+            Default::default();
         names[group as usize] = Some(name);
-        Use { seq: head.seq, spot: head.into(), names, command, end, late_end, key, waits_on }
+        Use {
+            seq: head.seq,
+            spot: head.into(),
+            names,
+            command,
+            end,
+            late_end,
+            key,
+            waits_on,
+        }
     }
 
     fn of_call(head: Head, call: CallView<'a>) -> Self {
         let mut one = Use::new(head, Group::Tool, call.name.into());
-        for (group, name) in
-            [(Group::Skill, call.skill), (Group::Subagent, call.subagent_type), (Group::Mcp, call.mcp_server)]
-        {
+        for (group, name) in [
+            (Group::Skill, call.skill),
+            (Group::Subagent, call.subagent_type),
+            (Group::Mcp, call.mcp_server),
+        ] {
             one.names[group as usize] = name.map(Cow::Borrowed);
         }
-        (one.names[Group::Command as usize], one.command) =
-            (call.command.and_then(command::name), call.command.map(Cow::Borrowed));
-        (one.key, one.waits_on) = (Some(key(head, call.call_id)), call.polls_call_id.map(|id| key(head, id)));
+        (one.names[Group::Command as usize], one.command) = (
+            call.command.and_then(command::name),
+            call.command.map(Cow::Borrowed),
+        );
+        (one.key, one.waits_on) = (
+            Some(key(head, call.call_id)),
+            call.polls_call_id.map(|id| key(head, id)),
+        );
         one
     }
 
     pub fn owned(&self) -> Use<'static> {
         let own = |text: &Option<Cow<str>>| text.as_deref().map(|text| Cow::Owned(text.to_owned()));
-        let Use { seq, end, late_end, key, waits_on, .. } = *self;
-        let (spot, names, command) = (self.spot.clone(), self.names.each_ref().map(own), own(&self.command));
-        Use { seq, spot, names, command, end, late_end, key, waits_on }
+        let Use {
+            seq,
+            end,
+            late_end,
+            key,
+            waits_on,
+            ..
+        } = *self;
+        let (spot, names, command) = (
+            self.spot.clone(),
+            self.names.each_ref().map(own),
+            own(&self.command),
+        );
+        Use {
+            seq,
+            spot,
+            names,
+            command,
+            end,
+            late_end,
+            key,
+            waits_on,
+        }
     }
 
     /// As a tool, a call ends with its own result, even if its command runs on.
@@ -83,7 +120,9 @@ impl<'a> Use<'a> {
     fn is_still_running(&self) -> bool {
         self.spot.context.agent == Agent::Codex
             && self.command.is_some()
-            && self.end.is_some_and(|end| !end.failed && end.exit_code.is_none())
+            && self
+                .end
+                .is_some_and(|end| !end.failed && end.exit_code.is_none())
     }
 }
 
@@ -92,18 +131,34 @@ fn join(view: &View, mut done: impl FnMut(&Use)) -> Result<Loose> {
     let (mut calls, mut loose) = (Vec::new(), Loose::default());
     view.each_call(|head, call| calls.push(Use::of_call(head, call)))?;
     let (mut open, mut opened) = (HashMap::default(), 0);
-    view.each_result(|head, ResultView { call_id, failed, exit_code, duration_ms }| {
-        // An id may be used again, so a result belongs to the latest call before it.
-        while let Some(call) = calls.get(opened).filter(|call| call.seq < head.seq) {
-            open.insert(call.key, opened);
-            opened += 1;
-        }
-        let (key, end) = (key(head, call_id), End { time: head.time, failed, exit_code, duration_ms });
-        match open.remove(&Some(key)) {
-            Some(index) => calls[index].end = Some(end),
-            None => loose.results.push((key, end)),
-        }
-    })?;
+    view.each_result(
+        |head,
+         ResultView {
+             call_id,
+             failed,
+             exit_code,
+             duration_ms,
+         }| {
+            // An id may be used again, so a result belongs to the latest call before it.
+            while let Some(call) = calls.get(opened).filter(|call| call.seq < head.seq) {
+                open.insert(call.key, opened);
+                opened += 1;
+            }
+            let (key, end) = (
+                key(head, call_id),
+                End {
+                    time: head.time,
+                    failed,
+                    exit_code,
+                    duration_ms,
+                },
+            );
+            match open.remove(&Some(key)) {
+                Some(index) => calls[index].end = Some(end),
+                None => loose.results.push((key, end)),
+            }
+        },
+    )?;
     for call in &calls {
         if call.end.is_none() || call.is_still_running() || call.waits_on.is_some() {
             loose.uses.push(call.owned())
@@ -114,9 +169,9 @@ fn join(view: &View, mut done: impl FnMut(&Use)) -> Result<Loose> {
     for kind in [Kind::Skill, Kind::Prompt] {
         view.each(kind, |head, body| match body {
             Body::Skill(skill) => done(&Use::new(head, Group::Skill, skill.name.into())),
-            Body::Prompt(prompt) => {
-                prompt.slash_command.map_or((), |name| done(&Use::new(head, Group::Slash, format!("/{name}").into())))
-            }
+            Body::Prompt(prompt) => prompt.slash_command.map_or((), |name| {
+                done(&Use::new(head, Group::Slash, format!("/{name}").into()))
+            }),
             _ => {}
         })?;
     }
@@ -132,7 +187,8 @@ impl Reports {
         merge: impl Fn(&mut T, T),
     ) -> Result<T> {
         let selector = self.selector(filter)?;
-        let mut selection = selector.selection(&[Kind::ToolCall, Kind::ToolResult, Kind::Skill, Kind::Prompt]);
+        let mut selection =
+            selector.selection(&[Kind::ToolCall, Kind::ToolResult, Kind::Skill, Kind::Prompt]);
         // A call counts at its own time, and its result may come after the period.
         selection.until = selection.until.map(|until| Time(until.0 + Time::DAY));
         let add = |sum: &mut T, one: &Use| {
@@ -147,18 +203,27 @@ impl Reports {
         let (mut all, mut waiting) = (T::default(), HashMap::<Option<u64>, Use>::default());
         self.store.decode(&selection, of_block, |(sum, loose)| {
             merge(&mut all, sum);
-            let ended = loose
-                .results
-                .into_iter()
-                .filter_map(|(key, end)| Some(Use { end: Some(end), ..waiting.remove(&Some(key))? }));
+            let ended = loose.results.into_iter().filter_map(|(key, end)| {
+                Some(Use {
+                    end: Some(end),
+                    ..waiting.remove(&Some(key))?
+                })
+            });
             for one in ended.collect::<Vec<_>>().into_iter().chain(loose.uses) {
-                if let Some((command, end)) =
-                    waiting.get_mut(&one.waits_on).zip(one.end.filter(|end| end.exit_code.is_some()))
+                if let Some((command, end)) = waiting
+                    .get_mut(&one.waits_on)
+                    .zip(one.end.filter(|end| end.exit_code.is_some()))
                 {
-                    command.late_end = Some(End { duration_ms: Some(end.time.since(command.spot.time)), ..end });
+                    command.late_end = Some(End {
+                        duration_ms: Some(end.time.since(command.spot.time)),
+                        ..end
+                    });
                 }
-                let settled =
-                    if one.end.is_none() || one.is_still_running() { waiting.insert(one.key, one) } else { Some(one) };
+                let settled = if one.end.is_none() || one.is_still_running() {
+                    waiting.insert(one.key, one)
+                } else {
+                    Some(one)
+                };
                 settled.iter().for_each(|one| add(&mut all, one));
             }
         })?;

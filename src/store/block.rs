@@ -13,7 +13,7 @@ use rusqlite::{Connection, params};
 
 use super::Selection;
 use super::pack::{PackedText, Rows};
-use crate::event::{Body, Context, Event, Id, Kind, Span, Time};
+use crate::event::{Body, Context, Event, Id, Kind, TextRange, Time};
 use crate::json;
 
 const LANES: u64 = 32;
@@ -54,16 +54,34 @@ impl Block {
         selection: Arc<Selection>,
         after_seq: u64,
     ) -> Result<Block> {
-        let Header { last_seq, text_size, text_file } = header;
-        let kinds = if selection.kinds.is_empty() { Kind::all() } else { &selection.kinds };
-        let wanted = kinds
-            .iter()
-            .fold(1 << CONTEXT_LANE | u64::from(selection.text) << TEXT_LANE, |bits, &kind| bits | 1 << kind as u64);
+        let Header {
+            last_seq,
+            text_size,
+            text_file,
+        } = header;
+        let kinds = if selection.kinds.is_empty() {
+            Kind::all()
+        } else {
+            &selection.kinds
+        };
+        let wanted = kinds.iter().fold(
+            1 << CONTEXT_LANE | u64::from(selection.text) << TEXT_LANE,
+            |bits, &kind| bits | 1 << kind as u64,
+        );
         let text = text_file
             .filter(|_| selection.text)
-            .map_or(Compressed::None, |name| Compressed::File(text_folder.join(name)));
-        let mut block =
-            Block { last_seq, selection, after_seq, contexts: Vec::new(), lanes: Vec::new(), text, text_size };
+            .map_or(Compressed::None, |name| {
+                Compressed::File(text_folder.join(name))
+            });
+        let mut block = Block {
+            last_seq,
+            selection,
+            after_seq,
+            contexts: Vec::new(),
+            lanes: Vec::new(),
+            text,
+            text_size,
+        };
         let mut select = db.prepare_cached(
             "SELECT id - ?1, data FROM lanes WHERE id BETWEEN ?1 AND ?1 + 31 AND ?2 >> (id - ?1) & 1",
         )?;
@@ -83,26 +101,53 @@ impl Block {
     }
 
     pub(super) fn lane(&self, kind: Kind) -> &[u8] {
-        self.lanes.iter().find(|(lane, _)| *lane == kind as u64).map_or(&[], |(_, data)| data)
+        self.lanes
+            .iter()
+            .find(|(lane, _)| *lane == kind as u64)
+            .map_or(&[], |(_, data)| data)
     }
 
     /// Calls `each` with the selected events and the place of their text, kind by kind.
-    pub fn for_each(&self, mut each: impl FnMut(Event, Span)) -> Result<()> {
+    pub fn for_each(&self, mut each: impl FnMut(Event, TextRange)) -> Result<()> {
         let selection = &self.selection;
         let contexts: Vec<Context> = minicbor::decode(&self.contexts)?;
-        let wanted =
-            |context: &Context| selection.sessions.as_ref().is_none_or(|names| names.contains(&context.session_id));
-        let contexts: Vec<_> =
-            contexts.into_iter().map(|context| wanted(&context).then(|| Arc::new(context))).collect();
+        let wanted = |context: &Context| {
+            selection
+                .sessions
+                .as_ref()
+                .is_none_or(|names| names.contains(&context.session_id))
+        };
+        let contexts: Vec<_> = contexts
+            .into_iter()
+            .map(|context| wanted(&context).then(|| Arc::new(context)))
+            .collect();
         for (_, lane) in &self.lanes {
             let mut decoder = Decoder::new(lane);
             while decoder.position() < lane.len() {
                 let seq = self.last_seq.saturating_sub(decoder.u64()?);
-                let context = contexts.get(decoder.u32()? as usize).context("an event has no context")?;
-                let (time, id, span, body): (Time, Id, Span, Body) =
-                    (decoder.decode()?, decoder.decode()?, decoder.decode()?, decoder.decode()?);
-                if let Some(context) = context.as_ref().filter(|_| seq > self.after_seq && selection.covers(time)) {
-                    each(Event { id, seq, time, context: context.clone(), body }, span);
+                let context = contexts
+                    .get(decoder.u32()? as usize)
+                    .context("an event has no context")?;
+                let (time, id, span, body): (Time, Id, TextRange, Body) = (
+                    decoder.decode()?,
+                    decoder.decode()?,
+                    decoder.decode()?,
+                    decoder.decode()?,
+                );
+                if let Some(context) = context
+                    .as_ref()
+                    .filter(|_| seq > self.after_seq && selection.covers(time))
+                {
+                    each(
+                        Event {
+                            id,
+                            seq,
+                            time,
+                            context: context.clone(),
+                            body,
+                        },
+                        span,
+                    );
                 }
             }
         }
@@ -114,16 +159,19 @@ impl Block {
         match &self.text {
             Compressed::None => Ok(Vec::new()),
             Compressed::Inline(bytes) => Ok(zstd::bulk::decompress(bytes, self.text_size)?),
-            Compressed::File(path) => {
-                fs::read(path).and_then(|bytes| zstd::bulk::decompress(&bytes, self.text_size)).with_context(|| {
-                    format!("cannot read stored text in {}. Restore the file from a backup", path.display())
-                })
-            }
+            Compressed::File(path) => fs::read(path)
+                .and_then(|bytes| zstd::bulk::decompress(&bytes, self.text_size))
+                .with_context(|| {
+                    format!(
+                        "cannot read stored text in {}. Restore the file from a backup",
+                        path.display()
+                    )
+                }),
         }
     }
 
     /// The selected events in `seq` order, each with the place of its text.
-    pub fn entries(&self) -> Result<Vec<(Event, Span)>> {
+    pub fn entries(&self) -> Result<Vec<(Event, TextRange)>> {
         let mut entries = Vec::new();
         self.for_each(|event, span| entries.push((event, span)))?;
         entries.sort_by_cached_key(|(event, _)| event.seq);
@@ -133,8 +181,12 @@ impl Block {
     /// The selected events in `seq` order, with their text if the selection asked for it.
     pub fn events(&self) -> Result<Vec<Event>> {
         let entries = self.entries()?;
-        let text = if entries.iter().any(|(_, span)| span.length > 0) { self.text()? } else { Vec::new() };
-        let with_text = |(mut event, span): (Event, Span)| {
+        let text = if entries.iter().any(|(_, span)| span.length > 0) {
+            self.text()?
+        } else {
+            Vec::new()
+        };
+        let with_text = |(mut event, span): (Event, TextRange)| {
             if let Some(value) = json::parse(span.of(&text)) {
                 event.body.set_text(value);
             }
@@ -166,18 +218,30 @@ pub(super) fn insert(
             latest = (Arc::as_ptr(&row.context), *place);
         }
         let lane = &mut lanes[row.kind as usize];
-        lane.u64(last_seq - row.seq)?.u32(latest.1)?.encode(row.time)?.encode(row.id)?.encode(row.text)?;
-        lane.writer_mut().extend_from_slice(row.body.of(&rows.bodies));
+        lane.u64(last_seq - row.seq)?
+            .u32(latest.1)?
+            .encode(row.time)?
+            .encode(row.id)?
+            .encode(row.text)?;
+        lane.writer_mut()
+            .extend_from_slice(row.body.of(&rows.bodies));
         (min_time, max_time) = (min_time.min(row.time.0), max_time.max(row.time.0));
         if row.has_text {
             text_time = Some(text_time.map_or(row.time.0, |time| time.min(row.time.0)));
         }
     }
     let mut insert_lane = db.prepare_cached("INSERT INTO lanes VALUES (?, ?)")?;
-    for (lane, encoder) in lanes.iter().enumerate().filter(|(_, encoder)| !encoder.writer().is_empty()) {
+    for (lane, encoder) in lanes
+        .iter()
+        .enumerate()
+        .filter(|(_, encoder)| !encoder.writer().is_empty())
+    {
         insert_lane.execute(params![last_seq * LANES + lane as u64, encoder.writer()])?;
     }
-    insert_lane.execute(params![last_seq * LANES + CONTEXT_LANE, minicbor::to_vec(&contexts)?])?;
+    insert_lane.execute(params![
+        last_seq * LANES + CONTEXT_LANE,
+        minicbor::to_vec(&contexts)?
+    ])?;
     let (mut text_file, mut file) = (None, None);
     if text.size >= FILE_TEXT_SIZE {
         // A rewritten block must not overwrite its old file before the commit.
@@ -187,20 +251,30 @@ pub(super) fn insert(
         insert_lane.execute(params![last_seq * LANES + TEXT_LANE, text.bytes])?;
     }
     let mut insert_block = db.prepare_cached("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?)")?;
-    insert_block.execute(params![last_seq, min_time, max_time, text_time, rows.rows.len(), text.size, text_file])?;
+    insert_block.execute(params![
+        last_seq,
+        min_time,
+        max_time,
+        text_time,
+        rows.rows.len(),
+        text.size,
+        text_file
+    ])?;
     Ok(file)
 }
 
 fn write_file(folder: &Path, name: &str, bytes: &[u8]) -> std::io::Result<fs::File> {
-    crate::platform::private_dir(folder)?;
+    crate::os::private_dir(folder)?;
     let path = folder.join(name);
-    let mut file = crate::platform::private_file().create_new(true).open(&path)?;
+    let mut file = crate::os::private_file().create_new(true).open(&path)?;
     std::io::Write::write_all(&mut file, bytes).inspect_err(|_| drop(fs::remove_file(&path)))?;
     Ok(file)
 }
 
 pub(super) fn delete(db: &Connection, last_seq: u64) -> Result<()> {
-    db.prepare_cached("DELETE FROM lanes WHERE id BETWEEN ?1 AND ?1 + 31")?.execute([last_seq * LANES])?;
-    db.prepare_cached("DELETE FROM blocks WHERE last_seq = ?")?.execute([last_seq])?;
+    db.prepare_cached("DELETE FROM lanes WHERE id BETWEEN ?1 AND ?1 + 31")?
+        .execute([last_seq * LANES])?;
+    db.prepare_cached("DELETE FROM blocks WHERE last_seq = ?")?
+        .execute([last_seq])?;
     Ok(())
 }

@@ -36,12 +36,19 @@ impl Forgotten {
         let mut select = db.prepare_cached("SELECT session, project, before FROM forgotten")?;
         let (mut rows, mut rules) = (select.query([])?, Vec::<Forget>::new());
         while let Some(row) = rows.next()? {
-            let (session, project, before): (Option<String>, _, _) = (row.get(0)?, row.get(1)?, Time(row.get(2)?));
+            let (session, project, before): (Option<String>, _, _) =
+                (row.get(0)?, row.get(1)?, Time(row.get(2)?));
             match rules.last_mut() {
-                Some(rule) if session.is_some() && !rule.sessions.is_empty() && rule.before == before => {
+                Some(rule)
+                    if session.is_some() && !rule.sessions.is_empty() && rule.before == before =>
+                {
                     rule.sessions.extend(session)
                 }
-                _ => rules.push(Forget { sessions: session.into_iter().collect(), project, before }),
+                _ => rules.push(Forget {
+                    sessions: session.into_iter().collect(),
+                    project,
+                    before,
+                }),
             }
         }
         Ok(Forgotten(rules))
@@ -56,14 +63,20 @@ impl Store {
     /// How many events `forget` would remove, and from how many sessions.
     pub fn count_covered(&self, what: &Forget) -> Result<(u64, usize)> {
         let (mut events, mut sessions) = (0, HashSet::new());
-        self.scan(&Selection { until: Some(what.before), ..Selection::default() }, |event| {
-            if what.covers(&event.context, event.time) {
-                events += 1;
-                if !sessions.contains(event.context.root()) {
-                    sessions.insert(event.context.root().to_owned());
+        self.scan(
+            &Selection {
+                until: Some(what.before),
+                ..Selection::default()
+            },
+            |event| {
+                if what.covers(&event.context, event.time) {
+                    events += 1;
+                    if !sessions.contains(event.context.root()) {
+                        sessions.insert(event.context.root().to_owned());
+                    }
                 }
-            }
-        })?;
+            },
+        )?;
         Ok((events, sessions.len()))
     }
 
@@ -72,23 +85,34 @@ impl Store {
         let last_times = self.last_times()?;
         let mut whole_sessions = HashSet::new();
         self.scan(&Selection::of(&[crate::event::Kind::Session]), |event| {
-            let ended = last_times.get(&event.context.session_id).is_none_or(|&time| time < what.before);
+            let ended = last_times
+                .get(&event.context.session_id)
+                .is_none_or(|&time| time < what.before);
             if ended && what.covers(&event.context, event.time) {
                 whole_sessions.insert(event.context.session_id.clone());
             }
         })?;
         let writing = self.begin()?;
-        let sessions = what.sessions.iter().map(Some).chain(what.sessions.is_empty().then_some(None));
+        let sessions = what
+            .sessions
+            .iter()
+            .map(Some)
+            .chain(what.sessions.is_empty().then_some(None));
         for session in sessions {
-            writing
-                .db
-                .execute("INSERT INTO forgotten VALUES (?, ?, ?)", params![session, what.project, what.before.0])?;
+            writing.db.execute(
+                "INSERT INTO forgotten VALUES (?, ?, ?)",
+                params![session, what.project, what.before.0],
+            )?;
         }
         for session in &whole_sessions {
-            writing.db.execute("UPDATE sessions SET last_time = 0 WHERE name = ?", [session])?;
-            writing
-                .db
-                .execute("UPDATE team_sessions SET folder = NULL, repository = NULL WHERE name = ?", [session])?;
+            writing.db.execute(
+                "UPDATE sessions SET last_time = 0 WHERE name = ?",
+                [session],
+            )?;
+            writing.db.execute(
+                "UPDATE team_sessions SET folder = NULL, repository = NULL WHERE name = ?",
+                [session],
+            )?;
         }
         super::sources::drop_states(&writing.db, &whole_sessions)?;
         super::late_counts::drop_waiting(&writing.db, |context, time| what.covers(context, time))?;
@@ -105,11 +129,25 @@ impl Store {
 
     /// Drops the text of events before `time`, and keeps their figures.
     pub fn expire_text(&mut self, time: Time) -> Result<()> {
-        let mut select = self.db.prepare_cached("SELECT min(last_seq) FROM blocks WHERE text_time < ?")?;
-        let Some(first) = select.query_row([time.0], |row| row.get::<_, Option<u64>>(0))? else { return Ok(()) };
+        let mut select = self
+            .db
+            .prepare_cached("SELECT min(last_seq) FROM blocks WHERE text_time < ?")?;
+        let Some(first) = select.query_row([time.0], |row| row.get::<_, Option<u64>>(0))? else {
+            return Ok(());
+        };
         drop(select);
-        let old = Selection { after_seq: self.seq_before_block(first)?, until: Some(time), ..Selection::default() };
-        self.rewrite_where(&old, |event| if event.time < time { Verdict::DropText } else { Verdict::Keep })
+        let old = Selection {
+            after_seq: self.seq_before_block(first)?,
+            until: Some(time),
+            ..Selection::default()
+        };
+        self.rewrite_where(&old, |event| {
+            if event.time < time {
+                Verdict::DropText
+            } else {
+                Verdict::Keep
+            }
+        })
     }
 
     fn seq_before_block(&self, last_seq: u64) -> Result<u64> {
@@ -121,10 +159,16 @@ impl Store {
     }
 
     /// Rewrites each block that `judge` would change, and leaves none of the old bytes on the disk.
-    fn rewrite_where(&mut self, selection: &Selection, judge: impl Fn(&Event) -> Verdict) -> Result<()> {
+    fn rewrite_where(
+        &mut self,
+        selection: &Selection,
+        judge: impl Fn(&Event) -> Verdict,
+    ) -> Result<()> {
         let mut rest = selection.clone();
         loop {
-            let Some(block) = self.blocks(&rest).next().transpose()? else { break };
+            let Some(block) = self.blocks(&rest).next().transpose()? else {
+                break;
+            };
             let mut changes = false;
             block.for_each(|event, span| {
                 changes |= match judge(&event) {
@@ -147,7 +191,9 @@ impl Store {
             }
         }
         self.remove_unused_text()?;
-        let is_busy: bool = self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+        let is_busy: bool = self
+            .db
+            .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
         ensure!(
             !is_busy,
             "another program is reading the store, so old text is still in its log. Close it, and run this again"

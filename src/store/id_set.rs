@@ -13,7 +13,10 @@ pub(super) struct IdSet {
 impl IdSet {
     pub fn of(mut sorted: Vec<u64>) -> IdSet {
         sorted.sort_unstable();
-        IdSet { sorted, recent: HashSet::default() }
+        IdSet {
+            sorted,
+            recent: HashSet::default(),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -40,7 +43,8 @@ impl IdSet {
 fn an_id_is_new_once_however_many_follow() {
     let mut ids = IdSet::of(vec![u64::MAX, 0]);
     let mut count_new = || {
-        let scattered = (0..3 * MAX_RECENT as u64).map(|number| number.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let scattered =
+            (0..3 * MAX_RECENT as u64).map(|number| number.wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let is_new = |&id: &u64| {
             ids.reserve(1);
             ids.insert(id)

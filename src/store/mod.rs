@@ -24,7 +24,7 @@ use anyhow::{Context, Result, bail};
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 
-use crate::config::Home;
+use crate::os::Home;
 pub use block::Block;
 pub use forget::Forget;
 pub use pack::{Packed, Packer};
@@ -35,8 +35,10 @@ pub use view::{CallView, Head, ResultView, View};
 pub use write::Added;
 
 /// Add to the end only. A released migration never changes.
-const MIGRATIONS: &[M] =
-    &[M::up(include_str!("migrations/001_first.sql")), M::up(include_str!("migrations/002_team.sql"))];
+const MIGRATIONS: &[M] = &[
+    M::up(include_str!("migrations/001_first.sql")),
+    M::up(include_str!("migrations/002_team.sql")),
+];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The one reason not to open a store that waiting does not mend.
@@ -66,7 +68,11 @@ impl Store {
         home.create()?;
         let path = Store::file(&home.argos);
         let db = Store::connect(home, &path).map_err(|error| explain(&path, error))?;
-        Ok(Store { db, folder: home.argos.clone(), seen: repeats::SeenIds::default() })
+        Ok(Store {
+            db,
+            folder: home.argos.clone(),
+            seen: repeats::SeenIds::default(),
+        })
     }
 
     pub fn file(folder: &Path) -> PathBuf {
@@ -76,10 +82,12 @@ impl Store {
     fn connect(home: &Home, path: &Path) -> Result<Connection> {
         // SQLite gives its side files the mode of this one.
         if !path.exists() {
-            crate::platform::private_file().open(path)?;
+            crate::os::private_file().open(path)?;
         }
-        let mut db =
-            Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        let mut db = Connection::open_with_flags(
+            path,
+            OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+        )?;
         db.busy_timeout(BUSY_TIMEOUT)?;
         db.set_prepared_statement_cache_capacity(48);
         db.set_transaction_behavior(TransactionBehavior::Immediate);
@@ -88,7 +96,7 @@ impl Store {
             bail!(NewerFormat(format));
         }
         if format < MIGRATIONS.len() {
-            let _alone = crate::lock::Lock::wait(home, "migration")?;
+            let _alone = crate::os::lock::Lock::wait(home, "migration")?;
             db.execute_batch("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")?;
             Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
         }
@@ -115,33 +123,56 @@ impl Store {
 
     /// The last `seq` that was given out.
     pub fn head(&self) -> Result<u64> {
-        Ok(self.db.prepare_cached("SELECT head FROM meta")?.query_row([], |row| row.get(0))?)
+        Ok(self
+            .db
+            .prepare_cached("SELECT head FROM meta")?
+            .query_row([], |row| row.get(0))?)
     }
 
     pub fn size_on_disk(&self) -> u64 {
-        let text = fs::read_dir(self.text_folder()).into_iter().flatten().flatten().map(|entry| entry.path());
+        let text = fs::read_dir(self.text_folder())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         let files = ["store.db", "store.db-wal"].map(|name| self.folder.join(name));
-        text.chain(files).filter_map(|path| fs::metadata(path).ok()).map(|metadata| metadata.len()).sum()
+        text.chain(files)
+            .filter_map(|path| fs::metadata(path).ok())
+            .map(|metadata| metadata.len())
+            .sum()
     }
 
     /// Reads every page, event and text, and says what is damaged.
     pub fn check_integrity(&self) -> Result<()> {
-        let verdict: String = self.db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        let verdict: String = self
+            .db
+            .query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
         if verdict != "ok" {
             bail!("{verdict}");
         }
-        self.blocks(&Selection { text: true, ..Selection::default() }).try_for_each(|block| {
+        self.blocks(&Selection {
+            text: true,
+            ..Selection::default()
+        })
+        .try_for_each(|block| {
             let block = block?;
             block.text()?;
-            block.for_each(|_, _| ()).context("a block of events cannot be decoded")
+            block
+                .for_each(|_, _| ())
+                .context("a block of events cannot be decoded")
         })
     }
 }
 
 fn explain(path: &Path, error: anyhow::Error) -> anyhow::Error {
     use std::io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
-    let sqlite = error.chain().find_map(|cause| cause.downcast_ref::<rusqlite::Error>()?.sqlite_error_code());
-    let io = error.chain().find_map(|cause| cause.downcast_ref::<std::io::Error>()).map(std::io::Error::kind);
+    let sqlite = error
+        .chain()
+        .find_map(|cause| cause.downcast_ref::<rusqlite::Error>()?.sqlite_error_code());
+    let io = error
+        .chain()
+        .find_map(|cause| cause.downcast_ref::<std::io::Error>())
+        .map(std::io::Error::kind);
     let step = match (sqlite, io) {
         (Some(ErrorCode::DiskFull), _) | (_, Some(StorageFull | QuotaExceeded)) => {
             ". Free some disk space; nothing is lost"
@@ -149,7 +180,8 @@ fn explain(path: &Path, error: anyhow::Error) -> anyhow::Error {
         (Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked), _) => {
             ". Close the program that holds it; nothing is lost"
         }
-        (Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen), _) | (_, Some(PermissionDenied | ReadOnlyFilesystem)) => {
+        (Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen), _)
+        | (_, Some(PermissionDenied | ReadOnlyFilesystem)) => {
             ". Give this user write access to it and to its folder"
         }
         (Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase), _) => {

@@ -7,7 +7,9 @@ use zstd::bulk::Compressor;
 use zstd::zstd_safe::{CParameter, ParamSwitch};
 
 use super::Checkpoint;
-use crate::event::{Batch, Body, Context, Draft, Id, Kind, LateCount, Seen, Span, Time};
+use crate::event::{
+    Batch, Body, Context, DedupScope, Id, Kind, LateCount, NewEvent, TextRange, Time,
+};
 
 /// It lets `argos doctor` find text that a disk has damaged.
 const CHECKSUM: CParameter = CParameter::ChecksumFlag(true);
@@ -23,7 +25,12 @@ pub struct Packed {
 impl Packed {
     /// About how much memory it takes.
     pub fn size(&self) -> usize {
-        let states = self.checkpoints.iter().flat_map(|checkpoint| &checkpoint.state).map(String::len).sum::<usize>();
+        let states = self
+            .checkpoints
+            .iter()
+            .flat_map(|checkpoint| &checkpoint.state)
+            .map(String::len)
+            .sum::<usize>();
         self.text.bytes.len()
             + self.rows.bodies.len()
             + size_of_val(&*self.rows.rows)
@@ -52,9 +59,9 @@ pub(super) struct Row {
     pub time: Time,
     pub context: Arc<Context>,
     pub kind: Kind,
-    pub seen: Seen,
-    pub body: Span,
-    pub text: Span,
+    pub seen: DedupScope,
+    pub body: TextRange,
+    pub text: TextRange,
     /// A request's output, reasoning and searches, which can still grow.
     pub counts: [u64; 3],
     /// False for a call inside a script and for a request's later difference.
@@ -63,12 +70,22 @@ pub(super) struct Row {
 }
 
 impl Row {
-    pub fn encode(draft: Draft, bodies: &mut Vec<u8>) -> Row {
-        let Draft { id, time, context, body, text, seen } = draft;
+    pub fn encode(draft: NewEvent, bodies: &mut Vec<u8>) -> Row {
+        let NewEvent {
+            id,
+            time,
+            context,
+            body,
+            text,
+            seen,
+        } = draft;
         let start = bodies.len();
         minicbor::encode(&body, &mut *bodies).expect("writing to memory cannot fail");
         let (counts, stands_alone) = match &body {
-            Body::Usage(usage) => ([usage.output, usage.reasoning, usage.web_searches], usage.earlier.is_none()),
+            Body::Usage(usage) => (
+                [usage.output, usage.reasoning, usage.web_searches],
+                usage.earlier.is_none(),
+            ),
             Body::ToolCall(call) => ([0; 3], !call.nested),
             _ => ([0; 3], true),
         };
@@ -80,7 +97,7 @@ impl Row {
             context,
             kind,
             seen,
-            body: Span::since(start, bodies),
+            body: TextRange::since(start, bodies),
             text,
             counts,
             stands_alone,
@@ -89,12 +106,12 @@ impl Row {
     }
 }
 
-pub(super) fn has_text(body: &Body, text: Span) -> bool {
+pub(super) fn has_text(body: &Body, text: TextRange) -> bool {
     text.length > 0 || matches!(body, Body::Session(session) if session.title.is_some())
 }
 
 impl Rows {
-    pub fn push(&mut self, draft: Draft) -> &mut Row {
+    pub fn push(&mut self, draft: NewEvent) -> &mut Row {
         self.rows.push_mut(Row::encode(draft, &mut self.bodies))
     }
 }
@@ -109,8 +126,11 @@ pub struct Packer {
 impl Packer {
     /// Takes all but the latest drafts. That is quickest while they are still in the processor's cache.
     pub fn encode(&mut self, batch: &mut Batch, left: usize) {
-        let count = batch.drafts.len().saturating_sub(left);
-        batch.drafts.drain(..count).for_each(|draft| _ = self.rows.push(draft));
+        let count = batch.events.len().saturating_sub(left);
+        batch
+            .events
+            .drain(..count)
+            .for_each(|draft| _ = self.rows.push(draft));
     }
 
     /// How many drafts it has taken since the last `pack`.
@@ -126,15 +146,26 @@ impl Packer {
     pub fn pack(&mut self, batch: &mut Batch, checkpoints: Vec<Checkpoint>) -> Result<Packed> {
         self.encode(batch, 0);
         let Rows { rows, bodies } = &self.rows;
-        let next = Rows { rows: Vec::with_capacity(rows.len()), bodies: Vec::with_capacity(bodies.len()) };
+        let next = Rows {
+            rows: Vec::with_capacity(rows.len()),
+            bodies: Vec::with_capacity(bodies.len()),
+        };
         let rows = std::mem::replace(&mut self.rows, next);
         let mut text = match batch.text.len() < 256 << 10 {
             true => compress(&batch.text)?,
-            false => PackedText { bytes: self.quick()?.compress(&batch.text)?, size: batch.text.len() },
+            false => PackedText {
+                bytes: self.quick()?.compress(&batch.text)?,
+                size: batch.text.len(),
+            },
         };
         text.bytes.shrink_to_fit();
         batch.text.clear();
-        Ok(Packed { rows, late_counts: std::mem::take(&mut batch.late_counts), text, checkpoints })
+        Ok(Packed {
+            rows,
+            late_counts: std::mem::take(&mut batch.late_counts),
+            text,
+            checkpoints,
+        })
     }
 
     /// It looks for few repeats, but far back, and leaves the rest to the much faster entropy coder.
@@ -144,9 +175,13 @@ impl Packer {
         }
         let compressor = self.quick.insert(Compressor::new(-48)?);
         let literals = CParameter::LiteralCompressionMode(ParamSwitch::Enable);
-        for parameter in
-            [literals, CHECKSUM, CParameter::WindowLog(22), CParameter::HashLog(15), CParameter::MinMatch(7)]
-        {
+        for parameter in [
+            literals,
+            CHECKSUM,
+            CParameter::WindowLog(22),
+            CParameter::HashLog(15),
+            CParameter::MinMatch(7),
+        ] {
             compressor.set_parameter(parameter)?;
         }
         Ok(compressor)
@@ -159,5 +194,8 @@ pub(super) fn compress(text: &[u8]) -> Result<PackedText> {
     }
     let mut compressor = Compressor::new(1)?;
     compressor.set_parameter(CHECKSUM)?;
-    Ok(PackedText { bytes: compressor.compress(text)?, size: text.len() })
+    Ok(PackedText {
+        bytes: compressor.compress(text)?,
+        size: text.len(),
+    })
 }

@@ -28,11 +28,17 @@ pub struct Selection {
 
 impl Selection {
     pub fn of(kinds: &[Kind]) -> Selection {
-        Selection { kinds: kinds.to_vec(), ..Selection::default() }
+        Selection {
+            kinds: kinds.to_vec(),
+            ..Selection::default()
+        }
     }
 
     fn bounds(&self) -> (i64, i64) {
-        (self.since.map_or(i64::MIN, |time| time.0), self.until.map_or(i64::MAX, |time| time.0))
+        (
+            self.since.map_or(i64::MIN, |time| time.0),
+            self.until.map_or(i64::MAX, |time| time.0),
+        )
     }
 
     pub(super) fn covers(&self, time: Time) -> bool {
@@ -57,7 +63,9 @@ impl Store {
         let mut cursor = Some(selection.after_seq);
         let mut holders = None;
         std::iter::from_fn(move || {
-            let block = self.next_block(&selection, cursor?, &mut holders).transpose()?;
+            let block = self
+                .next_block(&selection, cursor?, &mut holders)
+                .transpose()?;
             cursor = block.as_ref().ok().map(Block::last_seq);
             Some(block.map_err(|error| self.explain(error)))
         })
@@ -82,14 +90,24 @@ impl Store {
                     Some(holders) => holders,
                     None => holders.insert(self.holders(sessions, cursor)?),
                 };
-                let Some(next) = holders.get(holders.partition_point(|&seq| seq <= floor)) else { return Ok(None) };
+                let Some(next) = holders.get(holders.partition_point(|&seq| seq <= floor)) else {
+                    return Ok(None);
+                };
                 floor = next - 1;
             }
-            let found = select
-                .query_row(params![floor, since, until, holders.is_some()], |row| Ok((header(row)?, row.get(3)?)));
+            let found = select.query_row(params![floor, since, until, holders.is_some()], |row| {
+                Ok((header(row)?, row.get(3)?))
+            });
             match found.optional()? {
                 Some((header, true)) => {
-                    return Block::load(&self.db, &self.text_folder(), header, selection.clone(), cursor).map(Some);
+                    return Block::load(
+                        &self.db,
+                        &self.text_folder(),
+                        header,
+                        selection.clone(),
+                        cursor,
+                    )
+                    .map(Some);
                 }
                 Some((header, false)) => floor = header.last_seq,
                 None => return Ok(None),
@@ -99,7 +117,9 @@ impl Store {
 
     /// Makes the statements until its drop see one state of the store.
     fn snapshot(&self) -> Result<Option<rusqlite::Transaction<'_>>> {
-        let begin = || rusqlite::Transaction::new_unchecked(&self.db, rusqlite::TransactionBehavior::Deferred);
+        let begin = || {
+            rusqlite::Transaction::new_unchecked(&self.db, rusqlite::TransactionBehavior::Deferred)
+        };
         Ok(self.db.is_autocommit().then(begin).transpose()?)
     }
 
@@ -131,7 +151,8 @@ impl Store {
 
     /// Calls `each` with the selected events, without long text. Only those of one kind are in `seq` order.
     pub fn scan(&self, selection: &Selection, mut each: impl FnMut(Event)) -> Result<()> {
-        self.blocks(selection).try_for_each(|block| block?.for_each(|event, _| each(event)))
+        self.blocks(selection)
+            .try_for_each(|block| block?.for_each(|event, _| each(event)))
     }
 
     /// Runs `decode` on every core, and hands its results to `each` in `seq` order.
@@ -163,23 +184,41 @@ impl Store {
         let blocks = select
             .query_map([since, until], |row| Ok((header(row)?, Time(row.get(3)?))))?
             .take_while(|row| row.as_ref().map_or(true, |(_, latest)| is_wanted(*latest)))
-            .map(|row| Block::load(&self.db, &self.text_folder(), row?.0, shared.clone(), selection.after_seq));
+            .map(|row| {
+                Block::load(
+                    &self.db,
+                    &self.text_folder(),
+                    row?.0,
+                    shared.clone(),
+                    selection.after_seq,
+                )
+            });
         in_parallel(blocks, decode, each)
     }
 
     /// Every session, in order of name.
     pub fn sessions(&self) -> Result<Vec<StoredSession>> {
-        let mut select = self.db.prepare_cached("SELECT name, family, last_time FROM sessions ORDER BY name")?;
+        let mut select = self
+            .db
+            .prepare_cached("SELECT name, family, last_time FROM sessions ORDER BY name")?;
         let rows = select.query_map([], |row| {
-            Ok(StoredSession { name: row.get(0)?, family: row.get(1)?, last_time: Time(row.get(2)?) })
+            Ok(StoredSession {
+                name: row.get(0)?,
+                family: row.get(1)?,
+                last_time: Time(row.get(2)?),
+            })
         })?;
         Ok(rows.collect::<Result<_, _>>()?)
     }
 
     /// The time of each session's latest event.
     pub fn last_times(&self) -> Result<HashMap<String, Time>> {
-        let mut select = self.db.prepare_cached("SELECT name, last_time FROM sessions WHERE last_time > 0")?;
-        Ok(select.query_map([], |row| Ok((row.get(0)?, Time(row.get(1)?))))?.collect::<Result<_, _>>()?)
+        let mut select = self
+            .db
+            .prepare_cached("SELECT name, last_time FROM sessions WHERE last_time > 0")?;
+        Ok(select
+            .query_map([], |row| Ok((row.get(0)?, Time(row.get(1)?))))?
+            .collect::<Result<_, _>>()?)
     }
 
     /// How many events follow `after_seq`, and the time of the newest event among their blocks.
@@ -187,12 +226,18 @@ impl Store {
         let mut select = self.db.prepare_cached(
             "SELECT coalesce(sum(min(events, last_seq - ?1)), 0), max(max_time) FROM blocks WHERE last_seq > ?1",
         )?;
-        Ok(select.query_row([after_seq], |row| Ok((row.get(0)?, row.get::<_, Option<i64>>(1)?.map(Time))))?)
+        Ok(select.query_row([after_seq], |row| {
+            Ok((row.get(0)?, row.get::<_, Option<i64>>(1)?.map(Time)))
+        })?)
     }
 }
 
 fn header(row: &rusqlite::Row) -> rusqlite::Result<Header> {
-    Ok(Header { last_seq: row.get(0)?, text_size: row.get(1)?, text_file: row.get(2)? })
+    Ok(Header {
+        last_seq: row.get(0)?,
+        text_size: row.get(1)?,
+        text_file: row.get(2)?,
+    })
 }
 
 /// This thread reads a few blocks ahead of the pool, so memory does not grow with their number.
@@ -204,7 +249,9 @@ fn in_parallel<T: Send>(
     let decode = &decode;
     rayon::in_place_scope_fifo(|scope| {
         let mut pending = VecDeque::new();
-        let mut finish = |result: mpsc::Receiver<Result<T>>| result.recv().context("a worker died")?.map(&mut each);
+        let mut finish = |result: mpsc::Receiver<Result<T>>| {
+            result.recv().context("a worker died")?.map(&mut each)
+        };
         for block in blocks {
             let (block, (sender, receiver)) = (block?, mpsc::sync_channel(1));
             scope.spawn_fifo(move |_| drop(sender.send(decode(block))));

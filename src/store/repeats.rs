@@ -9,7 +9,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::id_set::IdSet;
 use super::pack::{Row, Rows};
-use crate::event::{Body, Context, Draft, Earlier, Seen, Usage};
+use crate::event::{Body, Context, DedupScope, Earlier, NewEvent, Usage};
 
 /// Past this, ids and sessions that the latest batch did not use are dropped from memory.
 const MAX_CACHED_IDS: usize = 100_000;
@@ -35,13 +35,17 @@ impl SeenIds {
         let mut verdicts = Vec::with_capacity(rows.len());
         // Families must be complete before any of them is asked.
         for run in rows.chunk_by_mut(same_session) {
-            if run[0].seen == Seen::InStoredSession && self.find(db, &run[0].context.session_id)?.is_none() {
+            if run[0].seen == DedupScope::KnownSessionOnly
+                && self.find(db, &run[0].context.session_id)?.is_none()
+            {
                 verdicts.extend(run.iter().map(|_| false));
                 continue;
             }
             let session = self.session(db, &run[0].context)?;
             for row in run {
-                verdicts.push(row.seen != Seen::Anywhere || self.claim(db, row, bodies, session.id)?);
+                verdicts.push(
+                    row.seen != DedupScope::Global || self.claim(db, row, bodies, session.id)?,
+                );
             }
         }
         retain(rows, &mut verdicts);
@@ -53,7 +57,7 @@ impl SeenIds {
             let ids = self.family(db, session.family)?;
             ids.reserve(run.len());
             for row in run {
-                let is_new = row.seen == Seen::Anywhere || ids.insert(row.id.short());
+                let is_new = row.seen == DedupScope::Global || ids.insert(row.id.short());
                 verdicts.push(is_new);
                 sessions.extend(is_new.then_some(session.id));
             }
@@ -74,7 +78,14 @@ impl SeenIds {
             return Ok(Some(row));
         }
         let mut select = db.prepare_cached("SELECT id, family FROM sessions WHERE name = ?")?;
-        let row = select.query_row([name], |row| Ok(SessionRow { id: row.get(0)?, family: row.get(1)? })).optional()?;
+        let row = select
+            .query_row([name], |row| {
+                Ok(SessionRow {
+                    id: row.get(0)?,
+                    family: row.get(1)?,
+                })
+            })
+            .optional()?;
         self.sessions.extend(row.map(|row| (name.to_owned(), row)));
         Ok(row)
     }
@@ -83,18 +94,30 @@ impl SeenIds {
         if let Some(row) = self.find(db, &context.session_id)? {
             return Ok(row);
         }
-        let root = context.root_session_id.as_ref().filter(|root| **root != context.session_id);
+        let root = context
+            .root_session_id
+            .as_ref()
+            .filter(|root| **root != context.session_id);
         let root = root
-            .map(|root| self.session(db, &Context { session_id: root.clone(), ..Context::default() }))
+            .map(|root| {
+                self.session(
+                    db,
+                    &Context {
+                        session_id: root.clone(),
+                        ..Context::default()
+                    },
+                )
+            })
             .transpose()?;
-        let id: i64 =
-            db.prepare_cached("SELECT coalesce(max(id), 0) + 1 FROM sessions")?.query_row([], |row| row.get(0))?;
-        let row = SessionRow { id, family: root.map_or(id, |root| root.family) };
-        db.prepare_cached("INSERT INTO sessions VALUES (?, ?, ?, 0)")?.execute(params![
+        let id: i64 = db
+            .prepare_cached("SELECT coalesce(max(id), 0) + 1 FROM sessions")?
+            .query_row([], |row| row.get(0))?;
+        let row = SessionRow {
             id,
-            context.session_id,
-            row.family
-        ])?;
+            family: root.map_or(id, |root| root.family),
+        };
+        db.prepare_cached("INSERT INTO sessions VALUES (?, ?, ?, 0)")?
+            .execute(params![id, context.session_id, row.family])?;
         if root.is_none() {
             self.families.insert(id, IdSet::default());
         }
@@ -107,11 +130,20 @@ impl SeenIds {
             std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
             std::collections::hash_map::Entry::Vacant(place) => {
                 let mut ids = Vec::new();
-                let mut select =
-                    db.prepare_cached("SELECT ids FROM sessions JOIN session_blocks ON session = id WHERE family = ?")?;
+                let mut select = db.prepare_cached(
+                    "SELECT ids FROM sessions JOIN session_blocks ON session = id WHERE family = ?",
+                )?;
                 let mut rows = select.query([family])?;
                 while let Some(row) = rows.next()? {
-                    ids.extend(row.get_ref(0)?.as_blob()?.as_chunks().0.iter().copied().map(u64::from_le_bytes));
+                    ids.extend(
+                        row.get_ref(0)?
+                            .as_blob()?
+                            .as_chunks()
+                            .0
+                            .iter()
+                            .copied()
+                            .map(u64::from_le_bytes),
+                    );
                 }
                 place.insert(IdSet::of(ids))
             }
@@ -119,7 +151,13 @@ impl SeenIds {
     }
 
     /// Whether an event that any session could repeat is new. A request that has grown becomes its difference.
-    fn claim(&mut self, db: &Connection, row: &mut Row, bodies: &mut Vec<u8>, session: i64) -> Result<bool> {
+    fn claim(
+        &mut self,
+        db: &Connection,
+        row: &mut Row,
+        bodies: &mut Vec<u8>,
+        session: i64,
+    ) -> Result<bool> {
         let (key, now) = (row.id.short() as i64, row.counts);
         if db
             .prepare_cached("INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?)")?
@@ -132,26 +170,66 @@ impl SeenIds {
             "SELECT output, reasoning, searches, family, (SELECT family FROM sessions WHERE id = ?2)
              FROM claims JOIN sessions ON sessions.id = session WHERE claims.id = ?1",
         )?;
-        let (before, theirs, ours): ([u64; 3], i64, i64) = select
-            .query_row([key, session], |row| Ok(([row.get(0)?, row.get(1)?, row.get(2)?], row.get(3)?, row.get(4)?)))?;
+        let (before, theirs, ours): ([u64; 3], i64, i64) =
+            select.query_row([key, session], |row| {
+                Ok((
+                    [row.get(0)?, row.get(1)?, row.get(2)?],
+                    row.get(3)?,
+                    row.get(4)?,
+                ))
+            })?;
         if theirs != ours {
-            db.prepare_cached("UPDATE sessions SET family = ? WHERE family = ?")?.execute([theirs, ours])?;
+            db.prepare_cached("UPDATE sessions SET family = ? WHERE family = ?")?
+                .execute([theirs, ours])?;
             self.sessions.clear();
-            self.families.retain(|&family, _| family != theirs && family != ours);
+            self.families
+                .retain(|&family, _| family != theirs && family != ours);
         }
         let most = [0, 1, 2].map(|index| now[index].max(before[index]));
         if most == before {
             return Ok(false);
         }
-        let Body::Usage(mut usage) = minicbor::decode(row.body.of(bodies))? else { return Ok(false) };
-        db.prepare_cached("UPDATE claims SET output = ?, reasoning = ?, searches = ? WHERE id = ?")?
-            .execute(params![most[0], most[1], most[2], key])?;
-        let earlier = Some(Earlier { context: usage.context_tokens(), output: before[0], reasoning: before[1] });
+        let Body::Usage(mut usage) = minicbor::decode(row.body.of(bodies))? else {
+            return Ok(false);
+        };
+        db.prepare_cached(
+            "UPDATE claims SET output = ?, reasoning = ?, searches = ? WHERE id = ?",
+        )?
+        .execute(params![most[0], most[1], most[2], key])?;
+        let earlier = Some(Earlier {
+            context: usage.context_tokens(),
+            output: before[0],
+            reasoning: before[1],
+        });
         let [output, reasoning, web_searches] = [0, 1, 2].map(|index| most[index] - before[index]);
-        (usage.input, usage.cache_read, usage.cache_write, usage.cache_write_1h) = (0, 0, 0, 0);
-        let (id, context) = (row.id.with(most.map(u64::to_le_bytes).as_flattened()), row.context.clone());
-        let body = Body::Usage(Usage { output, reasoning, web_searches, earlier, ..usage });
-        *row = Row::encode(Draft { id, time: row.time, context, body, text: row.text, seen: row.seen }, bodies);
+        (
+            usage.input,
+            usage.cache_read,
+            usage.cache_write,
+            usage.cache_write_1h,
+        ) = (0, 0, 0, 0);
+        let (id, context) = (
+            row.id.with(most.map(u64::to_le_bytes).as_flattened()),
+            row.context.clone(),
+        );
+        let body = Body::Usage(Usage {
+            output,
+            reasoning,
+            web_searches,
+            earlier,
+            ..usage
+        });
+        *row = Row::encode(
+            NewEvent {
+                id,
+                time: row.time,
+                context,
+                body,
+                text: row.text,
+                seen: row.seen,
+            },
+            bodies,
+        );
         Ok(true)
     }
 }

@@ -46,18 +46,25 @@ impl Store {
 
     /// Moves a sink's cursor together with what it refused on the way.
     pub fn save_sink(&self, sink: &str, state: &SinkState, refused: &[SetAside]) -> Result<()> {
-        let SinkState { cursor, memory, sent_time, error, refused_in_a_row } = state;
-        let (error_time, error) = error.as_ref().map(|(time, error)| (time.0, error)).unzip();
-        let db = self.db.unchecked_transaction()?;
-        db.prepare_cached("INSERT OR REPLACE INTO sinks VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(params![
-            sink,
+        let SinkState {
             cursor,
             memory,
-            sent_time.map(|time| time.0),
+            sent_time,
             error,
-            error_time,
-            refused_in_a_row
-        ])?;
+            refused_in_a_row,
+        } = state;
+        let (error_time, error) = error.as_ref().map(|(time, error)| (time.0, error)).unzip();
+        let db = self.db.unchecked_transaction()?;
+        db.prepare_cached("INSERT OR REPLACE INTO sinks VALUES (?, ?, ?, ?, ?, ?, ?)")?
+            .execute(params![
+                sink,
+                cursor,
+                memory,
+                sent_time.map(|time| time.0),
+                error,
+                error_time,
+                refused_in_a_row
+            ])?;
         set_aside(&db, sink, refused)?;
         Ok(db.commit()?)
     }
@@ -68,29 +75,47 @@ impl Store {
             "INSERT INTO sinks (name, error, error_time) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE
              SET error = ?2, error_time = coalesce(error_time, ?3) WHERE error IS NOT ?2",
         )?;
-        upsert.execute(params![sink, error.lines().next().unwrap_or_default(), Time::now().0])?;
+        upsert.execute(params![
+            sink,
+            error.lines().next().unwrap_or_default(),
+            Time::now().0
+        ])?;
         Ok(())
     }
 
-    pub fn replace_set_aside(&self, sink: &str, retried: &[u64], refused: &[SetAside]) -> Result<()> {
+    pub fn replace_set_aside(
+        &self,
+        sink: &str,
+        retried: &[u64],
+        refused: &[SetAside],
+    ) -> Result<()> {
         let db = self.db.unchecked_transaction()?;
         for seq in retried {
-            db.prepare_cached("DELETE FROM set_aside WHERE sink = ? AND seq = ?")?.execute(params![sink, seq])?;
+            db.prepare_cached("DELETE FROM set_aside WHERE sink = ? AND seq = ?")?
+                .execute(params![sink, seq])?;
         }
         set_aside(&db, sink, refused)?;
         Ok(db.commit()?)
     }
 
     pub fn set_aside_by(&self, sink: &str) -> Result<Vec<SetAside>> {
-        let mut select =
-            self.db.prepare_cached("SELECT seq, count, reason FROM set_aside WHERE sink = ? ORDER BY seq")?;
-        let rows = select
-            .query_map([sink], |row| Ok(SetAside { seq: row.get(0)?, count: row.get(1)?, reason: row.get(2)? }))?;
+        let mut select = self.db.prepare_cached(
+            "SELECT seq, count, reason FROM set_aside WHERE sink = ? ORDER BY seq",
+        )?;
+        let rows = select.query_map([sink], |row| {
+            Ok(SetAside {
+                seq: row.get(0)?,
+                count: row.get(1)?,
+                reason: row.get(2)?,
+            })
+        })?;
         Ok(rows.collect::<Result<_, _>>()?)
     }
 
     pub fn count_set_aside(&self, sink: &str) -> Result<u64> {
-        let mut select = self.db.prepare_cached("SELECT coalesce(sum(count), 0) FROM set_aside WHERE sink = ?")?;
+        let mut select = self
+            .db
+            .prepare_cached("SELECT coalesce(sum(count), 0) FROM set_aside WHERE sink = ?")?;
         Ok(select.query_row([sink], |row| row.get(0))?)
     }
 
@@ -98,11 +123,22 @@ impl Store {
     pub fn events_at(&self, mut seqs: &[u64], text: bool) -> Result<Vec<Event>> {
         let mut events = Vec::new();
         while let Some(first) = seqs.first() {
-            let selection = Selection { after_seq: first.saturating_sub(1), text, ..Selection::default() };
-            let Some(block) = self.blocks(&selection).next().transpose()? else { break };
+            let selection = Selection {
+                after_seq: first.saturating_sub(1),
+                text,
+                ..Selection::default()
+            };
+            let Some(block) = self.blocks(&selection).next().transpose()? else {
+                break;
+            };
             let here;
             (here, seqs) = seqs.split_at(seqs.partition_point(|&seq| seq <= block.last_seq()));
-            events.extend(block.events()?.into_iter().filter(|event| here.binary_search(&event.seq).is_ok()));
+            events.extend(
+                block
+                    .events()?
+                    .into_iter()
+                    .filter(|event| here.binary_search(&event.seq).is_ok()),
+            );
         }
         Ok(events)
     }

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Store;
 use crate::event::Agent;
-use crate::tail::{Position, Stamp};
+use crate::source::{Position, Stamp};
 
 #[derive(Clone, Debug, Default)]
 pub struct Checkpoint {
@@ -55,7 +55,16 @@ fn stamp(row: &Row) -> rusqlite::Result<Stamp> {
 }
 
 pub(super) fn save(db: &Connection, checkpoint: &Checkpoint) -> Result<()> {
-    let Checkpoint { path, agent, stamp, revision, position, problems, failure, state } = checkpoint;
+    let Checkpoint {
+        path,
+        agent,
+        stamp,
+        revision,
+        position,
+        problems,
+        failure,
+        state,
+    } = checkpoint;
     let mut upsert = db.prepare_cached(
         "INSERT INTO sources VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) ON CONFLICT DO UPDATE
          SET (path, size, inode, modified_ns, changed_ns, revision, offset, fingerprint, problems, failure) = (?3, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
@@ -85,12 +94,16 @@ pub(super) fn save(db: &Connection, checkpoint: &Checkpoint) -> Result<()> {
 
 /// A parser's state names a folder and a branch, and can hold a prompt that is still queued.
 pub(super) fn drop_states(db: &Connection, sessions: &HashSet<String>) -> Result<()> {
-    let mut select = db.prepare("SELECT id, state ->> 'session' FROM parser_states WHERE json_valid(state)")?;
-    let states: Vec<(i64, Option<String>)> =
-        select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<Result<_, _>>()?;
-    for (row, _) in
-        states.iter().filter(|(_, session)| session.as_ref().is_some_and(|session| sessions.contains(session)))
-    {
+    let mut select =
+        db.prepare("SELECT id, state ->> 'session' FROM parser_states WHERE json_valid(state)")?;
+    let states: Vec<(i64, Option<String>)> = select
+        .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
+        .collect::<Result<_, _>>()?;
+    for (row, _) in states.iter().filter(|(_, session)| {
+        session
+            .as_ref()
+            .is_some_and(|session| sessions.contains(session))
+    }) {
         db.execute("UPDATE parser_states SET state = NULL WHERE id = ?", [row])?;
     }
     Ok(())
@@ -99,16 +112,21 @@ pub(super) fn drop_states(db: &Connection, sessions: &HashSet<String>) -> Result
 impl Store {
     /// For each file that was read under `revision`, the digest of its stamp, by [`path_key`].
     pub fn stamps(&self, revision: u64) -> Result<HashMap<u64, u64>> {
-        let mut select = self
-            .db
-            .prepare_cached("SELECT size, inode, modified_ns, changed_ns, path_key FROM sources WHERE revision = ?")?;
-        let rows =
-            select.query_map([revision as i64], |row| Ok((row.get::<_, i64>(4)? as u64, stamp(row)?.digest())))?;
+        let mut select = self.db.prepare_cached(
+            "SELECT size, inode, modified_ns, changed_ns, path_key FROM sources WHERE revision = ?",
+        )?;
+        let rows = select.query_map([revision as i64], |row| {
+            Ok((row.get::<_, i64>(4)? as u64, stamp(row)?.digest()))
+        })?;
         Ok(rows.collect::<Result<_, _>>()?)
     }
 
     pub fn has_checkpoints(&self) -> Result<bool> {
-        Ok(self.db.query_row("SELECT EXISTS (SELECT * FROM sources)", [], |row| row.get(0))?)
+        Ok(self
+            .db
+            .query_row("SELECT EXISTS (SELECT * FROM sources)", [], |row| {
+                row.get(0)
+            })?)
     }
 
     /// The checkpoint of this path, or else of a file with the same name, which it may be a move of.
@@ -125,10 +143,17 @@ impl Store {
         )?;
         let found = select.query_row([name_key(path), path_key(path) as i64], |row| {
             Ok(Checkpoint {
-                path: if row.get(9)? { path.to_owned() } else { PathBuf::new() },
+                path: if row.get(9)? {
+                    path.to_owned()
+                } else {
+                    PathBuf::new()
+                },
                 stamp: stamp(row)?,
                 revision: row.get::<_, i64>(4)? as u64,
-                position: Position { offset: row.get(5)?, fingerprint: row.get::<_, i64>(6)? as u64 },
+                position: Position {
+                    offset: row.get(5)?,
+                    fingerprint: row.get::<_, i64>(6)? as u64,
+                },
                 problems: row.get(7)?,
                 state: row.get(8)?,
                 failure: row.get(10)?,
@@ -145,7 +170,12 @@ impl Store {
              WHERE problems IS NOT NULL OR failure IS NOT NULL GROUP BY name_key, problems, failure ORDER BY path",
         )?;
         let rows = select.query_map([], |row| {
-            Ok(SourceReport { path: row.get(0)?, agent: row.get(1)?, problems: row.get(2)?, failure: row.get(3)? })
+            Ok(SourceReport {
+                path: row.get(0)?,
+                agent: row.get(1)?,
+                problems: row.get(2)?,
+                failure: row.get(3)?,
+            })
         })?;
         Ok(rows.collect::<Result<_, _>>()?)
     }

@@ -39,8 +39,16 @@ pub struct Family {
 const FAMILY: &str = "name, coalesce(folder, ''), repository, last_seq, last_time";
 
 fn family(row: &Row) -> rusqlite::Result<Family> {
-    let site = Site { folder: row.get(1)?, repository: row.get(2)? };
-    Ok(Family { session: row.get(0)?, site, last_seq: row.get(3)?, last_time: Time(row.get(4)?) })
+    let site = Site {
+        folder: row.get(1)?,
+        repository: row.get(2)?,
+    };
+    Ok(Family {
+        session: row.get(0)?,
+        site,
+        last_seq: row.get(3)?,
+        last_time: Time(row.get(4)?),
+    })
 }
 
 impl Store {
@@ -48,9 +56,17 @@ impl Store {
     pub fn note_team_activity(&mut self, activities: &[Activity]) -> Result<Vec<Family>> {
         let db = self.db.transaction()?;
         let mut families = Vec::new();
-        for Activity { session, parent, site, last_seq, last_time } in activities {
+        for Activity {
+            session,
+            parent,
+            site,
+            last_seq,
+            last_time,
+        } in activities
+        {
             for name in parent.iter().chain([session]) {
-                db.prepare_cached("INSERT OR IGNORE INTO team_sessions (name) VALUES (?)")?.execute([name])?;
+                db.prepare_cached("INSERT OR IGNORE INTO team_sessions (name) VALUES (?)")?
+                    .execute([name])?;
             }
             let top_of = |name: &String| -> rusqlite::Result<String> {
                 db.prepare_cached(
@@ -88,7 +104,9 @@ impl Store {
     }
 
     pub fn team_families(&self) -> Result<Vec<Family>> {
-        let mut select = self.db.prepare_cached(&format!("SELECT {FAMILY} FROM team_sessions WHERE parent IS NULL"))?;
+        let mut select = self.db.prepare_cached(&format!(
+            "SELECT {FAMILY} FROM team_sessions WHERE parent IS NULL"
+        ))?;
         Ok(select.query_map([], family)?.collect::<Result<_, _>>()?)
     }
 
@@ -98,22 +116,44 @@ impl Store {
             "WITH RECURSIVE down (id) AS (SELECT ?1 UNION SELECT name FROM team_sessions JOIN down ON parent = id)
              SELECT id FROM down",
         )?;
-        Ok(select.query_map([session], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        Ok(select
+            .query_map([session], |row| row.get(0))?
+            .collect::<Result<_, _>>()?)
     }
 
-    pub fn team_standing<T: DeserializeOwned + Default>(&self, project: &str, session: &str) -> Result<T> {
+    pub fn team_standing<T: DeserializeOwned + Default>(
+        &self,
+        project: &str,
+        session: &str,
+    ) -> Result<T> {
         self.team_column("standing", project, session)
     }
 
-    pub fn team_ledger<T: DeserializeOwned + Default>(&self, project: &str, session: &str) -> Result<T> {
+    pub fn team_ledger<T: DeserializeOwned + Default>(
+        &self,
+        project: &str,
+        session: &str,
+    ) -> Result<T> {
         self.team_column("ledger", project, session)
     }
 
-    fn team_column<T: DeserializeOwned + Default>(&self, column: &str, project: &str, session: &str) -> Result<T> {
-        let mut select =
-            self.db.prepare_cached(&format!("SELECT {column} FROM team_ledger WHERE session = ? AND project = ?"))?;
-        let text: Option<String> = select.query_row([session, project], |row| row.get(0)).optional()?;
-        Ok(text.as_deref().map(serde_json::from_str).transpose()?.unwrap_or_default())
+    fn team_column<T: DeserializeOwned + Default>(
+        &self,
+        column: &str,
+        project: &str,
+        session: &str,
+    ) -> Result<T> {
+        let mut select = self.db.prepare_cached(&format!(
+            "SELECT {column} FROM team_ledger WHERE session = ? AND project = ?"
+        ))?;
+        let text: Option<String> = select
+            .query_row([session, project], |row| row.get(0))
+            .optional()?;
+        Ok(text
+            .as_deref()
+            .map(serde_json::from_str)
+            .transpose()?
+            .unwrap_or_default())
     }
 
     /// With `must_last`, it is on the disk when this returns: a request that a power cut made us forget would be repeated.
@@ -125,18 +165,32 @@ impl Store {
         ledger: &impl Serialize,
         must_last: bool,
     ) -> Result<()> {
-        self.db.pragma_update(None, "synchronous", if must_last { "FULL" } else { "NORMAL" })?;
+        self.db.pragma_update(
+            None,
+            "synchronous",
+            if must_last { "FULL" } else { "NORMAL" },
+        )?;
         let mut upsert = self.db.prepare_cached(
             "INSERT INTO team_ledger VALUES (?1, ?2, ?3, ?4)
              ON CONFLICT DO UPDATE SET standing = ?3, ledger = ?4 WHERE standing != ?3 OR ledger != ?4",
         )?;
-        upsert.execute([session, project, &serde_json::to_string(standing)?, &serde_json::to_string(ledger)?])?;
+        upsert.execute([
+            session,
+            project,
+            &serde_json::to_string(standing)?,
+            &serde_json::to_string(ledger)?,
+        ])?;
         Ok(self.db.pragma_update(None, "synchronous", "NORMAL")?)
     }
 
     /// Keeps the first `time` that it is ever given, and returns that.
     pub fn team_start(&self, time: Time) -> Result<Time> {
-        self.db.execute("INSERT OR IGNORE INTO team_start VALUES (1, ?)", [time.0])?;
-        Ok(Time(self.db.query_row("SELECT time FROM team_start", [], |row| row.get(0))?))
+        self.db
+            .execute("INSERT OR IGNORE INTO team_start VALUES (1, ?)", [time.0])?;
+        Ok(Time(self.db.query_row(
+            "SELECT time FROM team_start",
+            [],
+            |row| row.get(0),
+        )?))
     }
 }

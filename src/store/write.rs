@@ -11,7 +11,7 @@ use super::forget::Forgotten;
 use super::pack::{self, Packed, Row};
 use super::repeats::SeenIds;
 use super::{Store, block, late_counts, sources};
-use crate::event::{Kind, LateCount, Seen};
+use crate::event::{DedupScope, Kind, LateCount};
 
 /// How much was new.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,7 +47,11 @@ pub(super) struct Writing<'a> {
 
 impl Store {
     /// Stores the batches in one transaction, without their repeats.
-    pub fn commit(&mut self, batches: impl IntoIterator<Item = Packed>, added: &mut Added) -> Result<()> {
+    pub fn commit(
+        &mut self,
+        batches: impl IntoIterator<Item = Packed>,
+        added: &mut Added,
+    ) -> Result<()> {
         let result = self.begin().and_then(|mut writing| {
             let (forgotten, mut counted) = (Forgotten::load(&writing.db)?, *added);
             for packed in batches {
@@ -67,14 +71,28 @@ impl Store {
         if self.seen.revision.take() != Some(revision) {
             self.seen = SeenIds::default();
         }
-        Ok(Writing { db, text_folder, files: Vec::new(), seen: &mut self.seen, head, revision })
+        Ok(Writing {
+            db,
+            text_folder,
+            files: Vec::new(),
+            seen: &mut self.seen,
+            head,
+            revision,
+        })
     }
 }
 
 impl Writing<'_> {
     fn add(&mut self, packed: Packed, forgotten: &Forgotten, added: &mut Added) -> Result<()> {
-        let Packed { mut rows, late_counts, mut text, checkpoints } = packed;
-        checkpoints.iter().try_for_each(|checkpoint| sources::save(&self.db, checkpoint))?;
+        let Packed {
+            mut rows,
+            late_counts,
+            mut text,
+            checkpoints,
+        } = packed;
+        checkpoints
+            .iter()
+            .try_for_each(|checkpoint| sources::save(&self.db, checkpoint))?;
         let is_forgotten = |half: &LateCount| matches!(half, LateCount::Request { draft, .. } if forgotten.covers(&draft.context, draft.time));
         for half in late_counts.into_iter().filter(|half| !is_forgotten(half)) {
             late_counts::meet(&self.db, half)?.map(|draft| rows.push(draft));
@@ -82,15 +100,24 @@ impl Writing<'_> {
         // The ids of what is forgotten are kept too, or a fork's copy would bring it back.
         let sessions = self.seen.admit(&self.db, &mut rows)?;
         let links = links(&rows.rows, &sessions, forgotten);
-        rows.rows.retain(|row| !forgotten.covers(&row.context, row.time));
+        rows.rows
+            .retain(|row| !forgotten.covers(&row.context, row.time));
         self.link(links, self.head + rows.rows.len() as u64)?;
         if rows.rows.is_empty() {
             return Ok(());
         }
         // The text of a repeat must not stay behind, where `forget` could not find it.
-        if rows.rows.iter().map(|row| row.text.length as usize).sum::<usize>() != text.size {
+        if rows
+            .rows
+            .iter()
+            .map(|row| row.text.length as usize)
+            .sum::<usize>()
+            != text.size
+        {
             let (all, mut kept) = (zstd::bulk::decompress(&text.bytes, text.size)?, Vec::new());
-            rows.rows.iter_mut().for_each(|row| row.text = row.text.copy(&all, &mut kept));
+            rows.rows
+                .iter_mut()
+                .for_each(|row| row.text = row.text.copy(&all, &mut kept));
             text = pack::compress(&kept)?;
         }
         for row in &mut rows.rows {
@@ -98,7 +125,13 @@ impl Writing<'_> {
             row.seq = self.head;
             added.count(row);
         }
-        self.files.extend(block::insert(&self.db, &self.text_folder, self.head, &rows, &text)?);
+        self.files.extend(block::insert(
+            &self.db,
+            &self.text_folder,
+            self.head,
+            &rows,
+            &text,
+        )?);
         Ok(())
     }
 
@@ -109,7 +142,9 @@ impl Writing<'_> {
                 .prepare_cached("INSERT INTO session_blocks VALUES (?, ?, ?)")?
                 .execute(params![session, last_seq, ids])?;
             self.db
-                .prepare_cached("UPDATE sessions SET last_time = ?2 WHERE id = ?1 AND last_time < ?2")?
+                .prepare_cached(
+                    "UPDATE sessions SET last_time = ?2 WHERE id = ?1 AND last_time < ?2",
+                )?
                 .execute([session, last_time])?;
         }
         Ok(())
@@ -118,9 +153,11 @@ impl Writing<'_> {
     pub fn commit(self) -> Result<()> {
         if !self.files.is_empty() {
             self.files.iter().try_for_each(File::sync_data)?;
-            crate::platform::sync_dir(&self.text_folder)?;
+            crate::os::sync_dir(&self.text_folder)?;
         }
-        self.db.prepare_cached("UPDATE meta SET head = ?, revision = ?")?.execute([self.head, self.revision + 1])?;
+        self.db
+            .prepare_cached("UPDATE meta SET head = ?, revision = ?")?
+            .execute([self.head, self.revision + 1])?;
         self.db.commit()?;
         self.seen.revision = Some(self.revision + 1);
         Ok(())
@@ -134,10 +171,10 @@ fn links(rows: &[Row], sessions: &[i64], forgotten: &Forgotten) -> Links {
     let mut links = Links::default();
     for (row, session) in rows.iter().zip(sessions) {
         let (last_time, ids) = links.entry(*session).or_default();
-        if row.seen != Seen::InStoredSession && !forgotten.covers(&row.context, row.time) {
+        if row.seen != DedupScope::KnownSessionOnly && !forgotten.covers(&row.context, row.time) {
             *last_time = row.time.0.max(*last_time);
         }
-        if row.seen != Seen::Anywhere {
+        if row.seen != DedupScope::Global {
             ids.extend_from_slice(&row.id.short().to_le_bytes());
         }
     }

@@ -11,7 +11,7 @@ use super::api::{AboutProject, Access, Api, Organisation, Trouble};
 use super::login::{Login, Server};
 use super::project_file::ProjectFile;
 use super::wire::{Identified, storable};
-use crate::ship::Failure;
+use crate::http::Failure;
 
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
 const BROWSER_TIME: Duration = Duration::from_secs(15 * 60);
@@ -25,7 +25,12 @@ struct User {
 
 fn login(server: &Server, token: String, user: Option<User>) -> Login {
     let (user_id, email) = user.map(|user| (user.id, user.email)).unzip();
-    Login { token, user_id, email, api_url: server.api_url() }
+    Login {
+        token,
+        user_id,
+        email,
+        api_url: server.api_url(),
+    }
 }
 
 /// The login with its user as the server knows them; `None` if the server no longer accepts it.
@@ -37,7 +42,11 @@ pub fn verify(saved: &Login) -> Result<Option<Login>> {
     let api = Api::of(saved)?;
     match api.get(&["api", "auth", "me"]) {
         Err(Trouble::Server(Failure::Paused(_))) => Ok(None),
-        reply => Ok(Some(login(&api.server, saved.token.clone(), Some(api.read::<Me>(&reply?)?.user)))),
+        reply => Ok(Some(login(
+            &api.server,
+            saved.token.clone(),
+            Some(api.read::<Me>(&reply?)?.user),
+        ))),
     }
 }
 
@@ -49,12 +58,19 @@ pub fn exchange(server: &Server, onboard_token: &str) -> Result<Option<Login>> {
         user: User,
     }
     let api = Api::anonymous(server)?;
-    let reply = api.post(&["api", "auth", "exchange"], &json!({"onboardToken": onboard_token.trim()}))?;
+    let reply = api.post(
+        &["api", "auth", "exchange"],
+        &json!({"onboardToken": onboard_token.trim()}),
+    )?;
     match reply.status.as_u16() {
-        400 => bail!("{server} does not know this token. Copy it again from the dashboard, and check --api-url"),
+        400 => bail!(
+            "{server} does not know this token. Copy it again from the dashboard, and check --api-url"
+        ),
         409 => Ok(None),
         410 => bail!("this token has expired. Get a new one from the dashboard"),
-        _ => Ok(api.read(&reply).map(|Exchanged { token, user }| Some(login(server, token, Some(user))))?),
+        _ => Ok(api
+            .read(&reply)
+            .map(|Exchanged { token, user }| Some(login(server, token, Some(user))))?),
     }
 }
 
@@ -74,7 +90,11 @@ pub fn log_in_by_browser(server: &Server, show: impl FnOnce(&str)) -> Result<Log
     }
     let api = Api::anonymous(server)?;
     let started: Started = api.read(&api.post(&["api", "auth", "cli-request"], &json!({}))?)?;
-    show(crate::ship::client::check_url(&started.auth_url).context("the server named no login page")?.as_str());
+    show(
+        crate::http::client::check_url(&started.auth_url)
+            .context("the server named no login page")?
+            .as_str(),
+    );
     let mut url = server.url(&["api", "auth", "cli-poll"]);
     url.query_pairs_mut().append_pair("state", &started.state);
     let deadline = Instant::now() + BROWSER_TIME;
@@ -84,9 +104,13 @@ pub fn log_in_by_browser(server: &Server, show: impl FnOnce(&str)) -> Result<Log
             Ok(reply) if matches!(reply.status.as_u16(), 404 | 410) => break,
             reply => reply.and_then(|reply| api.read(&reply)).unwrap_or_default(),
         };
-        ensure!(!polled.denied, "the login was denied in the browser. Run `argos setup` to try again");
+        ensure!(
+            !polled.denied,
+            "the login was denied in the browser. Run `argos setup` to try again"
+        );
         if let Some(token) = polled.token {
-            return verify(&login(server, token, None))?.context("the server does not accept its own login");
+            return verify(&login(server, token, None))?
+                .context("the server does not accept its own login");
         }
         std::thread::sleep(POLL_INTERVAL);
     }
@@ -95,7 +119,9 @@ pub fn log_in_by_browser(server: &Server, show: impl FnOnce(&str)) -> Result<Log
 
 pub fn revoke(login: &Login) -> Result<()> {
     let api = Api::of(login)?;
-    Ok(api.read::<serde::de::IgnoredAny>(&api.post(&["api", "auth", "logout"], &json!({}))?).map(drop)?)
+    Ok(api
+        .read::<serde::de::IgnoredAny>(&api.post(&["api", "auth", "logout"], &json!({}))?)
+        .map(drop)?)
 }
 
 /// Creates a project in the first organisation that lets the user, or in a new one if they have none.
@@ -105,14 +131,19 @@ pub fn create_project(api: &Api, name: &str) -> Result<ProjectFile> {
         org: Organisation,
     }
     let (name, organisations) = (storable(name, MAX_PROJECT_NAME), api.organisations()?);
-    let manages = |organisation: &Organisation| matches!(organisation.role.as_deref(), Some("OWNER" | "MANAGER"));
+    let manages = |organisation: &Organisation| {
+        matches!(organisation.role.as_deref(), Some("OWNER" | "MANAGER"))
+    };
     let organisation = match organisations.is_empty() {
         true => api.read::<Created>(&api.post(&["api", "orgs"], &json!({"name": name}))?)?.org,
         false => organisations.into_iter().find(manages).context(
             "only an owner or a manager may create a project. Ask one to run `argos setup` and commit .argos/project.json",
         )?,
     };
-    let reply = api.post(&["api", "orgs", &organisation.slug, "projects"], &json!({"name": name}))?;
+    let reply = api.post(
+        &["api", "orgs", &organisation.slug, "projects"],
+        &json!({"name": name}),
+    )?;
     Ok(ProjectFile {
         project_id: api.read::<AboutProject<Identified>>(&reply)?.project.id,
         org_id: Some(organisation.id),
@@ -134,7 +165,11 @@ pub fn join_project(api: &Api, file: &ProjectFile, folder: &Path) -> Result<bool
             path.display()
         ),
         Access::CannotRead => {
-            let organisation = file.org_id.as_ref().or(file.org_slug.as_ref()).map_or("", String::as_str);
+            let organisation = file
+                .org_id
+                .as_ref()
+                .or(file.org_slug.as_ref())
+                .map_or("", String::as_str);
             let reply = api.post(&["api", "orgs", organisation, "members"], &json!({}))?;
             ensure!(
                 reply.status.is_success(),

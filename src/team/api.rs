@@ -13,8 +13,8 @@ use serde::de::DeserializeOwned;
 use super::login::{Login, Server};
 use super::project_file::Whereabouts;
 use super::wire::Envelope;
-use crate::ship::Failure;
-use crate::ship::client::{self, Reply};
+use crate::http::Failure;
+use crate::http::client::{self, Reply};
 
 /// The slowest upload that is waited for, in bytes a second.
 const SLOWEST_UPLOAD: u64 = 30_000;
@@ -43,8 +43,9 @@ impl From<anyhow::Error> for Trouble {
 impl From<Trouble> for anyhow::Error {
     fn from(trouble: Trouble) -> anyhow::Error {
         let (Trouble::Local(reason)
-        | Trouble::Server(Failure::Retry { reason, .. } | Failure::Paused(reason) | Failure::Refused(reason))) =
-            trouble;
+        | Trouble::Server(
+            Failure::Retry { reason, .. } | Failure::Paused(reason) | Failure::Refused(reason),
+        )) = trouble;
         anyhow::anyhow!(reason)
     }
 }
@@ -85,15 +86,25 @@ pub struct AboutProject<T> {
 
 impl Api {
     pub fn anonymous(server: &Server) -> Result<Api> {
-        Ok(Api { client: client::client(&server.url(&[]), &BTreeMap::new())?, server: server.clone(), token: None })
+        Ok(Api {
+            client: client::client(&server.url(&[]), &BTreeMap::new())?,
+            server: server.clone(),
+            token: None,
+        })
     }
 
     pub fn of(login: &Login) -> Result<Api> {
-        Ok(Api { token: Some(login.token.trim().into()), ..Api::anonymous(&login.server()?)? })
+        Ok(Api {
+            token: Some(login.token.trim().into()),
+            ..Api::anonymous(&login.server()?)?
+        })
     }
 
     fn request(&self, method: Method, url: reqwest::Url) -> RequestBuilder {
-        self.token.iter().fold(self.client.request(method, url), RequestBuilder::bearer_auth)
+        self.token.iter().fold(
+            self.client.request(method, url),
+            RequestBuilder::bearer_auth,
+        )
     }
 
     pub fn get(&self, path: &[&str]) -> Result<Reply, Trouble> {
@@ -113,19 +124,30 @@ impl Api {
             Failure::Retry { reason, after } => self.retry(reason, after),
             other => Trouble::Server(other),
         })?;
-        self.check(reply.status.as_u16(), reply.retry_after).map(|()| reply)
+        self.check(reply.status.as_u16(), reply.retry_after)
+            .map(|()| reply)
     }
 
     fn retry(&self, reason: String, after: Option<Duration>) -> Trouble {
-        Trouble::Server(Failure::Retry { reason: format!("{}: {reason}", self.server), after })
+        Trouble::Server(Failure::Retry {
+            reason: format!("{}: {reason}", self.server),
+            after,
+        })
     }
 
     /// The answers that concern every request.
     fn check(&self, status: u16, retry_after: Option<Duration>) -> Result<(), Trouble> {
-        let paused = |reason| Err(Trouble::Server(Failure::Paused(format!("{} {reason}", self.server))));
+        let paused = |reason| {
+            Err(Trouble::Server(Failure::Paused(format!(
+                "{} {reason}",
+                self.server
+            ))))
+        };
         match status {
             401 => paused("no longer accepts the login. Run `argos setup` to log in again"),
-            300..=399 => paused("redirects, and a token follows no redirect. Run `argos setup --api-url NEW_ADDRESS`"),
+            300..=399 => paused(
+                "redirects, and a token follows no redirect. Run `argos setup --api-url NEW_ADDRESS`",
+            ),
             429 => Err(self.retry("it asks for a pause".into(), retry_after)),
             _ => Ok(()),
         }
@@ -134,10 +156,17 @@ impl Api {
     /// The body of a reply that should have been a success.
     pub fn read<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T, Trouble> {
         if !reply.status.is_success() {
-            return Err(Trouble::Local(format!("{} answered {}", self.server, reply.status)));
+            return Err(Trouble::Local(format!(
+                "{} answered {}",
+                self.server, reply.status
+            )));
         }
-        serde_json::from_slice(&reply.body)
-            .map_err(|_| Trouble::Local(format!("{} did not answer as an Argos server does", self.server)))
+        serde_json::from_slice(&reply.body).map_err(|_| {
+            Trouble::Local(format!(
+                "{} did not answer as an Argos server does",
+                self.server
+            ))
+        })
     }
 
     pub fn organisations(&self) -> Result<Vec<Organisation>, Trouble> {
@@ -158,12 +187,22 @@ impl Api {
         let org_id = match reply.status.as_u16() {
             403 => return Ok(Access::CannotRead),
             404 => return Ok(Access::NoSuchProject),
-            500.. => return Err(self.retry(format!("it answered {}", reply.status), reply.retry_after)),
+            500.. => {
+                return Err(self.retry(format!("it answered {}", reply.status), reply.retry_after));
+            }
             _ => self.read::<AboutProject<Project>>(&reply)?.project.org_id,
         };
-        let organisation = self.organisations()?.into_iter().find(|organisation| organisation.id == org_id);
-        let reads =
-            |Organisation { slug, .. }| Access::Reads(Whereabouts { id: project_id.into(), org_id, org_slug: slug });
+        let organisation = self
+            .organisations()?
+            .into_iter()
+            .find(|organisation| organisation.id == org_id);
+        let reads = |Organisation { slug, .. }| {
+            Access::Reads(Whereabouts {
+                id: project_id.into(),
+                org_id,
+                org_slug: slug,
+            })
+        };
         Ok(organisation.map_or(Access::CannotRead, reads))
     }
 
@@ -182,18 +221,32 @@ impl Api {
                 return if never_left {
                     Err(self.retry(reason, None))
                 } else {
-                    Ok(Posted::Unknown { reason, has_ended: false })
+                    Ok(Posted::Unknown {
+                        reason,
+                        has_ended: false,
+                    })
                 };
             }
         };
         let status = response.status();
-        let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        let seconds = response
+            .headers()
+            .get(RETRY_AFTER)
+            .and_then(|value| value.to_str().ok()?.parse().ok());
         self.check(status.as_u16(), seconds.map(Duration::from_secs))?;
         Ok(match status.as_u16() {
-            202 => Posted::Accepted(response.json().ok().map(|about: AboutProject<_>| about.project)),
+            202 => Posted::Accepted(
+                response
+                    .json()
+                    .ok()
+                    .map(|about: AboutProject<_>| about.project),
+            ),
             code @ 400..=499 => Posted::Refused(code),
             // After a 502 or a 504, only the proxy is known to have given up.
-            code => Posted::Unknown { reason: format!("it answered {status}"), has_ended: matches!(code, 500 | 503) },
+            code => Posted::Unknown {
+                reason: format!("it answered {status}"),
+                has_ended: matches!(code, 500 | 503),
+            },
         })
     }
 }

@@ -12,10 +12,10 @@ use super::folders::{folder_to_enrol, project_file_folder, real, site_of};
 use super::login::{Login, Server};
 use super::project_file::ProjectFile;
 use super::{read_json, write_json};
-use crate::config::Home;
 use crate::event::Time;
-use crate::lock::Lock;
-use crate::platform::Readers;
+use crate::os::Home;
+use crate::os::Readers;
+use crate::os::lock::Lock;
 use crate::store::team::Site;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -82,7 +82,9 @@ impl Enrolments {
     /// Those that the login's token may be used for.
     pub fn on(home: &Home, server: &Server) -> Result<Enrolments> {
         let mut enrolments = Enrolments::load(home)?;
-        enrolments.projects.retain(|enrolment| enrolment.is_on(server));
+        enrolments
+            .projects
+            .retain(|enrolment| enrolment.is_on(server));
         Ok(enrolments)
     }
 
@@ -98,19 +100,25 @@ impl Enrolments {
     }
 
     pub fn at(&self, folder: &Path) -> Option<&Enrolment> {
-        self.projects.iter().find(|enrolment| enrolment.folder == folder)
+        self.projects
+            .iter()
+            .find(|enrolment| enrolment.folder == folder)
     }
 
     pub fn add(&mut self, enrolment: Enrolment) {
         self.stopped.retain(|folder| *folder != enrolment.folder);
-        self.projects.retain(|other| other.folder != enrolment.folder);
+        self.projects
+            .retain(|other| other.folder != enrolment.folder);
         self.projects.push(enrolment);
     }
 
     /// Stops the enrolment that covers `cwd`, and returns it.
     pub fn stop(&mut self, cwd: &Path) -> Option<Enrolment> {
         let enrolment = self.covering(&site_of(cwd)).cloned();
-        let folder = enrolment.as_ref().map_or_else(|| folder_to_enrol(cwd), |enrolment| enrolment.folder.clone());
+        let folder = enrolment.as_ref().map_or_else(
+            || folder_to_enrol(cwd),
+            |enrolment| enrolment.folder.clone(),
+        );
         self.projects.retain(|other| other.folder != folder);
         self.stopped.retain(|other| *other != folder);
         self.stopped.push(folder);
@@ -119,44 +127,74 @@ impl Enrolments {
 
     pub fn is_stopped(&self, cwd: &Path) -> bool {
         let folder = folder_to_enrol(cwd);
-        self.at(&folder).is_none() && self.stopped.iter().any(|stopped| folder.starts_with(stopped))
+        self.at(&folder).is_none()
+            && self
+                .stopped
+                .iter()
+                .any(|stopped| folder.starts_with(stopped))
     }
 
     /// The enrolment of a session that began at `site`. It does not reach into another repository or project.
     pub fn covering(&self, site: &Site) -> Option<&Enrolment> {
         let folder = real(Path::new(&site.folder));
-        let around = self.projects.iter().filter(|enrolment| folder.starts_with(&enrolment.folder));
+        let around = self
+            .projects
+            .iter()
+            .filter(|enrolment| folder.starts_with(&enrolment.folder));
         let enrolment = around.max_by_key(|enrolment| enrolment.folder.as_os_str().len())?;
-        let is_inner = |other: &Path| other != enrolment.folder && other.starts_with(&enrolment.folder);
-        let is_other_project =
-            |inner: &Path| ProjectFile::load(inner).ok().is_none_or(|file| file.project_id != enrolment.project_id);
-        let is_apart = site.repository.as_ref().is_some_and(|repository| is_inner(&real(Path::new(repository))))
-            || self.stopped.iter().any(|stopped| is_inner(stopped) && folder.starts_with(stopped))
-            || ProjectFile::folder_of(&folder).is_some_and(|inner| is_inner(inner) && is_other_project(inner));
+        let is_inner =
+            |other: &Path| other != enrolment.folder && other.starts_with(&enrolment.folder);
+        let is_other_project = |inner: &Path| {
+            ProjectFile::load(inner)
+                .ok()
+                .is_none_or(|file| file.project_id != enrolment.project_id)
+        };
+        let is_apart = site
+            .repository
+            .as_ref()
+            .is_some_and(|repository| is_inner(&real(Path::new(repository))))
+            || self
+                .stopped
+                .iter()
+                .any(|stopped| is_inner(stopped) && folder.starts_with(stopped))
+            || ProjectFile::folder_of(&folder)
+                .is_some_and(|inner| is_inner(inner) && is_other_project(inner));
         (!is_apart).then_some(enrolment)
     }
 }
 
 /// Enrols the project where a hook fired, if its server is the login's own and the user has not decided otherwise.
 pub fn enrol_by_hook(home: &Home, cwd: &Path, session: &str, time: Time) -> Result<()> {
-    let Some(file_folder) = &project_file_folder(cwd) else { return Ok(()) };
-    let Some(login) = Login::load(home)? else { return Ok(()) };
+    let Some(file_folder) = &project_file_folder(cwd) else {
+        return Ok(());
+    };
+    let Some(login) = Login::load(home)? else {
+        return Ok(());
+    };
     let (file, server) = (ProjectFile::load(file_folder)?, login.server()?);
     let logged_in = Time::from(std::fs::metadata(Login::file(home))?.modified()?);
     if time < logged_in || file.server()?.is_some_and(|named| named != server) {
         return Ok(());
     }
     let first_session = Some((session.into(), logged_in));
-    let enrolment = Enrolment { enrolled: time, first_session, ..Enrolment::new(cwd, file_folder, &file, &server) };
+    let enrolment = Enrolment {
+        enrolled: time,
+        first_session,
+        ..Enrolment::new(cwd, file_folder, &file, &server)
+    };
     // A repository nested in a project is not part of it.
     if real(Path::new(&site_of(file_folder).folder)) != enrolment.folder {
         return Ok(());
     }
     Enrolments::change(home, |enrolments| {
-        let is_decided =
-            enrolments.projects.iter().any(|other| other.folder == enrolment.folder && other.is_on(&server))
-                || enrolments.covering(&site_of(cwd)).is_some_and(|other| other.is_on(&server))
-                || enrolments.is_stopped(cwd);
+        let is_decided = enrolments
+            .projects
+            .iter()
+            .any(|other| other.folder == enrolment.folder && other.is_on(&server))
+            || enrolments
+                .covering(&site_of(cwd))
+                .is_some_and(|other| other.is_on(&server))
+            || enrolments.is_stopped(cwd);
         if !is_decided {
             enrolments.add(enrolment);
         }

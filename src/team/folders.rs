@@ -8,16 +8,24 @@ use crate::store::team::Site;
 
 /// The folder of the project file that holds at `cwd`. A worktree lacks one that is not committed yet.
 pub fn project_file_folder(cwd: &Path) -> Option<PathBuf> {
-    let in_main_checkout = || ProjectFile::folder_of(Path::new(&site_of(cwd).folder)).map(Path::to_owned);
-    ProjectFile::folder_of(cwd).map(Path::to_owned).or_else(in_main_checkout)
+    let in_main_checkout =
+        || ProjectFile::folder_of(Path::new(&site_of(cwd).folder)).map(Path::to_owned);
+    ProjectFile::folder_of(cwd)
+        .map(Path::to_owned)
+        .or_else(in_main_checkout)
 }
 
 /// The project file's folder or the repository, whichever is the nearer to `cwd`, in the main checkout.
 pub fn folder_to_enrol(cwd: &Path) -> PathBuf {
     let project = project_at(cwd);
-    let checkout = project.repository.is_some().then(|| Path::new(&project.checkout));
+    let checkout = project
+        .repository
+        .is_some()
+        .then(|| Path::new(&project.checkout));
     let tops = checkout.into_iter().chain(ProjectFile::folder_of(cwd));
-    real(Path::new(&site_of(tops.max_by_key(|top| top.as_os_str().len()).unwrap_or(cwd)).folder))
+    real(Path::new(
+        &site_of(tops.max_by_key(|top| top.as_os_str().len()).unwrap_or(cwd)).folder,
+    ))
 }
 
 pub fn project_at(folder: &Path) -> Project {
@@ -26,19 +34,38 @@ pub fn project_at(folder: &Path) -> Project {
 
 pub fn site_of(folder: &Path) -> Site {
     let project = project_at(folder);
-    site(&folder.to_string_lossy(), Some(&project.checkout), project.repository.as_deref())
+    site(
+        &folder.to_string_lossy(),
+        Some(&project.checkout),
+        project.repository.as_deref(),
+    )
 }
 
 /// Moves a folder of a worktree to its place in the main checkout.
 pub fn site(cwd: &str, checkout: Option<&str>, repository: Option<&str>) -> Site {
     let moved = || Some(Path::new(repository?).join(Path::new(cwd).strip_prefix(checkout?).ok()?));
-    let folder = moved().map_or(cwd.into(), |path| crate::project::normalize(&path).to_string_lossy().into());
-    Site { folder, repository: repository.map(str::to_owned) }
+    let folder = moved().map_or(cwd.into(), |path| {
+        crate::project::normalize(&path).to_string_lossy().into()
+    });
+    Site {
+        folder,
+        repository: repository.map(str::to_owned),
+    }
 }
 
 /// Without symbolic links, as far as the path still exists.
 pub fn real(path: &Path) -> PathBuf {
-    let resolved = |above: &Path| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?));
-    let existing = path.ancestors().filter(|above| above.is_absolute()).find_map(resolved);
+    let resolved = |above: &Path| {
+        Some(
+            above
+                .canonicalize()
+                .ok()?
+                .join(path.strip_prefix(above).ok()?),
+        )
+    };
+    let existing = path
+        .ancestors()
+        .filter(|above| above.is_absolute())
+        .find_map(resolved);
     crate::project::normalize(existing.as_deref().unwrap_or(path))
 }

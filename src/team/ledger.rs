@@ -74,10 +74,22 @@ pub struct Contents {
 
 impl From<Stored> for Contents {
     fn from(stored: Stored) -> Contents {
-        let rows: Vec<_> = stored.usage_timeline.iter().map(wire::StoredRow::key).collect();
-        let times = rows.iter().map(|row| Time(row.0)).chain(stored.messages.iter().map(|message| message.timestamp));
+        let rows: Vec<_> = stored
+            .usage_timeline
+            .iter()
+            .map(wire::StoredRow::key)
+            .collect();
+        let times = rows
+            .iter()
+            .map(|row| Time(row.0))
+            .chain(stored.messages.iter().map(|message| message.timestamp));
         let span = times.clone().min().zip(times.max());
-        Contents { events: stored.event_count, messages: wire::digest(&stored.messages), rows, span }
+        Contents {
+            events: stored.event_count,
+            messages: wire::digest(&stored.messages),
+            rows,
+            span,
+        }
     }
 }
 
@@ -100,14 +112,21 @@ impl Ledger {
     /// Whether the flight has made it into `now`: its event, and all that it carried.
     pub fn arrival(&self, flight: &Flight, now: &Contents) -> (bool, bool) {
         let mut surplus: HashMap<RowKey, i64> = flight.rows.iter().map(|&row| (row, 0)).collect();
-        for (rows, sign) in [(&now.rows, 1), (&self.contents.rows, -1), (&flight.rows, -1)] {
+        for (rows, sign) in [
+            (&now.rows, 1),
+            (&self.contents.rows, -1),
+            (&flight.rows, -1),
+        ] {
             for row in rows {
                 surplus.entry(*row).and_modify(|count| *count += sign);
             }
         }
         let has_event = flight.is_accepted || now.events > self.contents.events;
         let has_rows = surplus.values().all(|&count| count >= 0);
-        (has_event, has_event && has_rows && flight.messages.is_none_or(|digest| digest == now.messages))
+        (
+            has_event,
+            has_event && has_rows && flight.messages.is_none_or(|digest| digest == now.messages),
+        )
     }
 
     /// Counts a flight as arrived without having seen it. Messages can be sent twice, so they need a 202.
@@ -123,20 +142,34 @@ impl Ledger {
     /// Turns and calls cannot be read back. Events beyond those that the usage and messages explain
     /// stand for the next ones, if a lost store could have told them.
     pub fn infer_told(&mut self, marks: &[Mark], lost_until: Time) {
-        let (explained, later): (Vec<_>, Vec<_>) = marks.iter().partition(|mark| mark.time <= self.told_until);
+        let (explained, later): (Vec<_>, Vec<_>) =
+            marks.iter().partition(|mark| mark.time <= self.told_until);
         let surplus = (self.contents.events as usize).saturating_sub(explained.len());
-        self.told.extend(later.iter().filter(|mark| mark.time <= lost_until).take(surplus).map(|mark| mark.id));
+        self.told.extend(
+            later
+                .iter()
+                .filter(|mark| mark.time <= lost_until)
+                .take(surplus)
+                .map(|mark| mark.id),
+        );
     }
 
     pub fn may_leave(&self, time: Time) -> bool {
         self.since.is_some_and(|since| time >= since)
-            || self.shared.iter().any(|&(from, to)| (from..=to).contains(&time))
+            || self
+                .shared
+                .iter()
+                .any(|&(from, to)| (from..=to).contains(&time))
     }
 
     /// Takes up the enrolment's time. A project that was stopped and enrolled again has a new one.
     pub fn allow(&mut self, since: Time) {
         let before = self.since.replace(since);
-        if let Some((from, to)) = self.contents.span.filter(|_| before.is_none_or(|before| before < since)) {
+        if let Some((from, to)) = self
+            .contents
+            .span
+            .filter(|_| before.is_none_or(|before| before < since))
+        {
             self.shared.push((before.unwrap_or(from), to));
         }
     }

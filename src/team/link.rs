@@ -10,8 +10,8 @@ use super::api::{Access, Api, Posted, Trouble};
 use super::enrolment::Enrolment;
 use super::login::Login;
 use super::wire::{Envelope, Stored};
-use crate::config::{Home, variable};
 use crate::event::Time;
+use crate::os::{Home, variable};
 use crate::store::Store;
 
 const ACCESS_LIFETIME: Duration = Duration::from_secs(10);
@@ -48,9 +48,17 @@ pub enum ReadBack {
 impl Link {
     pub fn new(home: &Home, login: &Login, store: &Store, sends_text: bool) -> Result<Link> {
         let (api, upload_stamp) = (Api::of(login)?, home.argos.join("team-uploaded"));
-        let seconds = variable("ARGOS_TEAM_SETTLE_SECONDS").map(|seconds| seconds.parse::<f64>()).transpose();
-        let usual = if api.server.is_on_this_machine() { LOCAL_SETTLE_SECONDS } else { SETTLE_SECONDS };
-        let seconds = seconds.context("ARGOS_TEAM_SETTLE_SECONDS must be a number")?.unwrap_or(usual);
+        let seconds = variable("ARGOS_TEAM_SETTLE_SECONDS")
+            .map(|seconds| seconds.parse::<f64>())
+            .transpose();
+        let usual = if api.server.is_on_this_machine() {
+            LOCAL_SETTLE_SECONDS
+        } else {
+            SETTLE_SECONDS
+        };
+        let seconds = seconds
+            .context("ARGOS_TEAM_SETTLE_SECONDS must be a number")?
+            .unwrap_or(usual);
         let uploaded = std::fs::metadata(&upload_stamp).and_then(|stamp| stamp.modified());
         Ok(Link {
             sends_text,
@@ -65,16 +73,26 @@ impl Link {
     }
 
     pub fn access(&mut self, project_id: &str) -> Result<Access, Trouble> {
-        if let Some((_, access)) = self.access.get(project_id).filter(|(time, _)| time.elapsed() < ACCESS_LIFETIME) {
+        if let Some((_, access)) = self
+            .access
+            .get(project_id)
+            .filter(|(time, _)| time.elapsed() < ACCESS_LIFETIME)
+        {
             return Ok(access.clone());
         }
         let access = self.api.access(project_id)?;
-        self.access.insert(project_id.into(), (Instant::now(), access.clone()));
+        self.access
+            .insert(project_id.into(), (Instant::now(), access.clone()));
         Ok(access)
     }
 
     /// A stale slug and lost access both look like an absent session, so `is_expected` has both checked.
-    pub fn read_back(&mut self, project_id: &str, session: &str, is_expected: bool) -> Result<ReadBack, Trouble> {
+    pub fn read_back(
+        &mut self,
+        project_id: &str,
+        session: &str,
+        is_expected: bool,
+    ) -> Result<ReadBack, Trouble> {
         match self.read_once(project_id, session)? {
             ReadBack::Absent if is_expected => {}
             ReadBack::Foreign => {}
@@ -90,7 +108,9 @@ impl Link {
             Access::CannotRead => return Ok(ReadBack::Forbidden),
             Access::NoSuchProject => return Err(Trouble::Local(refusal(404))),
         };
-        let reply = self.api.get(&["api", "orgs", &slug, "dashboard", "sessions", session])?;
+        let reply = self
+            .api
+            .get(&["api", "orgs", &slug, "dashboard", "sessions", session])?;
         let says_too_large = || memchr::memmem::find(&reply.body, b"PAYLOAD_TOO_LARGE").is_some();
         Ok(match reply.status.as_u16() {
             404 => ReadBack::Absent,
@@ -98,18 +118,31 @@ impl Link {
             413 | 500 if says_too_large() => ReadBack::TooLarge,
             _ => {
                 let stored: Stored = self.api.read(&reply)?;
-                let is_ours = stored.project.id == project_id && self.user_id.iter().all(|id| *id == stored.user_id);
-                if is_ours { ReadBack::Found(stored) } else { ReadBack::Foreign }
+                let is_ours = stored.project.id == project_id
+                    && self.user_id.iter().all(|id| *id == stored.user_id);
+                if is_ours {
+                    ReadBack::Found(stored)
+                } else {
+                    ReadBack::Foreign
+                }
             }
         })
     }
 
-    pub fn upload(&mut self, enrolment: &Enrolment, envelope: &Envelope) -> Result<Posted, Trouble> {
+    pub fn upload(
+        &mut self,
+        enrolment: &Enrolment,
+        envelope: &Envelope,
+    ) -> Result<Posted, Trouble> {
         let project_id = &enrolment.project_id;
-        if let Some((_, status)) = self.refusals.get(project_id).filter(|(time, _)| time.elapsed() < ACCESS_LIFETIME) {
+        if let Some((_, status)) = self
+            .refusals
+            .get(project_id)
+            .filter(|(time, _)| time.elapsed() < ACCESS_LIFETIME)
+        {
             return Ok(Posted::Refused(*status));
         }
-        let stamp = crate::platform::private_file().open(&self.upload_stamp);
+        let stamp = crate::os::private_file().open(&self.upload_stamp);
         stamp
             .and_then(|stamp| stamp.set_modified(SystemTime::now()))
             .with_context(|| format!("cannot write {}", self.upload_stamp.display()))?;
@@ -124,7 +157,8 @@ impl Link {
                 }
             }
             Posted::Refused(status @ (403 | 404)) => {
-                self.refusals.insert(project_id.clone(), (Instant::now(), *status));
+                self.refusals
+                    .insert(project_id.clone(), (Instant::now(), *status));
             }
             _ => {}
         }

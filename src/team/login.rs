@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{read_json, write_json};
-use crate::config::Home;
-use crate::platform::Readers;
+use crate::os::Home;
+use crate::os::Readers;
 
 const HOSTED: &str = "https://www.argos-ai.xyz";
 
@@ -25,16 +25,31 @@ impl Server {
 
     /// Every name of the hosted service stands for its one address.
     pub fn parse(text: &str) -> Result<Server> {
-        let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.context("a server's address must be a URL that starts with http:// or https://")?;
-        ensure!(url.username().is_empty() && url.password().is_none(), "a server's address cannot hold a password");
-        let is_hosted = url.domain().is_some_and(|host| host == "argos-ai.xyz" || host.ends_with(".argos-ai.xyz"));
-        Ok(if is_hosted { Server::hosted() } else { Server(url) })
+        let url = Url::parse(text.trim())
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url =
+            url.context("a server's address must be a URL that starts with http:// or https://")?;
+        ensure!(
+            url.username().is_empty() && url.password().is_none(),
+            "a server's address cannot hold a password"
+        );
+        let is_hosted = url
+            .domain()
+            .is_some_and(|host| host == "argos-ai.xyz" || host.ends_with(".argos-ai.xyz"));
+        Ok(if is_hosted {
+            Server::hosted()
+        } else {
+            Server(url)
+        })
     }
 
     /// The server that a file's `apiUrl` names. An empty one and the hosted one count as unset.
     pub fn named(api_url: Option<&str>) -> Result<Option<Server>> {
-        let server = api_url.filter(|url| !url.trim().is_empty()).map(Server::parse).transpose()?;
+        let server = api_url
+            .filter(|url| !url.trim().is_empty())
+            .map(Server::parse)
+            .transpose()?;
         Ok(server.filter(|server| *server != Server::hosted()))
     }
 
@@ -50,7 +65,10 @@ impl Server {
     /// Each part is escaped, so that no id can lead to another path.
     pub fn url(&self, parts: &[&str]) -> Url {
         let mut url = self.0.clone();
-        url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().extend(parts);
+        url.path_segments_mut()
+            .expect("an HTTP URL has a path")
+            .pop_if_empty()
+            .extend(parts);
         url
     }
 }
@@ -84,7 +102,10 @@ impl Login {
     }
 
     pub fn load(home: &Home) -> Result<Option<Login>> {
-        read_json(&Login::file(home), "Run `argos logout`, and then `argos setup`")
+        read_json(
+            &Login::file(home),
+            "Run `argos logout`, and then `argos setup`",
+        )
     }
 
     pub fn save(&self, home: &Home) -> Result<()> {
@@ -95,8 +116,8 @@ impl Login {
     /// The TypeScript CLI left the file readable by everyone.
     pub fn keep_private(home: &Home) -> Result<()> {
         let path = Login::file(home);
-        if std::fs::metadata(&path).is_ok_and(|metadata| crate::platform::is_shared(&metadata)) {
-            crate::platform::write_atomically(&path, &std::fs::read(&path)?, Readers::Owner)
+        if std::fs::metadata(&path).is_ok_and(|metadata| crate::os::is_shared(&metadata)) {
+            crate::os::write_atomically(&path, &std::fs::read(&path)?, Readers::Owner)
                 .with_context(|| format!("cannot make {} private", path.display()))?;
         }
         Ok(())
@@ -104,7 +125,8 @@ impl Login {
 
     /// The server that issued the token.
     pub fn server(&self) -> Result<Server> {
-        let named = Server::named(self.api_url.as_deref()).context("cannot use `apiUrl` in the login, config.json")?;
+        let named = Server::named(self.api_url.as_deref())
+            .context("cannot use `apiUrl` in the login, config.json")?;
         Ok(named.unwrap_or_else(Server::hosted))
     }
 

@@ -35,13 +35,28 @@ pub struct Conversation {
 impl Conversation {
     pub fn add(&mut self, event: Event) {
         let (tool_limit, spoken_limit) = LIMITS[self.step];
-        let spoken = |role, text: &str| Message { role, content: storable(text, spoken_limit), ..Message::default() };
+        let spoken = |role, text: &str| Message {
+            role,
+            content: storable(text, spoken_limit),
+            ..Message::default()
+        };
         let message = match event.body {
-            Body::Prompt(Prompt { slash_command: Some(name), text, .. }) => {
-                let arguments = text.as_deref().and_then(|text| text.split_once(char::is_whitespace));
-                spoken(Role::Human, &slash_command(&name, arguments.unwrap_or_default().1))
+            Body::Prompt(Prompt {
+                slash_command: Some(name),
+                text,
+                ..
+            }) => {
+                let arguments = text
+                    .as_deref()
+                    .and_then(|text| text.split_once(char::is_whitespace));
+                spoken(
+                    Role::Human,
+                    &slash_command(&name, arguments.unwrap_or_default().1),
+                )
             }
-            Body::Prompt(Prompt { text: Some(text), .. }) => spoken(Role::Human, &text),
+            Body::Prompt(Prompt {
+                text: Some(text), ..
+            }) => spoken(Role::Human, &text),
             Body::Reply(reply) => match reply.text {
                 Some(text) => spoken(Role::Assistant, &text),
                 None => return,
@@ -59,11 +74,17 @@ impl Conversation {
                 message
             }
             Body::ToolResult(result) => {
-                let Some(call) = self.open_calls.remove(&result.call_id).map(|index| &mut self.messages[index]) else {
+                let Some(call) = self
+                    .open_calls
+                    .remove(&result.call_id)
+                    .map(|index| &mut self.messages[index])
+                else {
                     return;
                 };
                 call.content = storable(result.output.as_deref().unwrap_or_default(), tool_limit);
-                let duration = result.duration_ms.unwrap_or(event.time.since(call.timestamp));
+                let duration = result
+                    .duration_ms
+                    .unwrap_or(event.time.since(call.timestamp));
                 call.duration_ms = Some(duration.min(MAX_NUMBER) as i64);
                 let bytes = call.content.len();
                 return self.grow(bytes);
@@ -71,7 +92,11 @@ impl Conversation {
             _ => return,
         };
         let bytes = size(&message);
-        self.messages.push(Message { timestamp: event.time, sequence: self.messages.len() as i64, ..message });
+        self.messages.push(Message {
+            timestamp: event.time,
+            sequence: self.messages.len() as i64,
+            ..message
+        });
         self.grow(bytes);
     }
 
@@ -93,9 +118,16 @@ impl Conversation {
             self.step += 1;
             let (tool_limit, spoken_limit) = LIMITS[self.step];
             for message in &mut self.messages {
-                let limit = if message.role == Role::Tool { tool_limit } else { spoken_limit };
+                let limit = if message.role == Role::Tool {
+                    tool_limit
+                } else {
+                    spoken_limit
+                };
                 message.content = storable(&message.content, limit);
-                message.tool_input = message.tool_input.take().map(|input| storable_input(input, limit));
+                message.tool_input = message
+                    .tool_input
+                    .take()
+                    .map(|input| storable_input(input, limit));
             }
         }
     }
@@ -116,11 +148,19 @@ impl Conversation {
 
 /// The form in which the dashboard counts a slash command.
 fn slash_command(name: &str, arguments: &str) -> String {
-    let arguments =
-        if arguments.is_empty() { String::new() } else { format!("\n<command-args>{arguments}</command-args>") };
-    format!("<command-message>{name}</command-message>\n<command-name>/{name}</command-name>{arguments}")
+    let arguments = if arguments.is_empty() {
+        String::new()
+    } else {
+        format!("\n<command-args>{arguments}</command-args>")
+    };
+    format!(
+        "<command-message>{name}</command-message>\n<command-name>/{name}</command-name>{arguments}"
+    )
 }
 
 fn size(message: &Message) -> usize {
-    serde_json::to_vec(message).expect("a message is plain data").len() + READ_BACK_BYTES
+    serde_json::to_vec(message)
+        .expect("a message is plain data")
+        .len()
+        + READ_BACK_BYTES
 }

@@ -7,7 +7,6 @@
 pub mod account;
 pub mod api;
 pub mod enrolment;
-mod files;
 pub mod folders;
 mod ledger;
 mod link;
@@ -28,10 +27,11 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use crate::config::{Config, Content, Home};
-use crate::ship::Route;
+use crate::config::{Config, Content};
+use crate::os::Home;
+use crate::os::{read_json, write_json};
+use crate::sinks::Route;
 use enrolment::Enrolments;
-pub(crate) use files::{read_json, write_json};
 use login::Login;
 pub use status::{Finding, ProjectStatus, Status, status};
 

@@ -11,7 +11,7 @@ use serde_with::skip_serializing_none;
 
 use super::login::Server;
 use super::{read_json, write_json};
-use crate::platform::Readers;
+use crate::os::Readers;
 
 const NAME: &str = ".argos/project.json";
 const REMEDY: &str = "Restore it from git, or remove it to create a new project";
@@ -37,7 +37,10 @@ impl ProjectFile {
 
     /// The nearest folder that has one: `start`, or one of nine above it.
     pub fn folder_of(start: &Path) -> Option<&Path> {
-        start.ancestors().take(10).find(|folder| ProjectFile::path(folder).is_file())
+        start
+            .ancestors()
+            .take(10)
+            .find(|folder| ProjectFile::path(folder).is_file())
     }
 
     pub fn load(folder: &Path) -> Result<ProjectFile> {
@@ -50,7 +53,8 @@ impl ProjectFile {
     }
 
     pub fn server(&self) -> Result<Option<Server>> {
-        Server::named(self.api_url.as_deref()).with_context(|| format!("cannot use `apiUrl` in {NAME}"))
+        Server::named(self.api_url.as_deref())
+            .with_context(|| format!("cannot use `apiUrl` in {NAME}"))
     }
 
     pub fn name(&self) -> &str {
@@ -75,13 +79,16 @@ impl Whereabouts {
         }
         // The TypeScript CLI locks the file with this folder.
         let lock = path.with_extension("json.lock");
-        let age = fs::metadata(&lock).and_then(|lock| lock.modified()).ok().and_then(|time| time.elapsed().ok());
+        let age = fs::metadata(&lock)
+            .and_then(|lock| lock.modified())
+            .ok()
+            .and_then(|time| time.elapsed().ok());
         if fs::create_dir(&lock).is_err() && age.is_none_or(|age| age < STALE_LOCK) {
             return Ok(());
         }
-        let written = self
-            .corrected(path)
-            .and_then(|keys| keys.map_or(Ok(()), |keys| write_json(path, &keys, Readers::Unchanged)));
+        let written = self.corrected(path).and_then(|keys| {
+            keys.map_or(Ok(()), |keys| write_json(path, &keys, Readers::Unchanged))
+        });
         fs::remove_dir(&lock)?;
         written
     }

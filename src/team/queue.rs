@@ -36,12 +36,23 @@ impl<'a> Enrolled<'a> {
             .collect()
     }
 
-    fn of(store: &Store, enrolments: &'a Enrolments, family: Family) -> Result<Option<Enrolled<'a>>> {
-        let has_news =
-            |enrolment: &&Enrolment| family.last_time > Time(0) && family.last_time >= enrolment.since(&family.session);
-        let Some(enrolment) = enrolments.covering(&family.site).filter(has_news) else { return Ok(None) };
+    fn of(
+        store: &Store,
+        enrolments: &'a Enrolments,
+        family: Family,
+    ) -> Result<Option<Enrolled<'a>>> {
+        let has_news = |enrolment: &&Enrolment| {
+            family.last_time > Time(0) && family.last_time >= enrolment.since(&family.session)
+        };
+        let Some(enrolment) = enrolments.covering(&family.site).filter(has_news) else {
+            return Ok(None);
+        };
         let standing = store.team_standing(&enrolment.project_id, &family.session)?;
-        Ok(Some(Enrolled { family, enrolment, standing }))
+        Ok(Some(Enrolled {
+            family,
+            enrolment,
+            standing,
+        }))
     }
 
     pub fn is_behind(&self) -> bool {
@@ -73,7 +84,9 @@ impl Entry {
     }
 
     pub fn fail(&mut self, reason: String) {
-        self.next_step = Some(Time(Time::now().0 + (FIRST_BACKOFF << self.failures.min(16)).min(MAX_BACKOFF)));
+        self.next_step = Some(Time(
+            Time::now().0 + (FIRST_BACKOFF << self.failures.min(16)).min(MAX_BACKOFF),
+        ));
         (self.failures, self.trouble) = (self.failures + 1, Some(reason));
     }
 }
@@ -84,32 +97,56 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn add(&mut self, Enrolled { family, enrolment, .. }: Enrolled) -> &mut Entry {
-        let new = || Entry { enrolment: enrolment.clone(), ..Entry::default() };
+    pub fn add(
+        &mut self,
+        Enrolled {
+            family, enrolment, ..
+        }: Enrolled,
+    ) -> &mut Entry {
+        let new = || Entry {
+            enrolment: enrolment.clone(),
+            ..Entry::default()
+        };
         let entry = self.entries.entry(family.session).or_insert_with(new);
         entry.seq = family.last_seq;
         entry
     }
 
     /// Takes note of the events after the cursor.
-    pub fn follow(&mut self, store: &mut Store, enrolments: &Enrolments, events: &[Event]) -> Result<()> {
+    pub fn follow(
+        &mut self,
+        store: &mut Store,
+        enrolments: &Enrolments,
+        events: &[Event],
+    ) -> Result<()> {
         let mut by_session: BTreeMap<&str, Vec<&Event>> = BTreeMap::new();
-        let matters =
-            |body: &Body| is_work(body) || ends_turn(body) || matches!(body.kind(), Kind::Session | Kind::Skill);
+        let matters = |body: &Body| {
+            is_work(body) || ends_turn(body) || matches!(body.kind(), Kind::Session | Kind::Skill)
+        };
         for event in events.iter().filter(|event| matters(&event.body)) {
-            by_session.entry(&event.context.session_id).or_default().push(event);
+            by_session
+                .entry(&event.context.session_id)
+                .or_default()
+                .push(event);
         }
         if by_session.is_empty() {
             return Ok(());
         }
-        let activities: Vec<_> = by_session.iter().map(|(session, events)| activity(session, events)).collect();
-        let families = store.note_team_activity(&activities).map_err(|error| store.explain(error))?;
+        let activities: Vec<_> = by_session
+            .iter()
+            .map(|(session, events)| activity(session, events))
+            .collect();
+        let families = store
+            .note_team_activity(&activities)
+            .map_err(|error| store.explain(error))?;
         for ((session, events), family) in by_session.into_iter().zip(families) {
             let (top, now) = (family.session.clone(), Time::now());
             if session != top {
                 self.entries.remove(session);
             }
-            let Some(enrolled) = Enrolled::of(store, enrolments, family)?.filter(Enrolled::is_behind) else {
+            let Some(enrolled) =
+                Enrolled::of(store, enrolments, family)?.filter(Enrolled::is_behind)
+            else {
                 self.entries.remove(&top);
                 continue;
             };
@@ -124,7 +161,14 @@ impl Queue {
                 _ => None,
             });
             entry.is_in_turn = latest.unwrap_or(entry.is_in_turn);
-            entry.silent_at = Time(now.0 + if entry.is_in_turn { SILENCE_IN_TURN } else { SILENCE_AFTER_TURN });
+            entry.silent_at = Time(
+                now.0
+                    + if entry.is_in_turn {
+                        SILENCE_IN_TURN
+                    } else {
+                        SILENCE_AFTER_TURN
+                    },
+            );
         }
         Ok(())
     }
@@ -133,7 +177,8 @@ impl Queue {
     pub fn finish(&mut self, session: &str, seq: u64) {
         match self.entries.get_mut(session) {
             Some(entry) if entry.seq > seq => {
-                (entry.next_step, entry.failures, entry.trouble) = ((entry.turn_end > seq).then(Time::now), 0, None);
+                (entry.next_step, entry.failures, entry.trouble) =
+                    ((entry.turn_end > seq).then(Time::now), 0, None);
             }
             _ => drop(self.entries.remove(session)),
         }
@@ -142,22 +187,41 @@ impl Queue {
     /// The sessions to work on now, the most recent first, so that history does not hold up live ones.
     pub fn due(&self) -> Vec<(u64, String)> {
         let now = Time::now();
-        let mut due: Vec<_> = self.entries.iter().filter(|(_, entry)| entry.due() <= now).collect();
+        let mut due: Vec<_> = self
+            .entries
+            .iter()
+            .filter(|(_, entry)| entry.due() <= now)
+            .collect();
         due.sort_unstable_by_key(|(_, entry)| (entry.stalls, Reverse(entry.seq)));
-        due.into_iter().map(|(session, entry)| (entry.seq, session.clone())).collect()
+        due.into_iter()
+            .map(|(session, entry)| (entry.seq, session.clone()))
+            .collect()
     }
 }
 
 fn activity(session: &str, events: &[&Event]) -> Activity {
     let site = |event: &&Event| {
-        let Body::Session(about) = &event.body else { return None };
-        Some(folders::site(about.cwd.as_deref()?, event.context.checkout.as_deref(), about.repository.as_deref()))
+        let Body::Session(about) = &event.body else {
+            return None;
+        };
+        Some(folders::site(
+            about.cwd.as_deref()?,
+            event.context.checkout.as_deref(),
+            about.repository.as_deref(),
+        ))
     };
     Activity {
         session: session.into(),
-        parent: events.iter().find_map(|event| event.context.root_session_id.clone()),
+        parent: events
+            .iter()
+            .find_map(|event| event.context.root_session_id.clone()),
         site: events.iter().find_map(site),
         last_seq: events.last().map_or(0, |event| event.seq),
-        last_time: events.iter().filter(|event| is_work(&event.body)).map(|event| event.time).max().unwrap_or_default(),
+        last_time: events
+            .iter()
+            .filter(|event| is_work(&event.body))
+            .map(|event| event.time)
+            .max()
+            .unwrap_or_default(),
     }
 }

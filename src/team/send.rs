@@ -23,17 +23,31 @@ impl Sync<'_> {
     pub fn send_what_is_missing(&mut self) -> Result<Step, Trouble> {
         let is_first_look = self.ledger.since.is_none();
         self.ledger.allow(self.enrolment.since(self.session));
-        let Session { agent, title, requests, marks, conversation, .. } =
-            Session::load(self.store, self.session, self.link.sends_text, |time| self.ledger.may_leave(time))?;
+        let Session {
+            agent,
+            title,
+            requests,
+            marks,
+            conversation,
+            ..
+        } = Session::load(self.store, self.session, self.link.sends_text, |time| {
+            self.ledger.may_leave(time)
+        })?;
         if is_first_look {
             self.ledger.infer_told(&marks, self.link.lost_until);
         }
         let ledger = &self.ledger;
-        let checkable = || requests.iter().filter(|request| request.timestamp >= ledger.unseen_until);
+        let checkable = || {
+            requests
+                .iter()
+                .filter(|request| request.timestamp >= ledger.unseen_until)
+        };
         let missing = usage::missing(checkable(), &ledger.contents.rows);
         // The last upload of a store that was just deleted may still be on its way.
         if is_first_look
-            && missing.iter().any(|row| row.timestamp <= self.link.lost_until)
+            && missing
+                .iter()
+                .any(|row| row.timestamp <= self.link.lost_until)
             && let Some(waiting) = Step::awaiting(self.link.lost_until, self.link.settle)
         {
             self.ledger = Ledger::default();
@@ -41,10 +55,12 @@ impl Sync<'_> {
         }
 
         let row_bytes = (ledger.contents.rows.len() + missing.len()) * READ_BACK_BYTES;
-        let messages = conversation.within(BUDGET.saturating_sub(row_bytes).max(MIN_MESSAGE_BUDGET) >> ledger.halvings);
+        let messages = conversation
+            .within(BUDGET.saturating_sub(row_bytes).max(MIN_MESSAGE_BUDGET) >> ledger.halvings);
         // Messages alone would put a session on the dashboard that has no usage there.
         let is_wanted = ledger.is_verified || checkable().next().is_some();
-        let is_new = ![0, ledger.contents.messages, ledger.refused_messages].contains(&wire::digest(&messages));
+        let is_new = ![0, ledger.contents.messages, ledger.refused_messages]
+            .contains(&wire::digest(&messages));
         let messages = (is_wanted && is_new).then_some(messages.as_slice());
         let max_rows = MAX_ROWS >> ledger.halvings;
 
@@ -56,32 +72,70 @@ impl Sync<'_> {
                 return Ok(step);
             }
         }
-        let (subagent_rows, rows): (Vec<_>, Vec<_>) = missing.into_iter().partition(|row| row.is_subagent);
+        let (subagent_rows, rows): (Vec<_>, Vec<_>) =
+            missing.into_iter().partition(|row| row.is_subagent);
         if let Some(rows) = subagent_rows.chunks(max_rows).next() {
-            return self.post(agent, &Post { rows, ..Post::default() }, Vec::new(), false);
+            return self.post(
+                agent,
+                &Post {
+                    rows,
+                    ..Post::default()
+                },
+                Vec::new(),
+                false,
+            );
         }
         if rows.is_empty() && messages.is_none() && last_stop.is_none() {
             return Ok(Step::Done(self.seq));
         }
         let (post, marks) = last_stop.unwrap_or_default();
         let is_last = rows.len() <= max_rows;
-        let post = Post { rows: &rows[..max_rows.min(rows.len())], messages: messages.filter(|_| is_last), ..post };
+        let post = Post {
+            rows: &rows[..max_rows.min(rows.len())],
+            messages: messages.filter(|_| is_last),
+            ..post
+        };
         self.post(agent, &post, marks, is_last)
     }
 
     /// The calls and the turns that the server has not heard of.
     ///
     /// It dates both by their upload. So old history gets one STOP, and none of its calls.
-    fn untold<'m>(&self, marks: &'m [Mark], title: Option<&'m str>) -> (Vec<Telling<'m>>, Vec<Telling<'m>>) {
+    fn untold<'m>(
+        &self,
+        marks: &'m [Mark],
+        title: Option<&'m str>,
+    ) -> (Vec<Telling<'m>>, Vec<Telling<'m>>) {
         let old = self.enrolment.enrolled.min(Time(Time::now().0 - Time::DAY));
-        let is_untold = |mark: &&Mark| mark.time > self.ledger.told_until && !self.ledger.told.contains(&mark.id);
-        let stop = |ids| (Post { occasion: Occasion::Stop, title, ..Post::default() }, ids);
+        let is_untold = |mark: &&Mark| {
+            mark.time > self.ledger.told_until && !self.ledger.told.contains(&mark.id)
+        };
+        let stop = |ids| {
+            (
+                Post {
+                    occasion: Occasion::Stop,
+                    title,
+                    ..Post::default()
+                },
+                ids,
+            )
+        };
         let (mut calls, mut stops, mut old_turns) = (Vec::new(), Vec::new(), Vec::new());
         for mark in marks.iter().filter(is_untold) {
             match (&mark.call, mark.time < old) {
                 (Some((name, input)), false) => {
-                    let post = Post { tool_name: Some(name), tool_input: Some(input), ..Post::default() };
-                    calls.push((Post { occasion: Occasion::PostToolUse, ..post }, vec![mark.id]));
+                    let post = Post {
+                        tool_name: Some(name),
+                        tool_input: Some(input),
+                        ..Post::default()
+                    };
+                    calls.push((
+                        Post {
+                            occasion: Occasion::PostToolUse,
+                            ..post
+                        },
+                        vec![mark.id],
+                    ));
                 }
                 (Some(_), true) => {}
                 (None, false) => stops.push(stop(vec![mark.id])),
@@ -92,14 +146,44 @@ impl Sync<'_> {
         (calls, stops)
     }
 
-    fn post(&mut self, agent: Agent, post: &Post, marks: Vec<u64>, is_last: bool) -> Result<Step, Trouble> {
-        let (rows, messages) = (post.rows.iter().map(Row::key).collect(), post.messages.map(wire::digest));
+    fn post(
+        &mut self,
+        agent: Agent,
+        post: &Post,
+        marks: Vec<u64>,
+        is_last: bool,
+    ) -> Result<Step, Trouble> {
+        let (rows, messages) = (
+            post.rows.iter().map(Row::key).collect(),
+            post.messages.map(wire::digest),
+        );
         let completes = is_last.then_some(self.seq);
-        self.ledger.flight = Some(Flight { time: Time::now(), marks, rows, messages, completes, ..Flight::default() });
-        let (session_id, project_id) = (&wire::storable(self.session, MAX_NAME), &self.enrolment.project_id);
-        let envelope = Envelope { session_id, project_id, agent: wire::agent_name(agent), post };
-        let posted = self.save(true).map_err(Trouble::from).and_then(|()| self.link.upload(self.enrolment, &envelope));
-        let mut flight = Flight { time: Time::now(), ..self.ledger.flight.take().unwrap_or_default() };
+        self.ledger.flight = Some(Flight {
+            time: Time::now(),
+            marks,
+            rows,
+            messages,
+            completes,
+            ..Flight::default()
+        });
+        let (session_id, project_id) = (
+            &wire::storable(self.session, MAX_NAME),
+            &self.enrolment.project_id,
+        );
+        let envelope = Envelope {
+            session_id,
+            project_id,
+            agent: wire::agent_name(agent),
+            post,
+        };
+        let posted = self
+            .save(true)
+            .map_err(Trouble::from)
+            .and_then(|()| self.link.upload(self.enrolment, &envelope));
+        let mut flight = Flight {
+            time: Time::now(),
+            ..self.ledger.flight.take().unwrap_or_default()
+        };
         let step = match posted? {
             Posted::Refused(status) => return self.give_way(status, flight),
             Posted::Unknown { reason, has_ended } => {
@@ -113,7 +197,9 @@ impl Sync<'_> {
             }
             Posted::Accepted(_) => {
                 (self.standing.trouble, flight.is_accepted) = (None, true);
-                completes.filter(|_| !self.ledger.is_verified).map_or(Step::Sent, Step::Done)
+                completes
+                    .filter(|_| !self.ledger.is_verified)
+                    .map_or(Step::Sent, Step::Done)
             }
         };
         self.ledger.flight = Some(flight);

@@ -44,12 +44,24 @@ struct Turn {
 
 impl Session {
     /// Reads the events whose time `may_leave` allows.
-    pub fn load(store: &Store, name: &str, text: bool, may_leave: impl Fn(Time) -> bool) -> Result<Session> {
+    pub fn load(
+        store: &Store,
+        name: &str,
+        text: bool,
+        may_leave: impl Fn(Time) -> bool,
+    ) -> Result<Session> {
         let (mut session, mut is_whole) = (Session::default(), true);
         let mut members = store.team_members(name)?;
         members.remove(name);
-        let own = Selection { sessions: Some([name.into()].into()), text, ..Selection::default() };
-        let subagents = Selection { sessions: Some(members), ..Selection::of(&[Kind::Usage, Kind::ToolCall]) };
+        let own = Selection {
+            sessions: Some([name.into()].into()),
+            text,
+            ..Selection::default()
+        };
+        let subagents = Selection {
+            sessions: Some(members),
+            ..Selection::of(&[Kind::Usage, Kind::ToolCall])
+        };
         for event in store.events(&own).chain(store.events(&subagents)) {
             let mut event = event?;
             if !text {
@@ -69,10 +81,20 @@ impl Session {
 
     fn add(&mut self, is_subagent: bool, event: Event) {
         self.agent = event.context.agent;
-        let mut mark = |call| self.marks.push(Mark { id: event.id.short(), time: event.time, call: Some(call) });
+        let mut mark = |call| {
+            self.marks.push(Mark {
+                id: event.id.short(),
+                time: event.time,
+                call: Some(call),
+            })
+        };
         match &event.body {
             Body::Session(session) => {
-                self.title = session.title.as_deref().map(|title| storable(title, MAX_NAME)).or(self.title.take());
+                self.title = session
+                    .title
+                    .as_deref()
+                    .map(|title| storable(title, MAX_NAME))
+                    .or(self.title.take());
             }
             Body::Usage(usage) => self.count(usage, event.time, is_subagent),
             Body::ToolCall(call) => counted_call(call).into_iter().for_each(mark),
@@ -97,7 +119,13 @@ impl Session {
                 ..Row::default()
             });
         }
-        let Some(row) = self.places.get(&usage.request_id).map(|&place| &mut self.requests[place]) else { return };
+        let Some(row) = self
+            .places
+            .get(&usage.request_id)
+            .map(|&place| &mut self.requests[place])
+        else {
+            return;
+        };
         row.input_tokens += usage.input;
         row.output_tokens += usage.output;
         row.cache_creation_tokens += usage.cache_write;
@@ -105,20 +133,38 @@ impl Session {
     }
 
     fn follow_turn(&mut self, event: &Event) {
-        let Some(id) = event.context.turn_id.as_ref().filter(|_| ends_turn(&event.body) || is_work(&event.body)) else {
+        let Some(id) = event
+            .context
+            .turn_id
+            .as_ref()
+            .filter(|_| ends_turn(&event.body) || is_work(&event.body))
+        else {
             return;
         };
-        let place = self.turns.iter().rposition(|turn| turn.id == *id).unwrap_or_else(|| {
-            let (start, latest) = (event.time, event.time);
-            let turn =
-                Turn { id: id.clone(), start, latest, has_answer: false, has_ended: false, ends_with_reply: false };
-            self.turns.push(turn);
-            self.turns.len() - 1
-        });
+        let place = self
+            .turns
+            .iter()
+            .rposition(|turn| turn.id == *id)
+            .unwrap_or_else(|| {
+                let (start, latest) = (event.time, event.time);
+                let turn = Turn {
+                    id: id.clone(),
+                    start,
+                    latest,
+                    has_answer: false,
+                    has_ended: false,
+                    ends_with_reply: false,
+                };
+                self.turns.push(turn);
+                self.turns.len() - 1
+            });
         let turn = &mut self.turns[place];
         turn.latest = event.time;
         turn.has_ended |= ends_turn(&event.body);
-        turn.has_answer |= matches!(event.body, Body::Usage(_) | Body::Reply(_) | Body::ToolCall(_));
+        turn.has_answer |= matches!(
+            event.body,
+            Body::Usage(_) | Body::Reply(_) | Body::ToolCall(_)
+        );
         if !matches!(event.body, Body::Usage(_)) {
             turn.ends_with_reply = matches!(event.body, Body::Reply(_));
         }
@@ -127,20 +173,30 @@ impl Session {
     /// Some versions never say that a session's last turn has ended.
     fn mark_finished_turns(&mut self) {
         let long_ago = Time(Time::now().0 - ABANDONED);
-        let finished =
-            |turn: &&Turn| turn.has_answer && (turn.has_ended || turn.ends_with_reply || turn.latest < long_ago);
-        let mark = |turn: &Turn| Mark { id: Id::of(&turn.id).short(), time: turn.start, call: None };
-        self.marks.extend(self.turns.iter().filter(finished).map(mark));
+        let finished = |turn: &&Turn| {
+            turn.has_answer && (turn.has_ended || turn.ends_with_reply || turn.latest < long_ago)
+        };
+        let mark = |turn: &Turn| Mark {
+            id: Id::of(&turn.id).short(),
+            time: turn.start,
+            call: None,
+        };
+        self.marks
+            .extend(self.turns.iter().filter(finished).map(mark));
     }
 }
 
 pub fn ends_turn(body: &Body) -> bool {
-    matches!(body, Body::TurnEnd(_)) || matches!(body, Body::Hook(hook) if hook.name == crate::hook::STOP)
+    matches!(body, Body::TurnEnd(_))
+        || matches!(body, Body::Hook(hook) if hook.name == crate::ingest::hooks::STOP)
 }
 
 /// Whether an event becomes usage or a message.
 pub fn is_work(body: &Body) -> bool {
-    matches!(body.kind(), Kind::Prompt | Kind::Reply | Kind::ToolCall | Kind::ToolResult | Kind::Usage)
+    matches!(
+        body.kind(),
+        Kind::Prompt | Kind::Reply | Kind::ToolCall | Kind::ToolResult | Kind::Usage
+    )
 }
 
 fn skill_call(name: &str) -> (&'static str, Value) {
@@ -148,9 +204,15 @@ fn skill_call(name: &str) -> (&'static str, Value) {
 }
 
 fn counted_call(call: &ToolCall) -> Option<(&'static str, Value)> {
-    let Some(kind) = &call.subagent_type else { return call.skill.as_deref().map(skill_call) };
+    let Some(kind) = &call.subagent_type else {
+        return call.skill.as_deref().map(skill_call);
+    };
     let mut input = json!({"subagent_type": storable(kind, MAX_NAME)});
-    if let Some(description) = call.input.as_ref().and_then(|input| input["description"].as_str()) {
+    if let Some(description) = call
+        .input
+        .as_ref()
+        .and_then(|input| input["description"].as_str())
+    {
         input["description"] = storable(description, MAX_NAME).into();
     }
     Some(("Agent", input))

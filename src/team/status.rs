@@ -10,8 +10,8 @@ use super::enrolment::{Enrolment, Enrolments};
 use super::ledger::{Sight, Standing};
 use super::login::Login;
 use super::queue::Enrolled;
-use crate::config::Home;
 use crate::event::Time;
+use crate::os::Home;
 use crate::store::Store;
 
 /// Something that is wrong, and what to do about it.
@@ -43,7 +43,8 @@ pub struct ProjectStatus {
     pub is_read_back_refused: bool,
 }
 
-const RETRIED: &str = "Nothing is dropped: `argos watch` tries again by itself, and `argos backfill` tries now";
+const RETRIED: &str =
+    "Nothing is dropped: `argos watch` tries again by itself, and `argos backfill` tries now";
 
 /// Which sessions it holds for, the problem, and the fix.
 type Remark = (fn(&Standing) -> bool, &'static str, &'static str);
@@ -83,7 +84,9 @@ const REMARKS: &[Remark] = &[
 
 /// `None` without a login. It contacts nobody.
 pub fn status(home: &Home, store: &Store) -> Result<Option<Status>> {
-    let Some(login) = Login::load(home)? else { return Ok(None) };
+    let Some(login) = Login::load(home)? else {
+        return Ok(None);
+    };
     let (server, sink) = (login.server()?, store.sink_state(SINK)?);
     let enrolments = Enrolments::on(home, &server)?;
     let mut status = Status {
@@ -95,35 +98,58 @@ pub fn status(home: &Home, store: &Store) -> Result<Option<Status>> {
         problems: Vec::new(),
     };
     if enrolments.projects.is_empty() {
-        status.report("no repository is enrolled, so nothing is sent".into(), "Run `argos setup` in one");
+        status.report(
+            "no repository is enrolled, so nothing is sent".into(),
+            "Run `argos setup` in one",
+        );
         return Ok(Some(status));
     }
     status.unread_events = store.count_after(sink.cursor)?.0;
     if let Some((since, error)) = sink.error {
-        status.report(format!("failing since {:.0}: {error}", since.timestamp()), RETRIED);
+        status.report(
+            format!("failing since {:.0}: {error}", since.timestamp()),
+            RETRIED,
+        );
     }
     let all = Enrolled::all(store, &enrolments)?;
     for enrolment in &enrolments.projects {
-        status.add(enrolment, &all.iter().filter(|session| session.enrolment == enrolment).collect::<Vec<_>>());
+        status.add(
+            enrolment,
+            &all.iter()
+                .filter(|session| session.enrolment == enrolment)
+                .collect::<Vec<_>>(),
+        );
     }
     Ok(Some(status))
 }
 
 impl Status {
     fn report(&mut self, problem: String, fix: &str) {
-        self.problems.push(Finding { problem, fix: fix.into() });
+        self.problems.push(Finding {
+            problem,
+            fix: fix.into(),
+        });
     }
 
     fn add(&mut self, enrolment: &Enrolment, sessions: &[&Enrolled]) {
         let name = &enrolment.project_name;
-        let trouble = sessions.iter().find_map(|session| session.standing.trouble.as_deref());
-        if let Some(trouble) =
-            trouble.filter(|trouble| !self.problems.iter().any(|told| told.problem.contains(trouble)))
-        {
+        let trouble = sessions
+            .iter()
+            .find_map(|session| session.standing.trouble.as_deref());
+        if let Some(trouble) = trouble.filter(|trouble| {
+            !self
+                .problems
+                .iter()
+                .any(|told| told.problem.contains(trouble))
+        }) {
             self.report(format!("{name}: {trouble}"), RETRIED);
         }
         for (applies, problem, fix) in REMARKS {
-            match sessions.iter().filter(|session| applies(&session.standing)).count() {
+            match sessions
+                .iter()
+                .filter(|session| applies(&session.standing))
+                .count()
+            {
                 0 => {}
                 1 => self.report(format!("1 session in {name}: {problem}"), fix),
                 count => self.report(format!("{count} sessions in {name}: {problem}"), fix),
@@ -133,8 +159,13 @@ impl Status {
             name: name.clone(),
             folder: enrolment.folder.clone(),
             sessions: sessions.len(),
-            waiting: sessions.iter().filter(|session| session.is_behind()).count(),
-            is_read_back_refused: sessions.iter().any(|session| session.standing.sight == Sight::Forbidden),
+            waiting: sessions
+                .iter()
+                .filter(|session| session.is_behind())
+                .count(),
+            is_read_back_refused: sessions
+                .iter()
+                .any(|session| session.standing.sight == Sight::Forbidden),
         });
     }
 }

@@ -48,7 +48,15 @@ impl Sync<'_> {
     ) -> Result<Step, Trouble> {
         let standing = store.team_standing(&enrolment.project_id, session)?;
         let ledger = store.team_ledger(&enrolment.project_id, session)?;
-        let mut sync = Sync { link, store, enrolment, session, seq, standing, ledger };
+        let mut sync = Sync {
+            link,
+            store,
+            enrolment,
+            session,
+            seq,
+            standing,
+            ledger,
+        };
         let step = sync.advance();
         match &step {
             Ok(Step::Done(seq)) => {
@@ -65,7 +73,13 @@ impl Sync<'_> {
 
     pub fn save(&self, must_last: bool) -> anyhow::Result<()> {
         let project = &self.enrolment.project_id;
-        let saved = self.store.save_team_ledger(project, self.session, &self.standing, &self.ledger, must_last);
+        let saved = self.store.save_team_ledger(
+            project,
+            self.session,
+            &self.standing,
+            &self.ledger,
+            must_last,
+        );
         saved.map_err(|error| self.store.explain(error))
     }
 
@@ -75,14 +89,18 @@ impl Sync<'_> {
         }
         let is_expected = self.ledger.was_seen || self.ledger.flight.is_some();
         let id = wire::storable(self.session, MAX_NAME);
-        let (sight, contents) = match self.link.read_back(&self.enrolment.project_id, &id, is_expected)? {
-            ReadBack::Found(stored) => (Sight::Readable, Some(stored.into())),
-            ReadBack::Absent if self.ledger.was_seen => (Sight::Deleted, None),
-            ReadBack::Absent => (Sight::Readable, Some(Contents::default())),
-            ReadBack::Foreign => (Sight::Foreign, None),
-            ReadBack::Forbidden => (Sight::Forbidden, None),
-            ReadBack::TooLarge => (Sight::TooLarge, None),
-        };
+        let (sight, contents) =
+            match self
+                .link
+                .read_back(&self.enrolment.project_id, &id, is_expected)?
+            {
+                ReadBack::Found(stored) => (Sight::Readable, Some(stored.into())),
+                ReadBack::Absent if self.ledger.was_seen => (Sight::Deleted, None),
+                ReadBack::Absent => (Sight::Readable, Some(Contents::default())),
+                ReadBack::Foreign => (Sight::Foreign, None),
+                ReadBack::Forbidden => (Sight::Forbidden, None),
+                ReadBack::TooLarge => (Sight::TooLarge, None),
+            };
         self.standing.sight = sight;
         let early = match contents {
             Some(contents) => self.compare(contents)?,
@@ -96,14 +114,21 @@ impl Sync<'_> {
     fn compare(&mut self, now: Contents) -> Result<Option<Step>, Trouble> {
         let ledger = &mut self.ledger;
         ledger.was_seen |= now.events > 0;
-        let (mut completes, mut is_lost, mut expected_rows) = (None, false, ledger.contents.rows.len());
+        let (mut completes, mut is_lost, mut expected_rows) =
+            (None, false, ledger.contents.rows.len());
         if let Some(flight) = &ledger.flight {
             let (has_event, has_all) = ledger.arrival(flight, &now);
-            let settle = if flight.has_failed && !has_event { self.link.settle / 10 } else { self.link.settle };
+            let settle = if flight.has_failed && !has_event {
+                self.link.settle / 10
+            } else {
+                self.link.settle
+            };
             if !has_all && let Some(waiting) = Step::awaiting(flight.time, settle) {
                 return Ok(Some(waiting));
             }
-            ledger.told.extend(flight.marks.iter().filter(|_| has_event));
+            ledger
+                .told
+                .extend(flight.marks.iter().filter(|_| has_event));
             expected_rows += flight.rows.len();
             is_lost = !has_all;
             completes = flight.completes.filter(|_| has_all && ledger.is_verified);
@@ -112,13 +137,22 @@ impl Sync<'_> {
         if ledger.since.is_none() {
             ledger.told_until = now.span.unwrap_or_default().1;
         }
-        (ledger.contents, ledger.flight, ledger.is_verified, ledger.unseen_until) = (now, None, true, Time(0));
+        (
+            ledger.contents,
+            ledger.flight,
+            ledger.is_verified,
+            ledger.unseen_until,
+        ) = (now, None, true, Time(0));
         self.standing.held = 0;
         if is_lost {
             let reason = self.standing.trouble.take();
-            return Err(Trouble::Local(reason.unwrap_or("the server did not store an upload".into())));
+            return Err(Trouble::Local(
+                reason.unwrap_or("the server did not store an upload".into()),
+            ));
         }
-        Ok(completes.filter(|_| ledger.since == Some(self.enrolment.since(self.session))).map(Step::Done))
+        Ok(completes
+            .filter(|_| ledger.since == Some(self.enrolment.since(self.session)))
+            .map(Step::Done))
     }
 
     /// Without reading back, a 202 must do, and usage that may have arrived is held rather than repeated.
@@ -131,7 +165,11 @@ impl Sync<'_> {
         }
         let flight = ledger.flight.as_ref()?;
         // Two sets of messages that overlap in the server are both kept.
-        let settle = if flight.is_accepted || flight.has_failed { self.link.settle / 10 } else { self.link.settle };
+        let settle = if flight.is_accepted || flight.has_failed {
+            self.link.settle / 10
+        } else {
+            self.link.settle
+        };
         if flight.messages.is_some()
             && let Some(waiting) = Step::awaiting(flight.time, settle)
         {

@@ -17,13 +17,27 @@ const MAX_PIECES: usize = 4096;
 
 /// A request as rows whose counts the server can store.
 fn pieces(request: &Row) -> impl Iterator<Item = Row> {
-    let counts =
-        [request.input_tokens, request.output_tokens, request.cache_creation_tokens, request.cache_read_tokens];
+    let counts = [
+        request.input_tokens,
+        request.output_tokens,
+        request.cache_creation_tokens,
+        request.cache_read_tokens,
+    ];
     let needed = counts.into_iter().max().unwrap_or(0).div_ceil(MAX_NUMBER);
     (0..needed).take(MAX_PIECES).map(move |index| {
-        let [input_tokens, output_tokens, cache_creation_tokens, cache_read_tokens] =
-            counts.map(|count| count.saturating_sub(index * MAX_NUMBER).min(MAX_NUMBER));
-        Row { input_tokens, output_tokens, cache_creation_tokens, cache_read_tokens, ..request.clone() }
+        let [
+            input_tokens,
+            output_tokens,
+            cache_creation_tokens,
+            cache_read_tokens,
+        ] = counts.map(|count| count.saturating_sub(index * MAX_NUMBER).min(MAX_NUMBER));
+        Row {
+            input_tokens,
+            output_tokens,
+            cache_creation_tokens,
+            cache_read_tokens,
+            ..request.clone()
+        }
     })
 }
 
@@ -41,11 +55,19 @@ pub fn missing<'a>(requests: impl Iterator<Item = &'a Row>, held: &[RowKey]) -> 
         }
     }
     let was_sent_by_old_cli = |row: &Row| {
-        let times = strays.get(&(row.input_tokens, row.output_tokens)).into_iter().flatten();
-        !row.is_subagent && times.map(|time| time - row.timestamp.0).any(|later| (0..LONGEST_RESPONSE).contains(&later))
+        let times = strays
+            .get(&(row.input_tokens, row.output_tokens))
+            .into_iter()
+            .flatten();
+        !row.is_subagent
+            && times
+                .map(|time| time - row.timestamp.0)
+                .any(|later| (0..LONGEST_RESPONSE).contains(&later))
     };
     let missing_at = |(mut wanted, mut held): (Vec<Row>, Vec<RowKey>)| {
-        wanted.retain(|row| take(&mut held, |key| key == row.key()).is_none() && !was_sent_by_old_cli(row));
+        wanted.retain(|row| {
+            take(&mut held, |key| key == row.key()).is_none() && !was_sent_by_old_cli(row)
+        });
         what_is_left(wanted, held)
     };
     moments.into_values().flat_map(missing_at).collect()
@@ -56,15 +78,27 @@ fn what_is_left(wanted: Vec<Row>, mut held: Vec<RowKey>) -> Vec<Row> {
     held.sort_unstable_by(|a, b| b.cmp(a));
     let (mut missing, mut grown) = (Vec::new(), Vec::new());
     for row in wanted {
-        let smaller =
-            take(&mut held, |RowKey(_, input, output)| input == row.input_tokens && output < row.output_tokens);
+        let smaller = take(&mut held, |RowKey(_, input, output)| {
+            input == row.input_tokens && output < row.output_tokens
+        });
         match smaller.or_else(|| take(&mut held, |RowKey(_, input, _)| input == row.input_tokens)) {
-            Some(RowKey(_, _, output)) => grown.push((row.output_tokens.saturating_sub(output), row)),
+            Some(RowKey(_, _, output)) => {
+                grown.push((row.output_tokens.saturating_sub(output), row))
+            }
             None => missing.push(row),
         }
     }
     let mut added: u64 = held.iter().filter(|key| key.1 == 0).map(|key| key.2).sum();
-    for (growth, Row { timestamp, model, is_subagent, .. }) in grown {
+    for (
+        growth,
+        Row {
+            timestamp,
+            model,
+            is_subagent,
+            ..
+        },
+    ) in grown
+    {
         let output_tokens = growth.saturating_sub(added);
         added = added.saturating_sub(growth);
         missing.extend((output_tokens > 0).then(|| Row {
@@ -79,7 +113,9 @@ fn what_is_left(wanted: Vec<Row>, mut held: Vec<RowKey>) -> Vec<Row> {
 }
 
 fn take(held: &mut Vec<RowKey>, fits: impl Fn(RowKey) -> bool) -> Option<RowKey> {
-    held.iter().position(|&key| fits(key)).map(|index| held.remove(index))
+    held.iter()
+        .position(|&key| fits(key))
+        .map(|index| held.remove(index))
 }
 
 #[cfg(test)]
@@ -88,7 +124,11 @@ mod tests {
 
     fn totals(rows: &[Row]) -> [u64; 3] {
         let add = |[input, output, cached]: [u64; 3], row: &Row| {
-            [input + row.input_tokens, output + row.output_tokens, cached + row.cache_read_tokens]
+            [
+                input + row.input_tokens,
+                output + row.output_tokens,
+                cached + row.cache_read_tokens,
+            ]
         };
         rows.iter().fold([0; 3], add)
     }
@@ -113,7 +153,11 @@ mod tests {
                 }
                 let held: Vec<_> = server.iter().map(Row::key).collect();
                 server.extend(missing(requests.iter(), &held));
-                assert_eq!(totals(&server), totals(&requests), "seed {seed}, step {step}");
+                assert_eq!(
+                    totals(&server),
+                    totals(&requests),
+                    "seed {seed}, step {step}"
+                );
             }
         }
     }

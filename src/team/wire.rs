@@ -108,8 +108,14 @@ pub struct Message {
 /// The same for a set of messages that was sent and for that set read back, in any order. 0 for none.
 pub fn digest(messages: &[Message]) -> u64 {
     let of = |message: &Message| {
-        let numbers = [message.role as i64, message.sequence, message.duration_ms.unwrap_or(-1)];
-        Id::of(&message.content).with(numbers.map(i64::to_le_bytes).as_flattened()).short()
+        let numbers = [
+            message.role as i64,
+            message.sequence,
+            message.duration_ms.unwrap_or(-1),
+        ];
+        Id::of(&message.content)
+            .with(numbers.map(i64::to_le_bytes).as_flattened())
+            .short()
     };
     messages.iter().map(of).fold(0, u64::wrapping_add)
 }
@@ -140,7 +146,11 @@ pub struct StoredRow {
 
 impl StoredRow {
     pub fn key(&self) -> RowKey {
-        RowKey(self.timestamp.0, self.input_tokens.max(0) as u64, self.output_tokens.max(0) as u64)
+        RowKey(
+            self.timestamp.0,
+            self.input_tokens.max(0) as u64,
+            self.output_tokens.max(0) as u64,
+        )
     }
 }
 
@@ -151,24 +161,42 @@ pub fn storable(text: &str, limit: usize) -> String {
         units += c.len_utf16();
         (at, units)
     });
-    let cut = ends.find(|&(_, units)| units >= limit).filter(|&(_, units)| units > limit || ends.next().is_some());
-    let kept = cut.map_or(text, |(at, _)| &text[..at]).replace('\0', "\u{fffd}");
+    let cut = ends
+        .find(|&(_, units)| units >= limit)
+        .filter(|&(_, units)| units > limit || ends.next().is_some());
+    let kept = cut
+        .map_or(text, |(at, _)| &text[..at])
+        .replace('\0', "\u{fffd}");
     if cut.is_some() { kept + "…" } else { kept }
 }
 
 /// A tool's input as an object that the server can store, with each string cut to `limit`.
 pub fn storable_input(input: Value, limit: usize) -> Value {
-    let object = if input.is_object() { input } else { Map::from_iter([("input".into(), input)]).into() };
+    let object = if input.is_object() {
+        input
+    } else {
+        Map::from_iter([("input".into(), input)]).into()
+    };
     storable_value(object, limit, MAX_DEPTH)
 }
 
 fn storable_value(value: Value, limit: usize, depth: usize) -> Value {
     match value {
         Value::String(text) => storable(&text, limit).into(),
-        Value::Array(_) | Value::Object(_) if depth == 0 => storable(&value.to_string(), limit).into(),
-        Value::Array(items) => items.into_iter().map(|item| storable_value(item, limit, depth - 1)).collect(),
+        Value::Array(_) | Value::Object(_) if depth == 0 => {
+            storable(&value.to_string(), limit).into()
+        }
+        Value::Array(items) => items
+            .into_iter()
+            .map(|item| storable_value(item, limit, depth - 1))
+            .collect(),
         Value::Object(entries) => {
-            let entry = |(key, item): (String, _)| (storable(&key, MAX_NAME), storable_value(item, limit, depth - 1));
+            let entry = |(key, item): (String, _)| {
+                (
+                    storable(&key, MAX_NAME),
+                    storable_value(item, limit, depth - 1),
+                )
+            };
             Value::Object(entries.into_iter().map(entry).collect())
         }
         other => other,

@@ -3,7 +3,7 @@
 use askama::Template;
 
 use super::link::Link;
-use crate::human;
+use crate::present::format;
 use crate::report::Split;
 
 const MAX_LABELS: usize = 8;
@@ -20,18 +20,24 @@ pub enum Unit {
 impl Unit {
     pub fn text(self, value: f64) -> String {
         match self {
-            Unit::Dollars => human::dollars(value),
-            Unit::Tokens => human::compact(value as u64),
+            Unit::Dollars => format::dollars(value),
+            Unit::Tokens => format::compact(value as u64),
             Unit::Percent => format!("{value:.0}%"),
         }
     }
 
     fn tick(self, value: f64) -> String {
         match self {
-            Unit::Dollars if value > 0.0 && (value * 100.0 - (value * 100.0).round()).abs() > 1e-6 => {
+            Unit::Dollars
+                if value > 0.0 && (value * 100.0 - (value * 100.0).round()).abs() > 1e-6 =>
+            {
                 format!("${}", crate::pricing::rounded(value))
             }
-            _ => self.text(value).replace(".00", "").replace(".0k", "k").replace(".0M", "M"),
+            _ => self
+                .text(value)
+                .replace(".00", "")
+                .replace(".0k", "k")
+                .replace(".0M", "M"),
         }
     }
 }
@@ -45,7 +51,14 @@ pub struct Slice {
 
 impl Slice {
     pub fn all_of(split: &Split) -> Vec<Slice> {
-        split.parts().map(|(part, value)| Slice { class: part.key(), name: part.label().into(), value }).collect()
+        split
+            .parts()
+            .map(|(part, value)| Slice {
+                class: part.key(),
+                name: part.label().into(),
+                value,
+            })
+            .collect()
     }
 }
 
@@ -71,19 +84,26 @@ pub struct Chart {
 }
 
 /// A slice's start and length, in percent.
-struct Span {
+struct TextRange {
     class: &'static str,
     start: f64,
     length: f64,
 }
 
-fn stack(slices: &[Slice], whole: f64) -> Vec<Span> {
+fn stack(slices: &[Slice], whole: f64) -> Vec<TextRange> {
     let mut end = 0.0;
-    let spans = slices.iter().filter(|slice| slice.value > 0.0).map(|slice| {
-        let length = (100.0 * slice.value / whole).min(100.0);
-        end += length;
-        Span { class: slice.class, start: end - length, length }
-    });
+    let spans = slices
+        .iter()
+        .filter(|slice| slice.value > 0.0)
+        .map(|slice| {
+            let length = (100.0 * slice.value / whole).min(100.0);
+            end += length;
+            TextRange {
+                class: slice.class,
+                start: end - length,
+                length,
+            }
+        });
     spans.collect()
 }
 
@@ -93,29 +113,56 @@ fn sum(slices: &[Slice]) -> f64 {
 
 /// The lines that the script shows as a tooltip: a title, then a class, a name and a value on each.
 fn tip(title: &str, slices: &[Slice], unit: Unit) -> String {
-    let line =
-        |slice: &Slice| format!("\n{}\t{}\t{}", slice.class, human::one_line(&slice.name), unit.text(slice.value));
-    let total = if slices.len() > 1 { format!("\n\ttotal\t{}", unit.text(sum(slices))) } else { String::new() };
-    human::one_line(title) + &slices.iter().map(line).collect::<String>() + &total
+    let line = |slice: &Slice| {
+        format!(
+            "\n{}\t{}\t{}",
+            slice.class,
+            format::one_line(&slice.name),
+            unit.text(slice.value)
+        )
+    };
+    let total = if slices.len() > 1 {
+        format!("\n\ttotal\t{}", unit.text(sum(slices)))
+    } else {
+        String::new()
+    };
+    format::one_line(title) + &slices.iter().map(line).collect::<String>() + &total
 }
 
 impl Chart {
     pub fn new(title: &str, unit: Unit, columns: Vec<Column>) -> Chart {
         let least = if unit == Unit::Dollars { 0.005 } else { 5.0 };
-        let highest = columns.iter().map(|column| sum(&column.slices)).fold(least, f64::max);
+        let highest = columns
+            .iter()
+            .map(|column| sum(&column.slices))
+            .fold(least, f64::max);
         let magnitude = 10f64.powf((highest / 5.0).log10().floor());
         let step = [1.0, 2.0, 5.0]
             .map(|round| round * magnitude)
             .into_iter()
             .find(|step| 5.0 * step >= highest)
             .unwrap_or(10.0 * magnitude);
-        let (step, steps) = if unit == Unit::Percent { (50.0, 2) } else { (step, (highest / step).ceil() as usize) };
-        Chart { title: title.into(), unit, columns, step, steps }
+        let (step, steps) = if unit == Unit::Percent {
+            (50.0, 2)
+        } else {
+            (step, (highest / step).ceil() as usize)
+        };
+        Chart {
+            title: title.into(),
+            unit,
+            columns,
+            step,
+            steps,
+        }
     }
 
     fn ticks(&self) -> impl Iterator<Item = (f64, String)> {
-        (0..=self.steps)
-            .map(|tick| (100.0 - 100.0 * tick as f64 / self.steps as f64, self.unit.tick(self.step * tick as f64)))
+        (0..=self.steps).map(|tick| {
+            (
+                100.0 - 100.0 * tick as f64 / self.steps as f64,
+                self.unit.tick(self.step * tick as f64),
+            )
+        })
     }
 
     fn width(&self) -> f64 {
@@ -133,20 +180,34 @@ impl Chart {
     /// The class of a column's label, if it has one. A narrow window hides every other.
     fn label_class(&self, index: &usize) -> Option<&'static str> {
         let every = self.columns.len().div_ceil(MAX_LABELS);
-        index.is_multiple_of(every).then_some(if index.is_multiple_of(2 * every) { "label" } else { "label wide" })
+        index
+            .is_multiple_of(every)
+            .then_some(if index.is_multiple_of(2 * every) {
+                "label"
+            } else {
+                "label wide"
+            })
     }
 
-    fn spans(&self, column: &Column) -> Vec<Span> {
+    fn spans(&self, column: &Column) -> Vec<TextRange> {
         stack(&column.slices, self.step * self.steps as f64)
     }
 
     fn top(&self, column: &Column) -> f64 {
-        100.0 - self.spans(column).last().map_or(0.0, |span| span.start + span.length)
+        100.0
+            - self
+                .spans(column)
+                .last()
+                .map_or(0.0, |span| span.start + span.length)
     }
 
     fn tip(&self, column: &Column) -> String {
         tip(&column.title, &column.slices, self.unit)
-            + &column.mark.as_ref().map(|mark| format!("\n\t{mark}\t")).unwrap_or_default()
+            + &column
+                .mark
+                .as_ref()
+                .map(|mark| format!("\n\t{mark}\t"))
+                .unwrap_or_default()
     }
 
     fn spoken(&self, column: &Column) -> String {
@@ -159,14 +220,17 @@ impl Chart {
 #[template(path = "split.html")]
 pub struct SplitBar {
     tip: String,
-    spans: Vec<Span>,
+    spans: Vec<TextRange>,
 }
 
 impl SplitBar {
     /// `whole` is the cost that would fill it.
     pub fn new(split: &Split, whole: &f64) -> SplitBar {
         let slices = Slice::all_of(split);
-        SplitBar { tip: tip("Spent on", &slices, Unit::Dollars), spans: stack(&slices, *whole) }
+        SplitBar {
+            tip: tip("Spent on", &slices, Unit::Dollars),
+            spans: stack(&slices, *whole),
+        }
     }
 }
 

@@ -1,24 +1,24 @@
 //! The forms of `human` as methods, which a template can call however deeply it has borrowed a value.
 
-use crate::human;
+use crate::present::format;
 
 pub trait Count: Copy {
     fn count(self) -> u64;
 
     fn grouped(&self) -> String {
-        human::grouped(self.count())
+        format::grouped(self.count())
     }
 
     fn compact(&self) -> String {
-        human::compact(self.count())
+        format::compact(self.count())
     }
 
     fn counted(&self, noun: &str) -> String {
-        human::counted(self.count(), noun)
+        format::counted(self.count(), noun)
     }
 
     fn duration(&self) -> String {
-        human::duration(self.count())
+        format::duration(self.count())
     }
 
     /// A length for SVG, as a share of `whole`.
@@ -48,14 +48,21 @@ pub trait Amount {
 
 impl Amount for f64 {
     fn dollars(&self) -> String {
-        human::dollars(*self)
+        format::dollars(*self)
     }
 
     fn percent_of(&self, whole: &f64) -> String {
-        human::percent(*self, *whole)
+        format::percent(*self, *whole)
     }
 
     fn length_of(&self, whole: &f64) -> String {
-        format!("{:.2}%", if *whole > 0.0 { (100.0 * self / whole).clamp(0.0, 100.0) } else { 0.0 })
+        format!(
+            "{:.2}%",
+            if *whole > 0.0 {
+                (100.0 * self / whole).clamp(0.0, 100.0)
+            } else {
+                0.0
+            }
+        )
     }
 }

@@ -9,18 +9,29 @@ use jiff::ZonedDateTime;
 
 use super::link::Link;
 use super::refusal::Refusal;
-use crate::config::{Config, Home};
+use crate::config::Config;
 use crate::event::Time;
+use crate::event::period;
+use crate::os::Home;
+use crate::present::format;
 use crate::pricing::Prices;
 use crate::report::{Filter, Reports};
 use crate::store::Store;
-use crate::{human, when};
 
 const USUAL_PERIOD: &str = "30d";
-const PERIODS: [(&str, &str); 5] =
-    [("today", "Today"), ("7d", "7 days"), ("30d", "30 days"), ("90d", "90 days"), ("all", "All")];
-const TABS: [(&str, &str); 4] =
-    [("/", "Overview"), ("/sessions", "Sessions"), ("/tools", "Tools"), ("/files", "Files")];
+const PERIODS: [(&str, &str); 5] = [
+    ("today", "Today"),
+    ("7d", "7 days"),
+    ("30d", "30 days"),
+    ("90d", "90 days"),
+    ("all", "All"),
+];
+const TABS: [(&str, &str); 4] = [
+    ("/", "Overview"),
+    ("/sessions", "Sessions"),
+    ("/tools", "Tools"),
+    ("/files", "Files"),
+];
 
 /// What outlives a request.
 pub struct Shared {
@@ -31,7 +42,10 @@ pub struct Shared {
 
 impl Shared {
     pub fn new(home: Home) -> Shared {
-        Shared { home, projects: Mutex::default() }
+        Shared {
+            home,
+            projects: Mutex::default(),
+        }
     }
 }
 
@@ -57,13 +71,24 @@ pub struct Choice {
 
 impl Frame {
     pub fn new(shared: Arc<Shared>, here: Link, id: String) -> Result<Frame> {
-        let (config, store, now) = (Config::load(&shared.home)?, Store::open(&shared.home)?, ZonedDateTime::now());
+        let (config, store, now) = (
+            Config::load(&shared.home)?,
+            Store::open(&shared.home)?,
+            ZonedDateTime::now(),
+        );
         let here = here.with("token", "");
         let owned = |name| here.get(name).map(str::to_owned);
         let since = Some(here.get("since").unwrap_or(USUAL_PERIOD)).filter(|&since| since != "all");
         let filter = Filter {
-            since: since.map(|text| when::start(text, &now)).transpose().map_err(Refusal::bad_request)?,
-            until: here.get("until").map(|text| when::end(text, &now)).transpose().map_err(Refusal::bad_request)?,
+            since: since
+                .map(|text| period::start(text, &now))
+                .transpose()
+                .map_err(Refusal::bad_request)?,
+            until: here
+                .get("until")
+                .map(|text| period::end(text, &now))
+                .transpose()
+                .map_err(Refusal::bad_request)?,
             agent: choice(&here, "agent")?,
             project: owned("project"),
             branch: owned("branch"),
@@ -71,7 +96,15 @@ impl Frame {
             sessions: None,
         };
         let (head, prices) = (store.head()?, Prices::new(&config));
-        Ok(Frame { reports: Reports::new(store, prices, now)?, filter, here, id, head, shared, config })
+        Ok(Frame {
+            reports: Reports::new(store, prices, now)?,
+            filter,
+            here,
+            id,
+            head,
+            shared,
+            config,
+        })
     }
 
     /// The same, with a connection of its own for another thread.
@@ -80,16 +113,28 @@ impl Frame {
     }
 
     pub fn tabs(&self) -> Vec<Choice> {
-        let is_current = |path: &str| self.here.path == path || path != "/" && self.here.path.starts_with(path);
-        TABS.map(|(path, label)| Choice { label: label.into(), link: self.here.to(path), is_current: is_current(path) })
-            .into()
+        let is_current =
+            |path: &str| self.here.path == path || path != "/" && self.here.path.starts_with(path);
+        TABS.map(|(path, label)| Choice {
+            label: label.into(),
+            link: self.here.to(path),
+            is_current: is_current(path),
+        })
+        .into()
     }
 
     pub fn periods(&self) -> Vec<Choice> {
-        let (since, until) = (self.here.get("since").unwrap_or(USUAL_PERIOD), self.here.get("until"));
+        let (since, until) = (
+            self.here.get("since").unwrap_or(USUAL_PERIOD),
+            self.here.get("until"),
+        );
         let choices = PERIODS.map(|(period, label)| Choice {
             label: label.into(),
-            link: self.here.with("since", period).with("until", "").with("page", ""),
+            link: self
+                .here
+                .with("since", period)
+                .with("until", "")
+                .with("page", ""),
             is_current: since == period && until.is_none(),
         });
         let label = match until {
@@ -97,20 +142,34 @@ impl Frame {
             Some(until) => format!("{since} – {until}"),
             None => format!("Since {since}"),
         };
-        let own = choices.iter().all(|choice| !choice.is_current).then(|| Choice {
-            label: label.replace('T', " "),
-            link: self.here.clone(),
-            is_current: true,
-        });
+        let own = choices
+            .iter()
+            .all(|choice| !choice.is_current)
+            .then(|| Choice {
+                label: label.replace('T', " "),
+                link: self.here.clone(),
+                is_current: true,
+            });
         choices.into_iter().chain(own).collect()
     }
 
     pub fn projects(&self) -> askama::Result<BTreeSet<String>> {
-        let (mut known, sessions) = (self.shared.projects.lock().expect("no holder panics"), self.reports.ids.count());
+        let (mut known, sessions) = (
+            self.shared.projects.lock().expect("no holder panics"),
+            self.reports.ids.count(),
+        );
         if known.0 != sessions {
-            *known = (sessions, self.reports.projects().map_err(askama::Error::custom)?);
+            *known = (
+                sessions,
+                self.reports.projects().map_err(askama::Error::custom)?,
+            );
         }
-        Ok(known.1.iter().chain(&self.filter.project).cloned().collect())
+        Ok(known
+            .1
+            .iter()
+            .chain(&self.filter.project)
+            .cloned()
+            .collect())
     }
 
     /// The filters that have no control of their own, each with the address that drops it.
@@ -127,7 +186,10 @@ impl Frame {
 
     /// The parameters that the filter form must carry along.
     pub fn carried(&self) -> impl Iterator<Item = &(String, String)> {
-        self.here.parameters.iter().filter(|(name, _)| !["project", "agent", "q", "page"].contains(&name.as_str()))
+        self.here
+            .parameters
+            .iter()
+            .filter(|(name, _)| !["project", "agent", "q", "page"].contains(&name.as_str()))
     }
 
     pub fn has(&self, name: &str, value: &str) -> bool {
@@ -136,7 +198,12 @@ impl Frame {
 
     pub fn pager(&self, rows: usize, on_a_page: usize) -> Pager {
         let pages = rows.div_ceil(on_a_page).max(1);
-        let page = self.here.get("page").and_then(|page| page.parse().ok()).unwrap_or(1).clamp(1, pages);
+        let page = self
+            .here
+            .get("page")
+            .and_then(|page| page.parse().ok())
+            .unwrap_or(1)
+            .clamp(1, pages);
         Pager {
             shown: (page - 1) * on_a_page..rows.min(page * on_a_page),
             rows,
@@ -146,7 +213,7 @@ impl Frame {
     }
 
     pub fn moment(&self, time: &Time) -> String {
-        human::moment(*time, &self.reports.now)
+        format::moment(*time, &self.reports.now)
     }
 
     pub fn config_file(&self) -> String {
@@ -155,7 +222,9 @@ impl Frame {
 
     /// The folders that transcripts are looked for in.
     pub fn folders(&self) -> Vec<String> {
-        let roots = crate::agents::roots(&self.shared.home, &self.config).into_iter().filter(|root| root.depth > 1);
+        let roots = crate::agents::roots(&self.shared.home, &self.config)
+            .into_iter()
+            .filter(|root| root.depth > 1);
         roots.map(|root| root.path.display().to_string()).collect()
     }
 }
@@ -170,6 +239,9 @@ pub struct Pager {
 /// A parameter that names one of a few values, spelled as on the command line.
 pub fn choice<T: ValueEnum>(link: &Link, name: &str) -> Result<Option<T>> {
     link.get(name)
-        .map(|text| T::from_str(text, true).map_err(|_| Refusal::bad_request(format!("{text:?} is no {name}"))))
+        .map(|text| {
+            T::from_str(text, true)
+                .map_err(|_| Refusal::bad_request(format!("{text:?} is no {name}")))
+        })
         .transpose()
 }

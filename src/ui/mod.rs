@@ -21,7 +21,7 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{MethodRouter, get};
 use axum::{Router, middleware};
 
-use crate::config::Home;
+use crate::os::Home;
 use crate::store::Store;
 use frame::{Frame, Shared};
 use guard::Guard;
@@ -42,10 +42,15 @@ pub struct Dashboard {
 impl Dashboard {
     /// Listens on loopback only. Port 0 is any free one.
     pub fn bind(home: &Home, port: u16) -> Result<Dashboard> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
-            .with_context(|| format!("cannot listen on 127.0.0.1:{port}. Choose another --port, or leave it out"))?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).with_context(|| {
+            format!("cannot listen on 127.0.0.1:{port}. Choose another --port, or leave it out")
+        })?;
         let guard = Arc::new(Guard::new(listener.local_addr()?.port())?);
-        Ok(Dashboard { home: home.clone(), listener, guard })
+        Ok(Dashboard {
+            home: home.clone(),
+            listener,
+            guard,
+        })
     }
 
     pub fn url(&self) -> String {
@@ -59,7 +64,9 @@ impl Dashboard {
 
     pub fn serve(self) -> Result<()> {
         let store = Arc::new(Mutex::new(Store::open(&self.home)?));
-        let asset = |kind, text: &'static str| get(move || async move { ([(header::CONTENT_TYPE, kind)], text) });
+        let asset = |kind, text: &'static str| {
+            get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
+        };
         let routes = Router::new()
             .route("/", page(pages::overview))
             .route("/sessions", page(pages::sessions))
@@ -68,32 +75,67 @@ impl Dashboard {
             .route("/tools", page(pages::tools))
             .route("/files", page(pages::files))
             .route("/live", get(move |uri| live(store, uri)))
-            .route("/style.css", asset("text/css; charset=utf-8", include_str!("assets/style.css")))
-            .route("/app.js", asset("text/javascript; charset=utf-8", include_str!("assets/app.js")))
-            .route("/icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg")))
+            .route(
+                "/style.css",
+                asset("text/css; charset=utf-8", include_str!("assets/style.css")),
+            )
+            .route(
+                "/app.js",
+                asset(
+                    "text/javascript; charset=utf-8",
+                    include_str!("assets/app.js"),
+                ),
+            )
+            .route(
+                "/icon.svg",
+                asset("image/svg+xml", include_str!("assets/icon.svg")),
+            )
             .fallback(page(|_| Err(Refusal::not_found("there is no such page"))))
             .layer(middleware::from_fn_with_state(self.guard, guard::check))
             .with_state(Arc::new(Shared::new(self.home)));
         self.listener.set_nonblocking(true)?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes).await })?)
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        Ok(runtime.block_on(async {
+            axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes).await
+        })?)
     }
 }
 
 fn page(render: fn(&Frame) -> Result<String>) -> MethodRouter<Arc<Shared>> {
-    get(move |State(shared): State<Arc<Shared>>, uri: Uri, id: Option<Path<String>>| async move {
-        let work = move || render(&Frame::new(shared, Link::from(&uri), id.map(|id| id.0).unwrap_or_default())?);
-        match tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from).flatten() {
-            Ok(html) => Html(html).into_response(),
-            Err(error) => Refusal::page(&error),
-        }
-    })
+    get(
+        move |State(shared): State<Arc<Shared>>, uri: Uri, id: Option<Path<String>>| async move {
+            let work = move || {
+                render(&Frame::new(
+                    shared,
+                    Link::from(&uri),
+                    id.map(|id| id.0).unwrap_or_default(),
+                )?)
+            };
+            match tokio::task::spawn_blocking(work)
+                .await
+                .map_err(anyhow::Error::from)
+                .flatten()
+            {
+                Ok(html) => Html(html).into_response(),
+                Err(error) => Refusal::page(&error),
+            }
+        },
+    )
 }
 
 /// Answers once the store has an event after `?after=`.
 async fn live(store: Arc<Mutex<Store>>, uri: Uri) -> Response {
-    let (seen, started) = (Link::from(&uri).get("after").and_then(|seq| seq.parse().ok()), Instant::now());
-    while store.lock().expect("no holder panics").head().ok() == seen && started.elapsed() < LIVE_PATIENCE {
+    let (seen, started) = (
+        Link::from(&uri)
+            .get("after")
+            .and_then(|seq| seq.parse().ok()),
+        Instant::now(),
+    );
+    while store.lock().expect("no holder panics").head().ok() == seen
+        && started.elapsed() < LIVE_PATIENCE
+    {
         tokio::time::sleep(LIVE_INTERVAL).await;
     }
     StatusCode::NO_CONTENT.into_response()

@@ -16,15 +16,26 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn bad_request(reason: impl fmt::Display) -> anyhow::Error {
-        Refusal { status: StatusCode::BAD_REQUEST, reason: reason.to_string() }.into()
+        Refusal {
+            status: StatusCode::BAD_REQUEST,
+            reason: reason.to_string(),
+        }
+        .into()
     }
 
     pub fn not_found(reason: impl fmt::Display) -> anyhow::Error {
-        Refusal { status: StatusCode::NOT_FOUND, reason: reason.to_string() }.into()
+        Refusal {
+            status: StatusCode::NOT_FOUND,
+            reason: reason.to_string(),
+        }
+        .into()
     }
 
     pub fn page(error: &anyhow::Error) -> Response {
-        let ours = Refusal { status: StatusCode::INTERNAL_SERVER_ERROR, reason: format!("{error:#}") };
+        let ours = Refusal {
+            status: StatusCode::INTERNAL_SERVER_ERROR,
+            reason: format!("{error:#}"),
+        };
         let refusal = error.downcast_ref().unwrap_or(&ours);
         (refusal.status, Html(refusal.to_string())).into_response()
     }

@@ -22,8 +22,11 @@ pub struct Timeline {
 impl Timeline {
     pub fn new(frame: &Frame, first: Time) -> Result<Timeline> {
         let (zone, filter) = (frame.reports.now.time_zone(), &frame.filter);
-        let end_of_today = crate::when::end("today", &frame.reports.now)?;
-        let (since, until) = (filter.since.unwrap_or(first), filter.until.unwrap_or(end_of_today));
+        let end_of_today = crate::event::period::end("today", &frame.reports.now)?;
+        let (since, until) = (
+            filter.since.unwrap_or(first),
+            filter.until.unwrap_or(end_of_today),
+        );
         let (key, step) = match until.since(since) as i64 / Time::DAY {
             ..=2 => (Key::Hour, 1.hour()),
             3..=120 => (Key::Day, 1.day()),
@@ -32,7 +35,11 @@ impl Timeline {
         };
         let last_start = key.start_of(zone.to_datetime(Time(until.0 - 1).timestamp()));
         let mut edges = Vec::new();
-        for start in last_start.saturating_add(step).series(-step).take(MAX_COLUMNS + 1) {
+        for start in last_start
+            .saturating_add(step)
+            .series(-step)
+            .take(MAX_COLUMNS + 1)
+        {
             let time = Time::from(zone.to_timestamp(start)?);
             edges.push((start, time));
             if time <= since {
@@ -51,28 +58,53 @@ impl Timeline {
     }
 
     /// A column for each step, which leads to `target` for that step alone. `slices` gets its index and its key's value.
-    pub fn columns(&self, frame: &Frame, target: &Link, slices: impl Fn(usize, &str) -> Vec<Slice>) -> Vec<Column> {
+    pub fn columns(
+        &self,
+        frame: &Frame,
+        target: &Link,
+        slices: impl Fn(usize, &str) -> Vec<Slice>,
+    ) -> Vec<Column> {
         let (label, title) = match self.key {
             Key::Hour => ("%H:%M", "%a %b %-d, %H:%M"),
             Key::Day => ("%b %-d", "%a %b %-d, %Y"),
             Key::Week => ("%b %-d", "Week of %b %-d, %Y"),
             _ => ("%b %Y", "%B %Y"),
         };
-        let columns = self.edges.array_windows().enumerate().map(|(index, [(start, from), (end, to)])| {
-            let value = self.key.text_of(*start);
-            let until = match self.key {
-                Key::Hour => self.key.text_of(*end),
-                Key::Week => end.saturating_sub(1.day()).date().to_string(),
-                _ => value.clone(),
-            };
-            // A column at an end of the period may hold only part of its week.
-            let mut link = target.clone();
-            link =
-                if frame.filter.since.is_some_and(|since| since > *from) { link } else { link.with("since", &value) };
-            link = if frame.filter.until.is_some_and(|until| until < *to) { link } else { link.with("until", until) };
-            let (label, title) = (start.strftime(label).to_string(), start.strftime(title).to_string());
-            Column { label, title, link, slices: slices(index, &value), mark: None }
-        });
+        let columns =
+            self.edges
+                .array_windows()
+                .enumerate()
+                .map(|(index, [(start, from), (end, to)])| {
+                    let value = self.key.text_of(*start);
+                    let until = match self.key {
+                        Key::Hour => self.key.text_of(*end),
+                        Key::Week => end.saturating_sub(1.day()).date().to_string(),
+                        _ => value.clone(),
+                    };
+                    // A column at an end of the period may hold only part of its week.
+                    let mut link = target.clone();
+                    link = if frame.filter.since.is_some_and(|since| since > *from) {
+                        link
+                    } else {
+                        link.with("since", &value)
+                    };
+                    link = if frame.filter.until.is_some_and(|until| until < *to) {
+                        link
+                    } else {
+                        link.with("until", until)
+                    };
+                    let (label, title) = (
+                        start.strftime(label).to_string(),
+                        start.strftime(title).to_string(),
+                    );
+                    Column {
+                        label,
+                        title,
+                        link,
+                        slices: slices(index, &value),
+                        mark: None,
+                    }
+                });
         columns.collect()
     }
 }

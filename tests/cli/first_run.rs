@@ -6,7 +6,13 @@ use crate::support::*;
 fn without_transcripts_it_says_where_it_looked() {
     let sandbox = Sandbox::new();
     let said = sandbox.run(&["backfill"]).stderr;
-    for expected in [".claude/projects", ".config/claude/projects", ".codex/sessions", "CODEX_HOME", "config.toml"] {
+    for expected in [
+        ".claude/projects",
+        ".config/claude/projects",
+        ".codex/sessions",
+        "CODEX_HOME",
+        "config.toml",
+    ] {
         assert!(said.contains(expected), "{said}");
     }
     assert_eq!(sandbox.run(&["events"]).stdout, "");
@@ -19,9 +25,22 @@ fn a_backfill_reads_both_agents_and_sums_up() {
     codex.turn("Fix the invoice", "ok");
     sandbox.save(&mut claude);
     sandbox.save(&mut codex);
-    assert!(sandbox.run(&["backfill"]).stderr.contains("2 prompts, 4 requests, 2 tool calls"));
-    assert_eq!(total(&sandbox.stored_events()), claude.total() + codex.total());
-    assert!(sandbox.run(&["backfill"]).stderr.contains("Nothing new in 2 transcripts"));
+    assert!(
+        sandbox
+            .run(&["backfill"])
+            .stderr
+            .contains("2 prompts, 4 requests, 2 tool calls")
+    );
+    assert_eq!(
+        total(&sandbox.stored_events()),
+        claude.total() + codex.total()
+    );
+    assert!(
+        sandbox
+            .run(&["backfill"])
+            .stderr
+            .contains("Nothing new in 2 transcripts")
+    );
 }
 
 #[test]
@@ -30,7 +49,12 @@ fn a_wrong_key_is_named_with_its_line_and_without_its_value() {
     sandbox.configure("[[sink]]\nname = \"a\"\ntype = \"http\"\npasword = \"hunter2\"\n");
     let ran = sandbox.try_run(&["backfill"]);
     assert_eq!(ran.code, Some(1));
-    assert!(ran.stderr.contains("config.toml: line 4: unknown field `pasword`"), "{}", ran.stderr);
+    assert!(
+        ran.stderr
+            .contains("config.toml: line 4: unknown field `pasword`"),
+        "{}",
+        ran.stderr
+    );
     assert!(!ran.stderr.contains("hunter2"));
 }
 
@@ -42,6 +66,10 @@ fn the_store_is_private() {
     sandbox.run(&["backfill"]);
     for entry in walkdir::WalkDir::new(sandbox.path(".argos")) {
         let entry = entry.unwrap();
-        assert!(!argos::platform::is_shared(&entry.path().metadata().unwrap()), "{}", entry.path().display());
+        assert!(
+            !argos::os::is_shared(&entry.path().metadata().unwrap()),
+            "{}",
+            entry.path().display()
+        );
     }
 }

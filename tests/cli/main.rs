@@ -4,9 +4,9 @@
 mod support;
 
 mod first_run;
-mod proof;
 mod reading;
 mod reports;
 mod running;
 mod sinks;
+mod stress;
 mod team;

@@ -14,10 +14,10 @@ use walkdir::WalkDir;
 use super::calls::OpenCalls;
 use super::output::{Output, Place, Scope, Text};
 use super::{Parser, Problem, Source, file_name, has_suffix, homes, version_numbers};
-use crate::config::Home;
-use crate::event::{Agent, Body, Compaction, Id, Outcome, Seen, Session, Time};
+use crate::event::{Agent, Body, Compaction, DedupScope, Id, Outcome, Session, Time};
 use crate::json::{self, Str};
-use crate::tail::{self, LineBuffer, Root};
+use crate::os::Home;
+use crate::source::{self, LineBuffer, Root};
 use record::{AgentMeta, Line};
 pub use tools::diff;
 
@@ -26,24 +26,45 @@ pub const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 const MODEL_CALLS: &str = "model-calls";
 
 pub fn roots(home: &Home, configured: &[String]) -> Vec<Root> {
-    let homes = homes(home, HOME_VARIABLE, &["~/.claude", "~/.config/claude"], configured);
-    let projects = homes
-        .into_iter()
-        .chain(desktop_homes(home))
-        .map(|home| if home.ends_with("projects") { home } else { home.join("projects") });
-    projects.map(|path| Root { agent: Agent::Claude, path, depth: usize::MAX, is_transcript }).collect()
+    let homes = homes(
+        home,
+        HOME_VARIABLE,
+        &["~/.claude", "~/.config/claude"],
+        configured,
+    );
+    let projects = homes.into_iter().chain(desktop_homes(home)).map(|home| {
+        if home.ends_with("projects") {
+            home
+        } else {
+            home.join("projects")
+        }
+    });
+    projects
+        .map(|path| Root {
+            agent: Agent::Claude,
+            path,
+            depth: usize::MAX,
+            is_transcript,
+        })
+        .collect()
 }
 
 /// The desktop app gives each of its sessions a `.claude` folder.
 fn desktop_homes(home: &Home) -> impl Iterator<Item = PathBuf> {
-    let sessions = crate::platform::application_data(&home.user).join("Claude/local-agent-mode-sessions");
-    let folders = WalkDir::new(sessions).max_depth(5).into_iter().filter_map(Result::ok);
-    folders.filter(|folder| folder.file_name() == ".claude").map(walkdir::DirEntry::into_path)
+    let sessions = crate::os::application_data(&home.user).join("Claude/local-agent-mode-sessions");
+    let folders = WalkDir::new(sessions)
+        .max_depth(5)
+        .into_iter()
+        .filter_map(Result::ok);
+    folders
+        .filter(|folder| folder.file_name() == ".claude")
+        .map(walkdir::DirEntry::into_path)
 }
 
 fn is_transcript(path: &Path) -> bool {
     let set_aside = || file_name(path).contains(".jsonl.superseded-");
-    (has_suffix(path, &[".jsonl", ".jsonl.record", ".jsonl.zst"]) || set_aside()) && file_name(path) != "journal.jsonl"
+    (has_suffix(path, &[".jsonl", ".jsonl.record", ".jsonl.zst"]) || set_aside())
+        && file_name(path) != "journal.jsonl"
 }
 
 pub fn subagent_session_id(session: &str, agent: &str) -> String {
@@ -104,7 +125,10 @@ impl Parser for Claude {
     }
 
     fn restart(&mut self) {
-        *self = Claude { source: std::mem::take(&mut self.source), ..Claude::default() };
+        *self = Claude {
+            source: std::mem::take(&mut self.source),
+            ..Claude::default()
+        };
     }
 
     fn save(&self) -> String {
@@ -114,7 +138,10 @@ impl Parser for Claude {
 
 impl Claude {
     pub fn resume(source: Source, saved: &str) -> Option<Claude> {
-        Some(Claude { source, ..serde_json::from_str(saved).ok()? })
+        Some(Claude {
+            source,
+            ..serde_json::from_str(saved).ok()?
+        })
     }
 
     fn record(&mut self, line: &Line, out: &mut Output) {
@@ -133,8 +160,16 @@ impl Claude {
 
     fn conversation(&mut self, line: &Line, out: &mut Output) {
         // Version 1.0 keeps sub-agents in the session's file, with no id.
-        let agent = if line.is_sidechain { line.agent_id.or(Str(b"sidechain")) } else { Str::default() };
-        let at = Located { line, agent, time: self.observe(line, out) };
+        let agent = if line.is_sidechain {
+            line.agent_id.or(Str(b"sidechain"))
+        } else {
+            Str::default()
+        };
+        let at = Located {
+            line,
+            agent,
+            time: self.observe(line, out),
+        };
         if self.in_copied_call {
             self.in_copied_call = line.kind != "user";
             return;
@@ -146,7 +181,13 @@ impl Claude {
             (b"assistant", _) => self.assistant(&at, out),
             (_, b"compact_boundary") => self.compaction(&at, out),
             (_, b"local_command") => self.local_command(&at, out),
-            (_, b"turn_duration") => self.end_turn(Outcome::Completed, at.time, line.duration_ms, Str::default(), out),
+            (_, b"turn_duration") => self.end_turn(
+                Outcome::Completed,
+                at.time,
+                line.duration_ms,
+                Str::default(),
+                out,
+            ),
             _ if record::is_ignored_system_line(line.subtype) => {}
             _ => out.unknown(&[line.kind, line.subtype], &self.version),
         }
@@ -156,8 +197,16 @@ impl Claude {
     fn progress(&mut self, outer: &Line, out: &mut Output) {
         let time = self.observe(outer, out);
         let line: Line = outer.progress.line.parse();
-        let agent = outer.progress.agent_id.or(outer.parent_call_id).or(Str(b"sidechain"));
-        let at = Located { line: &line, agent, time: Time::parse(line.timestamp.0).unwrap_or(time) };
+        let agent = outer
+            .progress
+            .agent_id
+            .or(outer.parent_call_id)
+            .or(Str(b"sidechain"));
+        let at = Located {
+            line: &line,
+            agent,
+            time: Time::parse(line.timestamp.0).unwrap_or(time),
+        };
         match line.kind.0 {
             b"user" => self.user(&at, out),
             b"assistant" => self.assistant(&at, out),
@@ -184,14 +233,22 @@ impl Claude {
                 self.session = line.session_id.text().into();
                 changed = true;
             } else if before == 0 {
-                self.session = file_name(&self.source.path).split('.').next().unwrap_or_default().into();
+                self.session = file_name(&self.source.path)
+                    .split('.')
+                    .next()
+                    .unwrap_or_default()
+                    .into();
             }
         }
         if changed {
             self.scope = None;
             if self.start.is_empty() {
-                let of_parent = (line.is_sidechain && out.has_exclusions()).then(|| self.start_of_parent()).flatten();
-                self.start = of_parent.filter(|start| out.excludes(start)).unwrap_or_else(|| self.cwd.clone());
+                let of_parent = (line.is_sidechain && out.has_exclusions())
+                    .then(|| self.start_of_parent())
+                    .flatten();
+                self.start = of_parent
+                    .filter(|start| out.excludes(start))
+                    .unwrap_or_else(|| self.cwd.clone());
             }
         }
         match Time::parse(line.timestamp.0) {
@@ -200,19 +257,31 @@ impl Claude {
             None => {}
         }
         let first_ms = *self.begun_ms.get_or_insert(self.time_ms);
-        let begun_ms = self.source.created.map_or(first_ms, |created| first_ms.max(created.0 - Time::MINUTE));
+        let begun_ms = self
+            .source
+            .created
+            .map_or(first_ms, |created| first_ms.max(created.0 - Time::MINUTE));
         out.follows_another_file |= self.time_ms < begun_ms - 200 && line.kind == "assistant";
         Time(self.time_ms)
     }
 
     /// Where the session of a sub-agent began. It may have moved on before it started the sub-agent.
     fn start_of_parent(&self) -> Option<String> {
-        let mut places =
-            self.source.path.ancestors().skip(1).map(|folder| folder.join(format!("{}.jsonl", self.session)));
+        let mut places = self
+            .source
+            .path
+            .ancestors()
+            .skip(1)
+            .map(|folder| folder.join(format!("{}.jsonl", self.session)));
         let mut buffer = LineBuffer::default();
-        let (_, mut lines) = tail::open(&places.find(|path| path.is_file())?, |_| None, &mut buffer).ok()?;
+        let (_, mut lines) =
+            source::open(&places.find(|path| path.is_file())?, |_| None, &mut buffer).ok()?;
         loop {
-            if let Some(cwd) = json::Raw(lines.next_line().ok()??.bytes).parse::<Line>().cwd.owned() {
+            if let Some(cwd) = json::Raw(lines.next_line().ok()??.bytes)
+                .parse::<Line>()
+                .cwd
+                .owned()
+            {
                 return Some(cwd);
             }
         }
@@ -231,7 +300,10 @@ impl Claude {
         }
         let scope = self.new_scope(at.agent, out);
         self.scope = Some((at.agent.0.to_vec(), scope.clone()));
-        if scope.wanted && at.agent != MODEL_CALLS && !self.announced.contains(&scope.context.session_id) {
+        if scope.wanted
+            && at.agent != MODEL_CALLS
+            && !self.announced.contains(&scope.context.session_id)
+        {
             self.announce(at, &scope, out);
         }
         scope
@@ -244,11 +316,22 @@ impl Claude {
         }
         if !agent.is_empty() {
             let session = subagent_session_id(&self.session, &agent.text());
-            return out.scope(Place { session: &session, root: Some(&self.session), turn: Some(&session), ..place });
+            return out.scope(Place {
+                session: &session,
+                root: Some(&self.session),
+                turn: Some(&session),
+                ..place
+            });
         }
         let turn = self.turn.as_ref();
-        let session = turn.and_then(|turn| turn.made_by.as_deref()).unwrap_or(&self.session);
-        out.scope(Place { session, turn: turn.map(|turn| turn.id.as_str()), ..place })
+        let session = turn
+            .and_then(|turn| turn.made_by.as_deref())
+            .unwrap_or(&self.session);
+        out.scope(Place {
+            session,
+            turn: turn.map(|turn| turn.id.as_str()),
+            ..place
+        })
     }
 
     fn announce(&mut self, at: &Located, scope: &Scope, out: &mut Output) {
@@ -266,14 +349,26 @@ impl Claude {
         };
         if !at.agent.is_empty() {
             let meta_path = self.source.path.with_extension("meta.json");
-            let bytes = if meta_path.is_file() { std::fs::read(meta_path).unwrap_or_default() } else { Vec::new() };
+            let bytes = if meta_path.is_file() {
+                std::fs::read(meta_path).unwrap_or_default()
+            } else {
+                Vec::new()
+            };
             let meta: AgentMeta = json::Raw(&bytes).parse();
-            let parent = meta.parent_agent_id.owned().map(|agent| subagent_session_id(&self.session, &agent));
+            let parent = meta
+                .parent_agent_id
+                .owned()
+                .map(|agent| subagent_session_id(&self.session, &agent));
             session.parent_session_id = parent.or(Some(self.session.clone()));
             session.parent_call_id = meta.call_id.owned();
             session.subagent_type = meta.agent_type.owned();
         }
-        out.session(scope, at.time, Id::of("claude session").with(session_id), session);
+        out.session(
+            scope,
+            at.time,
+            Id::of("claude session").with(session_id),
+            session,
+        );
         self.emit_title(out);
     }
 
@@ -283,15 +378,33 @@ impl Claude {
     }
 
     fn place(&self) -> Place<'_> {
-        let Claude { session, cwd, start, branch, .. } = self;
-        Place { agent: Agent::Claude, session, cwd, start, branch: Some(branch), ..Place::default() }
+        let Claude {
+            session,
+            cwd,
+            start,
+            branch,
+            ..
+        } = self;
+        Place {
+            agent: Agent::Claude,
+            session,
+            cwd,
+            start,
+            branch: Some(branch),
+            ..Place::default()
+        }
     }
 
     fn name(&mut self, title: Str, is_custom: bool, out: &mut Output) {
         let title = title.text();
         let hash = Id::of(&title).short();
         if hash != self.title.hash && (is_custom || !self.title.is_custom) {
-            self.title = Title { waiting: out.brief(&title), hash, changes: self.title.changes + 1, is_custom };
+            self.title = Title {
+                waiting: out.brief(&title),
+                hash,
+                changes: self.title.changes + 1,
+                is_custom,
+            };
             self.emit_title(out);
         }
         self.title.is_custom |= is_custom;
@@ -305,9 +418,15 @@ impl Claude {
         if scope.wanted && !self.announced.contains(&self.session) {
             return;
         }
-        let id =
-            Id::of("claude title").with(&self.session).with_number(self.title.hash).with_number(self.title.changes);
-        let session = Session { cwd: Some(self.start.clone()), title: self.title.waiting.take(), ..Session::default() };
+        let id = Id::of("claude title")
+            .with(&self.session)
+            .with_number(self.title.hash)
+            .with_number(self.title.changes);
+        let session = Session {
+            cwd: Some(self.start.clone()),
+            title: self.title.waiting.take(),
+            ..Session::default()
+        };
         out.session(&scope, Time(self.time_ms), id, session);
     }
 
@@ -317,10 +436,18 @@ impl Claude {
         }
         self.note_origin(at, out);
         let (scope, id) = (self.scope(at, out), self.line_id("claude compaction", at));
-        let compaction =
-            Compaction { trigger: at.line.compaction.trigger.owned(), tokens_before: at.line.compaction.tokens_before };
-        out.emit(&scope, at.time, id, Body::Compaction(compaction), Text::None);
-        out.mark(id, Seen::Anywhere);
+        let compaction = Compaction {
+            trigger: at.line.compaction.trigger.owned(),
+            tokens_before: at.line.compaction.tokens_before,
+        };
+        out.emit(
+            &scope,
+            at.time,
+            id,
+            Body::Compaction(compaction),
+            Text::None,
+        );
+        out.mark(id, DedupScope::Global);
     }
 
     /// An id from the line's `uuid`, which copies keep. A made-up one may recur in other sessions.

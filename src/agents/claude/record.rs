@@ -193,7 +193,14 @@ pub fn is_ignored(kind: Str) -> bool {
 }
 
 pub fn is_ignored_system_line(subtype: Str) -> bool {
-    ["", "api_error", "informational", "microcompact_boundary", "model_fallback", "stop_hook_summary"]
-        .iter()
-        .any(|name| subtype == *name)
+    [
+        "",
+        "api_error",
+        "informational",
+        "microcompact_boundary",
+        "model_fallback",
+        "stop_hook_summary",
+    ]
+    .iter()
+    .any(|name| subtype == *name)
 }

@@ -3,7 +3,7 @@
 use super::record::{Attachment, Tokens};
 use super::{Claude, Located};
 use crate::agents::output::{Output, Text};
-use crate::event::{Body, Id, Outcome, Reply, Seen, Usage};
+use crate::event::{Body, DedupScope, Id, Outcome, Reply, Usage};
 use crate::json::Str;
 
 /// From this version on, an interactive turn ends with a `turn_duration` line.
@@ -17,16 +17,28 @@ impl Tokens<'_> {
 
     /// Gateways reuse message ids and copies lose request ids, but a request's input never changes.
     fn identify(&self, id: Id) -> Id {
-        id.with([self.input, self.cache_read, self.cache_write].map(u64::to_le_bytes).as_flattened())
+        id.with(
+            [self.input, self.cache_read, self.cache_write]
+                .map(u64::to_le_bytes)
+                .as_flattened(),
+        )
     }
 
     pub fn late_count_key(&self, agent: Str, session: &str) -> Id {
-        let owner = if agent == "sidechain" { session.as_bytes() } else { agent.0 };
+        let owner = if agent == "sidechain" {
+            session.as_bytes()
+        } else {
+            agent.0
+        };
         self.identify(Id::of("claude late count").with(owner))
     }
 
     fn usage(&self, request_id: Id, model: Str) -> Usage {
-        let special = |value: Str, usual: &[&str]| value.owned().filter(|value| !usual.contains(&value.as_str()));
+        let special = |value: Str, usual: &[&str]| {
+            value
+                .owned()
+                .filter(|value| !usual.contains(&value.as_str()))
+        };
         let is_standard = self.speed.is_empty() && self.service_tier == "standard";
         Usage {
             request_id,
@@ -41,7 +53,8 @@ impl Tokens<'_> {
             tier: if is_standard {
                 None
             } else {
-                special(self.speed, &["standard"]).or_else(|| special(self.service_tier, &["standard"]))
+                special(self.speed, &["standard"])
+                    .or_else(|| special(self.service_tier, &["standard"]))
             },
             region: special(self.region, &["global", "not_available"]),
             ..Usage::default()
@@ -55,7 +68,9 @@ impl Claude {
         let blocks = &message.content.other;
         if message.model == "<synthetic>" {
             if line.is_api_error && at.agent.is_empty() {
-                let error = blocks.first().map_or(message.content.string, |block| block.text);
+                let error = blocks
+                    .first()
+                    .map_or(message.content.string, |block| block.text);
                 self.end_turn(Outcome::Failed, at.time, None, error, out);
             }
             return;
@@ -89,20 +104,30 @@ impl Claude {
     fn request(&mut self, at: &Located, out: &mut Output) {
         let (message, scope) = (&at.line.message, self.scope(at, out));
         let tokens = &message.usage;
-        let id = tokens.identify(Id::of("claude request").with(message.id.or(at.line.request_id).0));
+        let id =
+            tokens.identify(Id::of("claude request").with(message.id.or(at.line.request_id).0));
         let usage = tokens.usage(id, message.model);
         if !at.agent.is_empty() && message.stop_reason.is_empty() {
-            out.await_output(&scope, at.time, usage.clone(), tokens.late_count_key(at.agent, &self.session));
+            out.await_output(
+                &scope,
+                at.time,
+                usage.clone(),
+                tokens.late_count_key(at.agent, &self.session),
+            );
         }
-        out.usage(&scope, at.time, usage, Seen::Anywhere);
+        out.usage(&scope, at.time, usage, DedupScope::Global);
         if tokens.iterations.0.len() > "null".len() {
             let passes: Vec<Tokens> = tokens.iterations.parse();
-            for (index, pass) in passes.iter().filter(|pass| pass.kind == "advisor_message").enumerate() {
+            for (index, pass) in passes
+                .iter()
+                .filter(|pass| pass.kind == "advisor_message")
+                .enumerate()
+            {
                 let usage = Usage {
                     side_request: Some(true),
                     ..pass.usage(id.with("advisor").with_number(index as u64), pass.model)
                 };
-                out.usage(&scope, at.time, usage, Seen::Anywhere);
+                out.usage(&scope, at.time, usage, DedupScope::Global);
             }
         }
     }
@@ -110,11 +135,19 @@ impl Claude {
     fn reply(&mut self, at: &Located, index: usize, text: Str, out: &mut Output) {
         // Version 1.0.60 gives each copy a new uuid.
         let id = match self.version.starts_with("1.") {
-            true => Id::of("claude reply").with(at.line.message.id.0).with(text.text().as_bytes()),
+            true => Id::of("claude reply")
+                .with(at.line.message.id.0)
+                .with(text.text().as_bytes()),
             false => self.line_id("claude reply", at).with_number(index as u64),
         };
         let scope = self.scope(at, out);
-        out.emit(&scope, at.time, id, Body::Reply(Reply::default()), Text::Escaped(&[text]));
+        out.emit(
+            &scope,
+            at.time,
+            id,
+            Body::Reply(Reply::default()),
+            Text::Escaped(&[text]),
+        );
     }
 
     /// A request that has no `assistant` line, such as a compaction's.
@@ -124,9 +157,14 @@ impl Claude {
         }
         if call.came.usage.is_request() {
             let (tokens, scope) = (&call.came.usage, self.scope(at, out));
-            let id = tokens.identify(Id::of("claude side request").with(call.came.request_id.or(at.line.uuid).0));
-            let usage = Usage { side_request: Some(true), ..tokens.usage(id, Str(self.side_request_model.as_bytes())) };
-            out.usage(&scope, at.time, usage, Seen::Anywhere);
+            let id = tokens.identify(
+                Id::of("claude side request").with(call.came.request_id.or(at.line.uuid).0),
+            );
+            let usage = Usage {
+                side_request: Some(true),
+                ..tokens.usage(id, Str(self.side_request_model.as_bytes()))
+            };
+            out.usage(&scope, at.time, usage, DedupScope::Global);
         }
     }
 }

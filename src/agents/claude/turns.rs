@@ -23,12 +23,28 @@ pub struct Turn {
 impl Claude {
     pub(super) fn start_turn(&mut self, at: &Located, out: &mut Output) {
         // Up to 2.1.50, only the next prompt shows that a turn is over.
-        if let Some(Turn { latest: Some((time, replied)), .. }) = self.turn {
-            let outcome = if replied { Outcome::Completed } else { Outcome::Interrupted };
+        if let Some(Turn {
+            latest: Some((time, replied)),
+            ..
+        }) = self.turn
+        {
+            let outcome = if replied {
+                Outcome::Completed
+            } else {
+                Outcome::Interrupted
+            };
             self.end_turn(outcome, Time(time), None, Str::default(), out);
         }
-        let id = at.line.uuid.owned().unwrap_or_else(|| self.line_id("claude turn", at).to_string());
-        self.turn = Some(Turn { id, started_ms: at.time.0, ..Turn::default() });
+        let id = at
+            .line
+            .uuid
+            .owned()
+            .unwrap_or_else(|| self.line_id("claude turn", at).to_string());
+        self.turn = Some(Turn {
+            id,
+            started_ms: at.time.0,
+            ..Turn::default()
+        });
         self.scope = None;
         self.note_origin(at, out);
     }
@@ -47,13 +63,29 @@ impl Claude {
         error: Str,
         out: &mut Output,
     ) {
-        let Some(turn) = self.turn.as_mut().filter(|turn| !turn.ended) else { return };
+        let Some(turn) = self.turn.as_mut().filter(|turn| !turn.ended) else {
+            return;
+        };
         turn.ended = true;
         let id = Id::of("claude turn end").with(&turn.id);
         let duration_ms = duration_ms.or(Some(time.since(Time(turn.started_ms))));
         let scope = self.new_scope(Str::default(), out);
-        let text = if error.is_empty() { Text::None } else { Text::Escaped(&[error]) };
-        out.emit(&scope, time, id, Body::TurnEnd(TurnEnd { outcome, duration_ms, error: None }), text);
+        let text = if error.is_empty() {
+            Text::None
+        } else {
+            Text::Escaped(&[error])
+        };
+        out.emit(
+            &scope,
+            time,
+            id,
+            Body::TurnEnd(TurnEnd {
+                outcome,
+                duration_ms,
+                error: None,
+            }),
+            text,
+        );
     }
 
     /// In 2.0, a copied prompt is an array and keeps the session id of its maker.
@@ -68,7 +100,9 @@ impl Claude {
     /// What a compaction kept from before it has no usage in a fork, so nothing would show that the parent has it too.
     pub(super) fn is_preserved_copy(&mut self, at: &Located) -> bool {
         let message = &at.line.message;
-        let is_orphan = |block: &Block| block.kind == "tool_result" && self.calls.get(&block.call_id.text()).is_none();
+        let is_orphan = |block: &Block| {
+            block.kind == "tool_result" && self.calls.get(&block.call_id.text()).is_none()
+        };
         at.time.0 < self.opening_compaction_ms
             && (at.line.kind == "assistant" && !message.usage.is_request()
                 || message.content.other.iter().any(is_orphan))
@@ -86,8 +120,15 @@ impl Claude {
         }
         let is_the_file_own = maker == self.session.as_str()
             && (self.version() >= [2, 1, 0]
-                || self.source.path.file_stem().is_some_and(|stem| stem.as_encoded_bytes() == maker.0));
-        let turn = self.turn.get_or_insert_with(|| Turn { ended: true, ..Turn::default() });
+                || self
+                    .source
+                    .path
+                    .file_stem()
+                    .is_some_and(|stem| stem.as_encoded_bytes() == maker.0));
+        let turn = self.turn.get_or_insert_with(|| Turn {
+            ended: true,
+            ..Turn::default()
+        });
         if is_the_file_own || turn.made_by.as_deref().is_some_and(|known| maker == known) {
             return;
         }
@@ -107,12 +148,19 @@ impl Claude {
             _ => self.session.clone(),
         };
         self.session = own;
-        let (scope, id) = (self.own_scope(out), Id::of("claude fork").with(&self.session).with(&origin));
+        let (scope, id) = (
+            self.own_scope(out),
+            Id::of("claude fork").with(&self.session).with(&origin),
+        );
         out.session(
             &scope,
             time,
             id,
-            Session { cwd: Some(self.start.clone()), forked_from: Some(origin), ..Session::default() },
+            Session {
+                cwd: Some(self.start.clone()),
+                forked_from: Some(origin),
+                ..Session::default()
+            },
         );
     }
 }

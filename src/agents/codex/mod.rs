@@ -15,10 +15,10 @@ use serde::{Deserialize, Serialize};
 use super::calls::OpenCalls;
 use super::output::{Output, Place, Scope, Text};
 use super::{Parser, Problem, Source, file_name, has_suffix, homes};
-use crate::config::Home;
-use crate::event::{Agent, Body, Compaction, Id, Outcome, Seen, Session, Time};
+use crate::event::{Agent, Body, Compaction, DedupScope, Id, Outcome, Session, Time};
 use crate::json::{self, Raw, Str};
-use crate::tail::Root;
+use crate::os::Home;
+use crate::source::Root;
 pub use patch::diff;
 use record::{Git, Line, Payload, Rare, SessionMeta};
 
@@ -26,16 +26,29 @@ pub const HOME_VARIABLE: &str = "CODEX_HOME";
 const TITLE_INDEX: &str = "session_index.jsonl";
 
 pub fn roots(home: &Home, configured: &[String]) -> Vec<Root> {
-    let rollouts = |path| Root { agent: Agent::Codex, path, depth: usize::MAX, is_transcript };
-    let of_home = |home: std::path::PathBuf| match home.ends_with("sessions") || home.ends_with("archived_sessions") {
+    let rollouts = |path| Root {
+        agent: Agent::Codex,
+        path,
+        depth: usize::MAX,
+        is_transcript,
+    };
+    let of_home = |home: std::path::PathBuf| match home.ends_with("sessions")
+        || home.ends_with("archived_sessions")
+    {
         true => vec![rollouts(home)],
         false => vec![
             rollouts(home.join("sessions")),
             rollouts(home.join("archived_sessions")),
-            Root { depth: 0, ..rollouts(home.join(TITLE_INDEX)) },
+            Root {
+                depth: 0,
+                ..rollouts(home.join(TITLE_INDEX))
+            },
         ],
     };
-    homes(home, HOME_VARIABLE, &["~/.codex"], configured).into_iter().flat_map(of_home).collect()
+    homes(home, HOME_VARIABLE, &["~/.codex"], configured)
+        .into_iter()
+        .flat_map(of_home)
+        .collect()
 }
 
 fn is_transcript(path: &Path) -> bool {
@@ -101,7 +114,10 @@ impl Parser for Codex {
 
 impl Codex {
     pub fn resume(source: Source, saved: &str) -> Option<Codex> {
-        Some(Codex { source, ..serde_json::from_str(saved).ok()? })
+        Some(Codex {
+            source,
+            ..serde_json::from_str(saved).ok()?
+        })
     }
 
     fn record(&mut self, line: &Line, bytes: Raw, out: &mut Output) {
@@ -111,7 +127,12 @@ impl Codex {
         }
         if !std::mem::replace(&mut self.has_begun, true) {
             if line.kind == "session_meta" {
-                return self.begin(&bytes.parse::<Rare>().payload.parse(), line.timestamp, false, out);
+                return self.begin(
+                    &bytes.parse::<Rare>().payload.parse(),
+                    line.timestamp,
+                    false,
+                    out,
+                );
             }
             self.begin_without_header();
             // These lines were read before, so what was open at their end is not open at their start.
@@ -119,7 +140,9 @@ impl Codex {
                 (self.turn, self.ids_at_time, self.scope) = Default::default();
             }
         }
-        if turns::is_made_up(payload.turn_id) && matches!(payload.kind.0, b"task_started" | b"task_complete") {
+        if turns::is_made_up(payload.turn_id)
+            && matches!(payload.kind.0, b"task_started" | b"task_complete")
+        {
             return;
         }
         let previous = Time(self.time_ms);
@@ -134,7 +157,13 @@ impl Codex {
             b"turn_context" => self.turn_context(payload, out),
             b"compacted" => {
                 let (scope, id) = (self.scope(out), self.timed_id(Timed::Compaction));
-                out.emit(&scope, self.time(), id, Body::Compaction(Compaction::default()), Text::None);
+                out.emit(
+                    &scope,
+                    self.time(),
+                    id,
+                    Body::Compaction(Compaction::default()),
+                    Text::None,
+                );
             }
             b"session_meta" => {}
             _ => self.unless_ignored(&[line.kind], out),
@@ -163,12 +192,23 @@ impl Codex {
 
     fn begin(&mut self, meta: &SessionMeta, timestamp: Str, is_bare: bool, out: &mut Output) {
         let subagent = meta.source.subagent.as_ref();
-        let parent = subagent
-            .and_then(|subagent| subagent.other.spawn.parent_id.or(meta.parent_id).or(meta.forked_from).owned());
+        let parent = subagent.and_then(|subagent| {
+            subagent
+                .other
+                .spawn
+                .parent_id
+                .or(meta.parent_id)
+                .or(meta.forked_from)
+                .owned()
+        });
         *self = Codex {
             has_begun: true,
             session: meta.id.text().into(),
-            root: meta.root_id.owned().filter(|_| subagent.is_some() && meta.root_id != meta.id).or(parent.clone()),
+            root: meta
+                .root_id
+                .owned()
+                .filter(|_| subagent.is_some() && meta.root_id != meta.id)
+                .or(parent.clone()),
             is_subagent: subagent.is_some(),
             version: meta.version.text().into(),
             cwd: meta.cwd.text().into(),
@@ -176,7 +216,11 @@ impl Codex {
             branch: meta.git.branch.owned(),
             remote: meta.git.remote.owned(),
             is_bare,
-            copy: meta.forked_from.owned().filter(|_| meta.history_base.is_null()).map(replay::Copy::of),
+            copy: meta
+                .forked_from
+                .owned()
+                .filter(|_| meta.history_base.is_null())
+                .map(replay::Copy::of),
             meter: usage::Meter::new(!meta.history_base.is_null()),
             source: std::mem::take(&mut self.source),
             ..Codex::default()
@@ -189,8 +233,12 @@ impl Codex {
                 version: meta.version.owned(),
                 forked_from: meta.forked_from.owned().filter(|_| parent.is_none()),
                 parent_session_id: parent,
-                subagent_type: subagent
-                    .and_then(|kind| kind.string.or(kind.other.other).or(kind.other.spawn.role).owned()),
+                subagent_type: subagent.and_then(|kind| {
+                    kind.string
+                        .or(kind.other.other)
+                        .or(kind.other.spawn.role)
+                        .owned()
+                }),
                 ..Session::default()
             };
             self.announce(session, out);
@@ -200,8 +248,14 @@ impl Codex {
     /// Takes the thread's id from `rollout-<time>-<id>.jsonl`, if nothing else gave it.
     fn begin_without_header(&mut self) {
         if self.session.is_empty() {
-            let stem = file_name(&self.source.path).split(['.', '_']).next().unwrap_or_default();
-            self.session = stem.get(stem.len().saturating_sub(36)..).unwrap_or(stem).into();
+            let stem = file_name(&self.source.path)
+                .split(['.', '_'])
+                .next()
+                .unwrap_or_default();
+            self.session = stem
+                .get(stem.len().saturating_sub(36)..)
+                .unwrap_or(stem)
+                .into();
         }
     }
 
@@ -209,19 +263,41 @@ impl Codex {
         self.is_announced = true;
         let scope = self.scope(out);
         let cwd = Some(self.cwd.clone()).filter(|cwd| !cwd.is_empty());
-        out.session(&scope, self.time(), self.namespace().with("session"), Session { cwd, ..session });
+        out.session(
+            &scope,
+            self.time(),
+            self.namespace().with("session"),
+            Session { cwd, ..session },
+        );
     }
 
     fn title(&mut self, thread: Str, entry: &Rare, out: &mut Output) {
         out.follows_another_file = true;
         let (session, name) = (thread.text(), entry.thread_name.text());
-        let Some(title) = out.brief(&name) else { return };
-        let mut scope = out.scope(Place { agent: Agent::Codex, session: &session, ..Place::default() });
+        let Some(title) = out.brief(&name) else {
+            return;
+        };
+        let mut scope = out.scope(Place {
+            agent: Agent::Codex,
+            session: &session,
+            ..Place::default()
+        });
         scope.wanted = true;
-        let id = Id::of("codex title").with(thread.0).with(&*name).with(entry.updated_at.0);
+        let id = Id::of("codex title")
+            .with(thread.0)
+            .with(&*name)
+            .with(entry.updated_at.0);
         let time = Time::parse(entry.updated_at.0).unwrap_or(self.source.modified);
-        out.session(&scope, time, id, Session { title: Some(title), ..Session::default() });
-        out.mark(id, Seen::InStoredSession);
+        out.session(
+            &scope,
+            time,
+            id,
+            Session {
+                title: Some(title),
+                ..Session::default()
+            },
+        );
+        out.mark(id, DedupScope::KnownSessionOnly);
     }
 
     fn response_item(&mut self, item: &Payload, out: &mut Output) {
@@ -248,7 +324,9 @@ impl Codex {
             b"token_count" => self.token_count(item, out),
             _ if item.exits_review() => self.review = None,
             b"task_complete" | b"turn_complete" => self.complete_turn(item, out),
-            b"turn_aborted" => self.end_turn(Outcome::Interrupted, item.duration_ms, Str::default(), out),
+            b"turn_aborted" => {
+                self.end_turn(Outcome::Interrupted, item.duration_ms, Str::default(), out)
+            }
             // A review's own events are mirrored here, and are counted from its own file.
             _ if self.review.is_some() => self.mirrored(item, out),
             _ if item.enters_review() => self.enter_review(event.turn_id, item, out),
@@ -284,7 +362,11 @@ impl Codex {
     }
 
     fn advance(&mut self, time: Option<Time>) {
-        let time = time.unwrap_or(if self.time_ms == 0 { self.source.modified } else { self.time() });
+        let time = time.unwrap_or(if self.time_ms == 0 {
+            self.source.modified
+        } else {
+            self.time()
+        });
         if time != self.time() {
             (self.time_ms, self.ids_at_time) = (time.0, [0; 4]);
         }
@@ -301,8 +383,13 @@ impl Codex {
     /// A migration renumbers items and keeps times, so the time is what names these.
     fn timed_id(&mut self, kind: Timed) -> Id {
         self.ids_at_time[kind as usize] += 1;
-        let parts = [kind as u64, self.time_ms as u64, self.ids_at_time[kind as usize]];
-        self.namespace().with(parts.map(u64::to_le_bytes).as_flattened())
+        let parts = [
+            kind as u64,
+            self.time_ms as u64,
+            self.ids_at_time[kind as usize],
+        ];
+        self.namespace()
+            .with(parts.map(u64::to_le_bytes).as_flattened())
     }
 
     fn scope(&mut self, out: &mut Output) -> Scope {
@@ -316,7 +403,10 @@ impl Codex {
             turn: self.turn.as_ref().map(|turn| turn.id.as_str()),
             cwd: &self.cwd,
             start: &self.start,
-            remote: self.remote.as_deref().filter(|_| Path::new(&self.cwd).starts_with(&self.start)),
+            remote: self
+                .remote
+                .as_deref()
+                .filter(|_| Path::new(&self.cwd).starts_with(&self.start)),
             branch: self.branch.as_deref(),
         };
         self.scope.get_or_insert_with(|| out.scope(place())).clone()

@@ -3,8 +3,14 @@
 use crate::agents::calls::{number_after, take_line};
 use crate::json::Str;
 
-const HEADER_STARTS: &[&str] =
-    &["Chunk ID: ", "Wall time", "Exit code: ", "Process ", "Script ", "Original token count"];
+const HEADER_STARTS: &[&str] = &[
+    "Chunk ID: ",
+    "Wall time",
+    "Exit code: ",
+    "Process ",
+    "Script ",
+    "Original token count",
+];
 const MAX_HEADER_LINES: usize = 12;
 const FAILURES: &[&str] = &[
     "apply_patch verification failed",
@@ -35,8 +41,14 @@ pub fn header(output: Str<'_>, command_lines: usize) -> Header<'_> {
     if rest.starts_with(b"Command: ") {
         (0..command_lines.max(1)).for_each(|_| _ = take_line(&mut rest));
     }
-    let mut found = Header { body: output, ..Header::default() };
-    if !HEADER_STARTS.iter().any(|start| rest.starts_with(start.as_bytes())) {
+    let mut found = Header {
+        body: output,
+        ..Header::default()
+    };
+    if !HEADER_STARTS
+        .iter()
+        .any(|start| rest.starts_with(start.as_bytes()))
+    {
         return found;
     }
     for _ in 0..MAX_HEADER_LINES {
@@ -45,9 +57,13 @@ pub fn header(output: Str<'_>, command_lines: usize) -> Header<'_> {
             found.body = Str(rest);
             break;
         }
-        found.exit_code =
-            found.exit_code.or(number_after(line, "Exit code: ")).or(number_after(line, "Process exited with code "));
-        found.process = found.process.or(number_after(line, "Process running with session ID "));
+        found.exit_code = found
+            .exit_code
+            .or(number_after(line, "Exit code: "))
+            .or(number_after(line, "Process exited with code "));
+        found.process = found
+            .process
+            .or(number_after(line, "Process running with session ID "));
     }
     found
 }
@@ -58,5 +74,7 @@ pub fn is_refusal(output: Str) -> bool {
     if rest.starts_with(b"Wall time") {
         take_line(&mut rest);
     }
-    FAILURES.iter().any(|start| rest.starts_with(start.as_bytes()))
+    FAILURES
+        .iter()
+        .any(|start| rest.starts_with(start.as_bytes()))
 }

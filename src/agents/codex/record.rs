@@ -177,7 +177,10 @@ objects! {
 impl<'a> Payload<'a> {
     /// In a paginated file, the item that stands for an event.
     pub fn unwrapped(&self) -> &Payload<'a> {
-        self.item.as_deref().filter(|_| self.kind == "item_completed").unwrap_or(self)
+        self.item
+            .as_deref()
+            .filter(|_| self.kind == "item_completed")
+            .unwrap_or(self)
     }
 
     pub fn is_prompt(&self) -> bool {

@@ -12,7 +12,7 @@ use super::{Codex, file_name, is_transcript};
 use crate::agents::version_numbers;
 use crate::event::{Agent, Id, Time};
 use crate::json::{self, Raw};
-use crate::tail::{self, LineBuffer, Root};
+use crate::source::{self, LineBuffer, Root};
 
 const MARKS_TURNS: [u32; 3] = [0, 118, 0];
 
@@ -33,7 +33,10 @@ pub struct Copy {
 
 impl Copy {
     pub fn of(parent: String) -> Copy {
-        Copy { parent, ..Copy::default() }
+        Copy {
+            parent,
+            ..Copy::default()
+        }
     }
 }
 
@@ -44,7 +47,10 @@ fn extend(chain: u64, line: &Line, bytes: Raw) -> u64 {
     }
     let payload: serde_json::Value = bytes.parse::<Rare>().payload.parse();
     let fields = ["type", "role", "call_id", "content"].map(|key| payload[key].to_string());
-    Id::default().with_number(chain).with(fields.join("\n")).short()
+    Id::default()
+        .with_number(chain)
+        .with(fields.join("\n"))
+        .short()
 }
 
 fn chains_at_prompts(fork: &Path, parent: &str) -> Option<Vec<u64>> {
@@ -58,10 +64,13 @@ fn chains_at_prompts(fork: &Path, parent: &str) -> Option<Vec<u64>> {
         depth: 8,
         is_transcript,
     });
-    let mut files = roots.iter().flat_map(|root| tail::find(root, &root.path)).flatten();
+    let mut files = roots
+        .iter()
+        .flat_map(|root| source::find(root, &root.path))
+        .flatten();
     let file = files.find(|file| file_name(&file.path).contains(parent))?;
     let mut buffer = LineBuffer::default();
-    let (_, mut lines) = tail::open(&file.path, |_| None, &mut buffer).ok()?;
+    let (_, mut lines) = source::open(&file.path, |_| None, &mut buffer).ok()?;
     let (mut chain, mut chains) = (0, Vec::new());
     while let Some(line) = lines.next_line().ok()? {
         json::for_each_record(line.bytes, |line: &Line, bytes| {
@@ -75,7 +84,9 @@ fn chains_at_prompts(fork: &Path, parent: &str) -> Option<Vec<u64>> {
 impl Codex {
     /// Whether this line is part of the copy. If not, the copy is over.
     pub(super) fn is_still_copy(&mut self, line: &Line, bytes: Raw, previous: Time) -> bool {
-        let Some(copy) = &mut self.copy else { return false };
+        let Some(copy) = &mut self.copy else {
+            return false;
+        };
         let payload = &line.payload.value;
         let is_own = if payload.kind == "task_started" || payload.kind == "turn_started" {
             copy.has_turn_ids = true;
@@ -100,24 +111,34 @@ impl Codex {
 impl Copy {
     /// Without turn ids, a prompt is the fork's own if the parent's file does not lead up to it.
     /// Without that file either, it is the first that follows a new opening context and a pause.
-    fn begins_unmarked_turn(&mut self, line: &Line, bytes: Raw, time_passed: bool, path: &Path) -> bool {
+    fn begins_unmarked_turn(
+        &mut self,
+        line: &Line,
+        bytes: Raw,
+        time_passed: bool,
+        path: &Path,
+    ) -> bool {
         let payload = &line.payload.value;
         self.chain = extend(self.chain, line, bytes);
         self.paused |= self.reopened && time_passed;
         if payload.kind == "token_count" {
             (self.reopened, self.paused) = (false, false);
-        } else if payload
-            .content
-            .first()
-            .is_some_and(|part| part.text.head(200).text().starts_with("<environment_context>"))
-        {
+        } else if payload.content.first().is_some_and(|part| {
+            part.text
+                .head(200)
+                .text()
+                .starts_with("<environment_context>")
+        }) {
             self.reopened = self.has_prompts;
         }
         if !payload.unwrapped().is_prompt() {
             return false;
         }
         self.has_prompts = true;
-        match self.parent_chains.get_or_insert_with(|| chains_at_prompts(path, &self.parent)) {
+        match self
+            .parent_chains
+            .get_or_insert_with(|| chains_at_prompts(path, &self.parent))
+        {
             Some(chains) if chains.contains(&self.chain) => false,
             // A parent that is still being copied into place may lack the prompt.
             Some(_) => self.reopened || time_passed || self.paused,

@@ -20,7 +20,16 @@ pub struct Processes {
 }
 
 fn is_shell(tool: &str) -> bool {
-    matches!(tool, "shell" | "local_shell" | "shell_command" | "exec_command" | "container.exec" | "Bash" | "Shell")
+    matches!(
+        tool,
+        "shell"
+            | "local_shell"
+            | "shell_command"
+            | "exec_command"
+            | "container.exec"
+            | "Bash"
+            | "Shell"
+    )
 }
 
 fn has_exit_code(tool: &str) -> bool {
@@ -31,20 +40,50 @@ fn has_exit_code(tool: &str) -> bool {
 fn script<'a>(command: &StrOr<'a, Vec<Str<'a>>>) -> Cow<'a, str> {
     match command.other.as_slice() {
         [] => command.string.text(),
-        [_, .., flag, script] if ["-c", "-lc", "-Command", "/c"].iter().any(|known| flag == known) => script.text(),
-        words => words.iter().map(|word| word.text()).collect::<Vec<_>>().join(" ").into(),
+        [_, .., flag, script]
+            if ["-c", "-lc", "-Command", "/c"]
+                .iter()
+                .any(|known| flag == known) =>
+        {
+            script.text()
+        }
+        words => words
+            .iter()
+            .map(|word| word.text())
+            .collect::<Vec<_>>()
+            .join(" ")
+            .into(),
     }
 }
 
 /// A skill that the model picks is only a command that reads its `SKILL.md`.
 fn skill_read_by(command: &str) -> Option<String> {
-    let reads = ["cat ", "sed ", "head ", "nl ", "Get-Content "].iter().any(|program| command.starts_with(program));
-    let folder = command.lines().next().filter(|_| reads)?.split_once("/SKILL.md")?.0;
-    folder.rsplit(['/', ' ', '"', '\'']).next().map(str::to_owned)
+    let reads = ["cat ", "sed ", "head ", "nl ", "Get-Content "]
+        .iter()
+        .any(|program| command.starts_with(program));
+    let folder = command
+        .lines()
+        .next()
+        .filter(|_| reads)?
+        .split_once("/SKILL.md")?
+        .0;
+    folder
+        .rsplit(['/', ' ', '"', '\''])
+        .next()
+        .map(str::to_owned)
 }
 
 fn texts<'a>(parts: &[Part<'a>]) -> Vec<Str<'a>> {
-    parts.iter().map(|part| if part.kind.0.ends_with(b"image") { Str(b"[image]") } else { part.text }).collect()
+    parts
+        .iter()
+        .map(|part| {
+            if part.kind.0.ends_with(b"image") {
+                Str(b"[image]")
+            } else {
+                part.text
+            }
+        })
+        .collect()
 }
 
 fn is_nested(call_id: &str) -> bool {
@@ -61,12 +100,32 @@ impl FileEdit<'_> {
         };
         let whole = || lines(self.content).count() as u64;
         match (self.kind.0, self.move_path.owned()) {
-            (b"add", _) => Change { path, op: Operation::Add, added: whole(), ..Change::default() },
-            (b"delete", _) => Change { path, op: Operation::Delete, removed: whole(), ..Change::default() },
-            (_, Some(target)) => {
-                Change { path: target, op: Operation::Move, from: Some(path), added: count(b"+"), removed: count(b"-") }
-            }
-            _ => Change { path, op: Operation::Update, from: None, added: count(b"+"), removed: count(b"-") },
+            (b"add", _) => Change {
+                path,
+                op: Operation::Add,
+                added: whole(),
+                ..Change::default()
+            },
+            (b"delete", _) => Change {
+                path,
+                op: Operation::Delete,
+                removed: whole(),
+                ..Change::default()
+            },
+            (_, Some(target)) => Change {
+                path: target,
+                op: Operation::Move,
+                from: Some(path),
+                added: count(b"+"),
+                removed: count(b"-"),
+            },
+            _ => Change {
+                path,
+                op: Operation::Update,
+                from: None,
+                added: count(b"+"),
+                removed: count(b"-"),
+            },
         }
     }
 
@@ -76,9 +135,14 @@ impl FileEdit<'_> {
                 .content
                 .text()
                 .lines()
-                .fold(format!("*** Add File: {path}\n"), |patch, line| patch + "+" + line + "\n"),
+                .fold(format!("*** Add File: {path}\n"), |patch, line| {
+                    patch + "+" + line + "\n"
+                }),
             b"delete" => format!("*** Delete File: {path}\n"),
-            _ => format!("*** Update File: {path}\n{}\n", self.diff.text().trim_end_matches('\n')),
+            _ => format!(
+                "*** Update File: {path}\n{}\n",
+                self.diff.text().trim_end_matches('\n')
+            ),
         }
     }
 }
@@ -107,7 +171,11 @@ impl Codex {
         };
         let parsed: Option<Arguments> = json::parse(source);
         let freeform = [quoted.unwrap_or(item.input)];
-        let input = if parsed.is_some() { Text::Json(source) } else { Text::Escaped(&freeform) };
+        let input = if parsed.is_some() {
+            Text::Json(source)
+        } else {
+            Text::Escaped(&freeform)
+        };
         let arguments = parsed.unwrap_or_default();
 
         let call_id = item.call_id.or(item.id).text().into_owned();
@@ -117,20 +185,45 @@ impl Codex {
             mcp_server: mcp_server(&name),
             ..ToolCall::default()
         };
-        let mut open = OpenCall { call_id, name, started_ms: self.time_ms, ..OpenCall::default() };
-        let folder = || resolve(&self.cwd, &arguments.workdir.or(arguments.working_directory).or(Str(b".")).text());
+        let mut open = OpenCall {
+            call_id,
+            name,
+            started_ms: self.time_ms,
+            ..OpenCall::default()
+        };
+        let folder = || {
+            resolve(
+                &self.cwd,
+                &arguments
+                    .workdir
+                    .or(arguments.working_directory)
+                    .or(Str(b"."))
+                    .text(),
+            )
+        };
         match open.name.as_str() {
             "apply_patch" => {
-                open.changes = patch::changes(&arguments.input.or(arguments.patch).or(freeform[0]).text(), &self.cwd)
+                open.changes = patch::changes(
+                    &arguments.input.or(arguments.patch).or(freeform[0]).text(),
+                    &self.cwd,
+                )
             }
             "write_stdin" => {
-                let running = self.processes.running.iter().find(|(process, _)| Some(*process) == arguments.process);
+                let running = self
+                    .processes
+                    .running
+                    .iter()
+                    .find(|(process, _)| Some(*process) == arguments.process);
                 call.polls_call_id = running.map(|(_, call_id)| call_id.clone());
             }
             "spawn_agent" => call.subagent_type = arguments.agent_type.or(Str(b"default")).owned(),
             tool if is_shell(tool) => {
                 let has_cmd = !arguments.cmd.string.is_empty() || !arguments.cmd.other.is_empty();
-                let script = script(if has_cmd { &arguments.cmd } else { &arguments.command });
+                let script = script(if has_cmd {
+                    &arguments.cmd
+                } else {
+                    &arguments.command
+                });
                 (call.command, call.skill) = (out.brief(&script), skill_read_by(&script));
                 open.command_lines = 1 + memchr::memchr_iter(b'\n', script.as_bytes()).count();
                 if script.contains(patch::BEGIN) {
@@ -140,7 +233,13 @@ impl Codex {
             _ => {}
         }
         let scope = self.scope(out);
-        out.emit(&scope, self.time(), self.identity(&open), Body::ToolCall(call), input);
+        out.emit(
+            &scope,
+            self.time(),
+            self.identity(&open),
+            Body::ToolCall(call),
+            input,
+        );
         self.calls.open(open);
     }
 
@@ -156,11 +255,21 @@ impl Codex {
             name: "web_search".into(),
             ..ToolCall::default()
         };
-        out.emit(&scope, self.time(), id, Body::ToolCall(call), Text::Json(item.action.0));
+        out.emit(
+            &scope,
+            self.time(),
+            id,
+            Body::ToolCall(call),
+            Text::Json(item.action.0),
+        );
     }
 
     pub(super) fn tool_output(&mut self, item: &Payload, out: &mut Output) {
-        let mut parts = if item.output.other.is_empty() { vec![item.output.string] } else { texts(&item.output.other) };
+        let mut parts = if item.output.other.is_empty() {
+            vec![item.output.string]
+        } else {
+            texts(&item.output.other)
+        };
         // A script's `notify` writes an output too, before or after the real one.
         if item.name == "exec" && !parts[0].0.starts_with(b"Script ") {
             return;
@@ -168,10 +277,15 @@ impl Codex {
         self.note_activity(false);
         let call_id = item.call_id.text();
         let known = self.calls.close(&call_id);
-        let mut result = ToolResult { call_id: call_id.to_string(), ..ToolResult::default() };
+        let mut result = ToolResult {
+            call_id: call_id.to_string(),
+            ..ToolResult::default()
+        };
         if let Some(call) = &known {
-            (result.name, result.duration_ms) =
-                (Some(call.name.clone()), (!self.is_bare).then(|| call.duration_ms(self.time())));
+            (result.name, result.duration_ms) = (
+                Some(call.name.clone()),
+                (!self.is_bare).then(|| call.duration_ms(self.time())),
+            );
         }
         let mut call = known.unwrap_or_else(|| OpenCall {
             call_id: call_id.into(),
@@ -195,17 +309,25 @@ impl Codex {
             json::unescape_into(parts[0].0, &mut unquoted);
             let output: JsonOutput = json::Raw(&unquoted).parse();
             result.subagent_session_id = output.agent_id.owned();
-            result.duration_ms =
-                result.duration_ms.or(output.metadata.seconds.map(|seconds| (seconds * 1000.0) as u64));
+            result.duration_ms = result.duration_ms.or(output
+                .metadata
+                .seconds
+                .map(|seconds| (seconds * 1000.0) as u64));
             if output.metadata.exit_code.is_some() {
                 (result.exit_code, parts[0]) = (output.metadata.exit_code, output.output);
             }
         }
-        if let Some((_, thread)) = self.processes.spawned.take_if(|(spawner, _)| *spawner == call.call_id) {
+        if let Some((_, thread)) = self
+            .processes
+            .spawned
+            .take_if(|(spawner, _)| *spawner == call.call_id)
+        {
             result.subagent_session_id = Some(thread);
         }
         if let Some(process) = process.filter(|_| is_shell(&call.name)) {
-            self.processes.running.insert(0, (process, call.call_id.clone()));
+            self.processes
+                .running
+                .insert(0, (process, call.call_id.clone()));
             self.processes.running.truncate(16);
         }
         let refused = || {
@@ -216,16 +338,30 @@ impl Codex {
         result.failed = call.failed || result.exit_code.map_or_else(refused, |code| code != 0);
 
         let (scope, identity, time) = (self.scope(out), self.identity(&call), self.time());
-        out.emit(&scope, time, identity.with("result"), Body::ToolResult(result), Text::Escaped(&parts));
+        out.emit(
+            &scope,
+            time,
+            identity.with("result"),
+            Body::ToolResult(result),
+            Text::Escaped(&parts),
+        );
         if !call.changes.is_empty() {
             patch::keep_applied(
                 &mut call.changes,
-                &parts.iter().map(|part| part.text()).collect::<Vec<_>>().join("\n"),
+                &parts
+                    .iter()
+                    .map(|part| part.text())
+                    .collect::<Vec<_>>()
+                    .join("\n"),
             );
             // A script may patch one file twice.
             let mut patched = foldhash::HashSet::default();
             for (index, change) in (0..).zip(call.changes) {
-                let id = if patched.insert(Id::of(&change.path)) { identity } else { identity.with_number(index) };
+                let id = if patched.insert(Id::of(&change.path)) {
+                    identity
+                } else {
+                    identity.with_number(index)
+                };
                 change.emit(out, &scope, time, id, &call.call_id, false);
             }
         }
@@ -234,23 +370,48 @@ impl Codex {
     /// Codex's own account of a patch, which replaces ours.
     pub(super) fn patch_ended(&mut self, item: &Payload, out: &mut Output) {
         let call_id = item.call_id.or(item.id).text();
-        let applied = item.success.unwrap_or(true) && (item.status.is_empty() || item.status == "completed");
-        let mut edits: Vec<_> =
-            item.changes.0.iter().map(|(path, edit)| (resolve(&self.cwd, &path.text()), edit)).collect();
+        let applied =
+            item.success.unwrap_or(true) && (item.status.is_empty() || item.status == "completed");
+        let mut edits: Vec<_> = item
+            .changes
+            .0
+            .iter()
+            .map(|(path, edit)| (resolve(&self.cwd, &path.text()), edit))
+            .collect();
         edits.sort_by(|a, b| a.0.cmp(&b.0));
         if is_nested(&call_id) {
-            let files = edits.iter().filter(|_| out.keeps_text()).map(|(path, edit)| edit.as_patch(path));
-            let input = format!("{}\n{}*** End Patch\n", patch::BEGIN, files.collect::<String>());
-            let call = ToolCall { name: "apply_patch".into(), ..ToolCall::default() };
+            let files = edits
+                .iter()
+                .filter(|_| out.keeps_text())
+                .map(|(path, edit)| edit.as_patch(path));
+            let input = format!(
+                "{}\n{}*** End Patch\n",
+                patch::BEGIN,
+                files.collect::<String>()
+            );
+            let call = ToolCall {
+                name: "apply_patch".into(),
+                ..ToolCall::default()
+            };
             self.nested(item, call, Text::Plain(&input), !applied, &[], out);
         }
         let started = self.calls.get(&call_id).map_or(self.time_ms, |call| {
             call.changes.clear();
             call.started_ms
         });
-        let (scope, identity) = (self.scope(out), call_identity(self.namespace(), &call_id, Time(started)));
+        let (scope, identity) = (
+            self.scope(out),
+            call_identity(self.namespace(), &call_id, Time(started)),
+        );
         for (path, edit) in edits.into_iter().filter(|_| applied) {
-            edit.change(path).emit(out, &scope, self.time(), identity, &call_id, is_nested(&call_id));
+            edit.change(path).emit(
+                out,
+                &scope,
+                self.time(),
+                identity,
+                &call_id,
+                is_nested(&call_id),
+            );
         }
     }
 
@@ -262,13 +423,25 @@ impl Codex {
         let call_id = item.call_id.or(item.id).text();
         if is_nested(&call_id) {
             let invocation: Option<Payload> = json::parse(item.invocation.0);
-            let Payload { server, tool, arguments, .. } = invocation.as_ref().unwrap_or(item);
+            let Payload {
+                server,
+                tool,
+                arguments,
+                ..
+            } = invocation.as_ref().unwrap_or(item);
             let call = ToolCall {
                 name: format!("mcp__{}__{}", server.text(), tool.text()),
                 mcp_server: server.owned(),
                 ..ToolCall::default()
             };
-            self.nested(item, call, Text::Json(arguments.0), failed, &texts(&result.content), out);
+            self.nested(
+                item,
+                call,
+                Text::Json(arguments.0),
+                failed,
+                &texts(&result.content),
+                out,
+            );
         } else if let Some(call) = self.calls.get(&call_id) {
             call.failed = failed;
         }
@@ -285,8 +458,17 @@ impl Codex {
                 ..ToolCall::default()
             };
             let input = serde_json::json!({ "cmd": script }).to_string();
-            let failed = item.exit_code.map_or(item.status != "completed", |code| code != 0);
-            self.nested(item, call, Text::Json(input.as_bytes()), failed, &[item.aggregated_output], out);
+            let failed = item
+                .exit_code
+                .map_or(item.status != "completed", |code| code != 0);
+            self.nested(
+                item,
+                call,
+                Text::Json(input.as_bytes()),
+                failed,
+                &[item.aggregated_output],
+                out,
+            );
         }
     }
 
@@ -297,12 +479,28 @@ impl Codex {
     }
 
     /// A call made by a code-mode script. It leaves one item, when it ends.
-    fn nested(&mut self, item: &Payload, call: ToolCall, input: Text, failed: bool, output: &[Str], out: &mut Output) {
-        let (call_id, scope, ended) = (item.call_id.or(item.id).text().into_owned(), self.scope(out), self.time());
-        let duration_ms =
-            item.duration.as_ref().map(|duration| duration.seconds * 1000 + duration.nanoseconds / 1_000_000);
-        let (started, id) =
-            (Time(ended.0 - duration_ms.unwrap_or(0) as i64), call_identity(self.namespace(), &call_id, ended));
+    fn nested(
+        &mut self,
+        item: &Payload,
+        call: ToolCall,
+        input: Text,
+        failed: bool,
+        output: &[Str],
+        out: &mut Output,
+    ) {
+        let (call_id, scope, ended) = (
+            item.call_id.or(item.id).text().into_owned(),
+            self.scope(out),
+            self.time(),
+        );
+        let duration_ms = item
+            .duration
+            .as_ref()
+            .map(|duration| duration.seconds * 1000 + duration.nanoseconds / 1_000_000);
+        let (started, id) = (
+            Time(ended.0 - duration_ms.unwrap_or(0) as i64),
+            call_identity(self.namespace(), &call_id, ended),
+        );
         let name = Some(call.name.clone());
         let result = ToolResult {
             call_id: call_id.clone(),
@@ -313,7 +511,23 @@ impl Codex {
             duration_ms,
             ..ToolResult::default()
         };
-        out.emit(&scope, started, id, Body::ToolCall(ToolCall { call_id, nested: true, ..call }), input);
-        out.emit(&scope, ended, id.with("result"), Body::ToolResult(result), Text::Escaped(output));
+        out.emit(
+            &scope,
+            started,
+            id,
+            Body::ToolCall(ToolCall {
+                call_id,
+                nested: true,
+                ..call
+            }),
+            input,
+        );
+        out.emit(
+            &scope,
+            ended,
+            id.with("result"),
+            Body::ToolResult(result),
+            Text::Escaped(output),
+        );
     }
 }

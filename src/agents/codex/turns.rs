@@ -35,11 +35,19 @@ pub fn is_made_up(turn_id: Str) -> bool {
 }
 
 pub fn typed(prompt: &Payload) -> String {
-    prompt.message.owned().unwrap_or_else(|| joined(&prompt.content))
+    prompt
+        .message
+        .owned()
+        .unwrap_or_else(|| joined(&prompt.content))
 }
 
 fn joined(parts: &[Part]) -> String {
-    parts.iter().filter(|part| !part.text.is_empty()).map(|part| part.text.text()).collect::<Vec<_>>().join("\n")
+    parts
+        .iter()
+        .filter(|part| !part.text.is_empty())
+        .map(|part| part.text.text())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
@@ -48,20 +56,43 @@ fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
 
 impl Codex {
     pub(super) fn start_turn(&mut self, id: Option<String>, out: &mut Output) {
-        if self.turn.as_ref().is_some_and(|turn| Some(&turn.id) == id.as_ref() && !turn.ended) {
+        if self
+            .turn
+            .as_ref()
+            .is_some_and(|turn| Some(&turn.id) == id.as_ref() && !turn.ended)
+        {
             return;
         }
-        if let Some(Turn { latest, is_marked, started_ms, ended: false, .. }) = self.turn {
+        if let Some(Turn {
+            latest,
+            is_marked,
+            started_ms,
+            ended: false,
+            ..
+        }) = self.turn
+        {
             let (time, replied) = latest.unwrap_or((started_ms, false));
             // A marked turn that has no end was killed.
-            let outcome = if replied && !is_marked { Outcome::Completed } else { Outcome::Interrupted };
+            let outcome = if replied && !is_marked {
+                Outcome::Completed
+            } else {
+                Outcome::Interrupted
+            };
             self.end_turn_at(Time(time), outcome, None, Str::default(), out);
         }
         let is_marked = id.is_some();
         let id = id.unwrap_or_else(|| {
-            self.namespace().with_number(self.time_ms as u64).with_number(self.ids_at_time[0]).to_string()
+            self.namespace()
+                .with_number(self.time_ms as u64)
+                .with_number(self.ids_at_time[0])
+                .to_string()
         });
-        self.turn = Some(Turn { id, is_marked, started_ms: self.time_ms, ..Turn::default() });
+        self.turn = Some(Turn {
+            id,
+            is_marked,
+            started_ms: self.time_ms,
+            ..Turn::default()
+        });
         self.scope = None;
     }
 
@@ -73,33 +104,86 @@ impl Codex {
 
     pub(super) fn complete_turn(&mut self, event: &Payload, out: &mut Output) {
         // Before `error` was recorded, a turn that died only lacked its last message.
-        let unanswered = |turn: &Turn| turn.expects_reply && !matches!(turn.latest, Some((_, true)));
-        let failed =
-            !event.error.is_null() || event.last_agent_message.is_null() && self.turn.as_ref().is_some_and(unanswered);
+        let unanswered =
+            |turn: &Turn| turn.expects_reply && !matches!(turn.latest, Some((_, true)));
+        let failed = !event.error.is_null()
+            || event.last_agent_message.is_null() && self.turn.as_ref().is_some_and(unanswered);
         let error: StrOr<Payload> = event.error.parse();
-        let outcome = if failed { Outcome::Failed } else { Outcome::Completed };
-        self.end_turn(outcome, event.duration_ms, error.string.or(error.other.message), out);
+        let outcome = if failed {
+            Outcome::Failed
+        } else {
+            Outcome::Completed
+        };
+        self.end_turn(
+            outcome,
+            event.duration_ms,
+            error.string.or(error.other.message),
+            out,
+        );
     }
 
-    pub(super) fn end_turn(&mut self, outcome: Outcome, duration_ms: Option<u64>, error: Str, out: &mut Output) {
+    pub(super) fn end_turn(
+        &mut self,
+        outcome: Outcome,
+        duration_ms: Option<u64>,
+        error: Str,
+        out: &mut Output,
+    ) {
         self.review = None;
         self.end_turn_at(self.time(), outcome, duration_ms, error, out);
     }
 
-    fn end_turn_at(&mut self, time: Time, outcome: Outcome, duration_ms: Option<u64>, error: Str, out: &mut Output) {
+    fn end_turn_at(
+        &mut self,
+        time: Time,
+        outcome: Outcome,
+        duration_ms: Option<u64>,
+        error: Str,
+        out: &mut Output,
+    ) {
         let namespace = self.namespace();
-        let Some(turn) = self.turn.as_mut().filter(|turn| !turn.ended) else { return };
+        let Some(turn) = self.turn.as_mut().filter(|turn| !turn.ended) else {
+            return;
+        };
         turn.ended = true;
         let id = namespace.with("turn end").with(&turn.id);
-        let duration_ms = duration_ms.or((!self.is_bare).then(|| time.since(Time(turn.started_ms))));
-        let (scope, text) = (self.scope(out), if error.is_empty() { Text::None } else { Text::Escaped(&[error]) });
-        out.emit(&scope, time, id, Body::TurnEnd(TurnEnd { outcome, duration_ms, error: None }), text);
+        let duration_ms =
+            duration_ms.or((!self.is_bare).then(|| time.since(Time(turn.started_ms))));
+        let (scope, text) = (
+            self.scope(out),
+            if error.is_empty() {
+                Text::None
+            } else {
+                Text::Escaped(&[error])
+            },
+        );
+        out.emit(
+            &scope,
+            time,
+            id,
+            Body::TurnEnd(TurnEnd {
+                outcome,
+                duration_ms,
+                error: None,
+            }),
+            text,
+        );
     }
 
     pub(super) fn enter_review(&mut self, turn_id: Str, item: &Payload, out: &mut Output) {
-        self.start_turn(Some(turn_id.or(item.turn_id)).filter(|id| !is_made_up(*id)).and_then(Str::owned), out);
+        self.start_turn(
+            Some(turn_id.or(item.turn_id))
+                .filter(|id| !is_made_up(*id))
+                .and_then(Str::owned),
+            out,
+        );
         self.emit_prompt(
-            &item.target.parse::<Settings>().instructions.or(item.hint).text(),
+            &item
+                .target
+                .parse::<Settings>()
+                .instructions
+                .or(item.hint)
+                .text(),
             Some("review".into()),
             out,
         );
@@ -114,10 +198,16 @@ impl Codex {
     }
 
     pub(super) fn prompt(&mut self, text: &str, out: &mut Output) {
-        if self.turn.as_ref().is_none_or(|turn| turn.ended || !turn.is_marked) {
+        if self
+            .turn
+            .as_ref()
+            .is_none_or(|turn| turn.ended || !turn.is_marked)
+        {
             self.start_turn(None, out);
         }
-        self.turn.iter_mut().for_each(|turn| turn.expects_reply = true);
+        self.turn
+            .iter_mut()
+            .for_each(|turn| turn.expects_reply = true);
         self.emit_prompt(text, None, out);
     }
 
@@ -131,10 +221,21 @@ impl Codex {
     pub(super) fn message(&mut self, message: &Payload, out: &mut Output) {
         if message.role == "assistant" {
             self.note_activity(true);
-            let parts: Vec<_> = message.content.iter().map(|part| part.text).filter(|text| !text.is_empty()).collect();
+            let parts: Vec<_> = message
+                .content
+                .iter()
+                .map(|part| part.text)
+                .filter(|text| !text.is_empty())
+                .collect();
             if !parts.is_empty() {
                 let (scope, id) = (self.scope(out), self.timed_id(Timed::Reply));
-                out.emit(&scope, self.time(), id, Body::Reply(Reply::default()), Text::Escaped(&parts));
+                out.emit(
+                    &scope,
+                    self.time(),
+                    id,
+                    Body::Reply(Reply::default()),
+                    Text::Escaped(&parts),
+                );
             }
         } else if message.role == "user" {
             self.user_message(&message.content, out);
@@ -145,17 +246,34 @@ impl Codex {
 
     /// These mix what was typed with injected context, so only 0.29, which has nothing else, takes prompts from them.
     fn user_message(&mut self, parts: &[Part], out: &mut Output) {
-        let start = parts.first().map(|part| part.text.head(200).text()).unwrap_or_default();
+        let start = parts
+            .first()
+            .map(|part| part.text.head(200).text())
+            .unwrap_or_default();
         if start.starts_with("<skill>")
             && let Some(name) = between(&start, "<name>", "</name>")
         {
-            let (scope, id) =
-                (self.scope(out), self.namespace().with("skill").with(name).with_number(self.time_ms as u64));
-            out.emit(&scope, self.time(), id, Body::Skill(Skill { name: name.into() }), Text::None);
+            let (scope, id) = (
+                self.scope(out),
+                self.namespace()
+                    .with("skill")
+                    .with(name)
+                    .with_number(self.time_ms as u64),
+            );
+            out.emit(
+                &scope,
+                self.time(),
+                id,
+                Body::Skill(Skill { name: name.into() }),
+                Text::None,
+            );
         } else if self.is_bare && start.starts_with("<environment_context>") {
             let text = joined(parts);
-            if let Some(cwd) = between(&text, "<cwd>", "</cwd>").or(between(&text, "Current working directory: ", "\n"))
-            {
+            if let Some(cwd) = between(&text, "<cwd>", "</cwd>").or(between(
+                &text,
+                "Current working directory: ",
+                "\n",
+            )) {
                 (self.cwd, self.start, self.scope) = (cwd.into(), cwd.into(), None);
             }
         } else if self.is_bare && !start.starts_with("<user_instructions>") {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Codex;
 use super::record::{LimitWindow, Line, Payload, RateLimits, Settings, TokenInfo, Tokens};
 use crate::agents::output::{Output, Text};
-use crate::event::{Body, Id, RateLimit, Seen, Time, Usage, Window};
+use crate::event::{Body, DedupScope, Id, RateLimit, Time, Usage, Window};
 use crate::json::Str;
 
 const MAX_LIMITS: usize = 8;
@@ -33,7 +33,13 @@ pub struct Meter {
 
 impl Tokens {
     fn counts(&self) -> [u64; 5] {
-        [self.input, self.cached, self.cache_write, self.output, self.reasoning]
+        [
+            self.input,
+            self.cached,
+            self.cache_write,
+            self.output,
+            self.reasoning,
+        ]
     }
 
     fn identify(&self, id: Id) -> Id {
@@ -43,7 +49,10 @@ impl Tokens {
 
 impl Meter {
     pub fn new(continues_a_parent: bool) -> Meter {
-        Meter { next_is_counted: continues_a_parent, ..Meter::default() }
+        Meter {
+            next_is_counted: continues_a_parent,
+            ..Meter::default()
+        }
     }
 
     pub fn set_model(&mut self, model: Str) {
@@ -52,7 +61,9 @@ impl Meter {
 
     pub fn apply_settings(&mut self, event: &Payload) {
         let tier = event.thread_settings.parse::<Settings>().tier;
-        self.tier = tier.owned().filter(|tier| !matches!(tier.as_str(), "default" | "auto"));
+        self.tier = tier
+            .owned()
+            .filter(|tier| !matches!(tier.as_str(), "default" | "auto"));
     }
 
     /// A copied line counts nothing, but the file's own first `token_count` may repeat it.
@@ -69,11 +80,19 @@ impl Meter {
 
     fn is_new_request(&mut self, info: &TokenInfo, now_ms: i64) -> bool {
         let previous = self.total.replace(info.total.counts());
-        let before = match self.counters.iter().position(|(name, _)| *name == self.counter) {
-            Some(index) => Some(std::mem::replace(&mut self.counters[index].1, info.total.counts())),
+        let before = match self
+            .counters
+            .iter()
+            .position(|(name, _)| *name == self.counter)
+        {
+            Some(index) => Some(std::mem::replace(
+                &mut self.counters[index].1,
+                info.total.counts(),
+            )),
             None => {
                 self.counters.truncate(MAX_LIMITS - 1);
-                self.counters.push((self.counter.clone(), info.total.counts()));
+                self.counters
+                    .push((self.counter.clone(), info.total.counts()));
                 None
             }
         };
@@ -100,7 +119,11 @@ impl Codex {
         }
         // A gateway may give every response the same id, or none.
         let id = self.namespace().with("response").with(record.response_id.0);
-        let id = if record.response_id.0.len() < 16 { id.with_number(self.time_ms as u64) } else { id };
+        let id = if record.response_id.0.len() < 16 {
+            id.with_number(self.time_ms as u64)
+        } else {
+            id
+        };
         self.request(tokens.identify(id), tokens, out);
     }
 
@@ -118,8 +141,14 @@ impl Codex {
         if let Some(info) = &event.info
             && self.meter.is_new_request(info, self.time_ms)
         {
-            let resets = self.meter.resets_ms.partition_point(|&reset_ms| reset_ms <= self.time_ms);
-            let id = info.last.identify(info.total.identify(self.namespace())).with_number(resets as u64);
+            let resets = self
+                .meter
+                .resets_ms
+                .partition_point(|&reset_ms| reset_ms <= self.time_ms);
+            let id = info
+                .last
+                .identify(info.total.identify(self.namespace()))
+                .with_number(resets as u64);
             self.request(id, &info.last, out);
         }
         if let Some(limits) = limits {
@@ -131,7 +160,9 @@ impl Codex {
         let usage = Usage {
             request_id,
             model: self.meter.model.clone().unwrap_or_else(|| "unknown".into()),
-            input: tokens.input.saturating_sub(tokens.cached + tokens.cache_write),
+            input: tokens
+                .input
+                .saturating_sub(tokens.cached + tokens.cache_write),
             cache_read: tokens.cached,
             cache_write: tokens.cache_write,
             output: tokens.output,
@@ -140,7 +171,7 @@ impl Codex {
             ..Usage::default()
         };
         let scope = self.scope(out);
-        out.usage(&scope, self.time(), usage, Seen::InFamily);
+        out.usage(&scope, self.time(), usage, DedupScope::Related);
     }
 
     fn rate_limits(&mut self, limits: &RateLimits, out: &mut Output) {
@@ -166,16 +197,28 @@ impl Codex {
         if limit.primary.is_none() && limit.secondary.is_none() {
             return;
         }
-        let values =
-            Id::of("rate limit").with(minicbor::to_vec(&limit).expect("writing to memory cannot fail")).short();
-        let (name, known) = (limit.limit_id.clone().unwrap_or_default(), &mut self.meter.limits);
-        if known.iter().any(|(known, known_values)| *known == name && *known_values == values) {
+        let values = Id::of("rate limit")
+            .with(minicbor::to_vec(&limit).expect("writing to memory cannot fail"))
+            .short();
+        let (name, known) = (
+            limit.limit_id.clone().unwrap_or_default(),
+            &mut self.meter.limits,
+        );
+        if known
+            .iter()
+            .any(|(known, known_values)| *known == name && *known_values == values)
+        {
             return;
         }
         known.retain(|(known, _)| *known != name);
         known.insert(0, (name, values));
         known.truncate(MAX_LIMITS);
-        let (scope, id) = (self.scope(out), self.namespace().with_number(values).with_number(now.0 as u64));
+        let (scope, id) = (
+            self.scope(out),
+            self.namespace()
+                .with_number(values)
+                .with_number(now.0 as u64),
+        );
         out.emit(&scope, now, id, Body::RateLimit(limit), Text::None);
     }
 }

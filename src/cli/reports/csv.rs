@@ -13,11 +13,17 @@ pub fn render<R: Serialize>(rows: &[R]) -> Result<Vec<u8>> {
     let json = serde_json::to_vec(rows)?;
     let (mut names, mut records) = (Vec::<Vec<u8>>::new(), Vec::new());
     let read = Reader::new(&json).array(|reader| {
-        let (record, mut column) = (records.push_mut(vec![Cow::Borrowed(&b""[..]); names.len()]), 0);
+        let (record, mut column) = (
+            records.push_mut(vec![Cow::Borrowed(&b""[..]); names.len()]),
+            0,
+        );
         flatten(reader, &mut Vec::new(), &mut |name, text| {
             // Most rows have the same fields in the same order.
             if names.get(column).is_none_or(|known| known != name) {
-                column = names.iter().position(|known| known == name).unwrap_or(names.len());
+                column = names
+                    .iter()
+                    .position(|known| known == name)
+                    .unwrap_or(names.len());
             }
             if column == names.len() {
                 names.push(name.to_vec());
@@ -55,12 +61,20 @@ fn flatten<'a>(
         }
         b'[' => {
             let mut items = Vec::new();
-            reader.array(|reader| reader.raw().map(|item| items.push(String::from_utf8_lossy(item))))?;
-            let plain = |item: Cow<str>| serde_json::from_str(&item).unwrap_or_else(|_| item.into_owned());
+            reader.array(|reader| {
+                reader
+                    .raw()
+                    .map(|item| items.push(String::from_utf8_lossy(item)))
+            })?;
+            let plain =
+                |item: Cow<str>| serde_json::from_str(&item).unwrap_or_else(|_| item.into_owned());
             inert(&items.into_iter().map(plain).collect::<Vec<_>>().join(" "))
         }
         b'"' => inert(&reader.string()?.text()),
-        _ => Some(reader.raw()?).filter(|scalar| scalar != b"null").unwrap_or_default().into(),
+        _ => Some(reader.raw()?)
+            .filter(|scalar| scalar != b"null")
+            .unwrap_or_default()
+            .into(),
     };
     cell(name, text);
     Ok(())
@@ -70,5 +84,7 @@ fn flatten<'a>(
 fn inert(text: &str) -> Cow<'static, [u8]> {
     let text = printable(text);
     let is_formula = text.starts_with('\t') || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{text}") } else { text }.into_bytes().into()
+    if is_formula { format!("'{text}") } else { text }
+        .into_bytes()
+        .into()
 }

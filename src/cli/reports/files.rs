@@ -8,19 +8,21 @@ use super::style::{ACCENT, BAD, DIM, GOOD, paragraph};
 use super::table::{Cell, Column, Table};
 use super::usage_table::turn_name;
 use crate::cli::App;
-use crate::human::{grouped, moment};
+use crate::present::format::{grouped, moment};
 use crate::project::{self, Project};
 use crate::report::Filter;
 use crate::report::files::Wanted;
 
 /// The most edited files, or the turns that changed one
 #[derive(clap::Args)]
-#[command(after_help = "A path is within its repository, so the worktrees of one count together.
+#[command(
+    after_help = "A path is within its repository, so the worktrees of one count together.
 
 Examples:
   argos files --project . --since 30d
   argos files src/cart.rs                which session, turn and prompt changed it
-  argos files migrations                 the same for everything in a folder")]
+  argos files migrations                 the same for everything in a folder"
+)]
 pub struct Arguments {
     /// A file or a folder: its name, its path in the repository, or its path from here
     path: Option<String>,
@@ -36,11 +38,18 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     if let Some(path) = &arguments.path {
         return list_edits(app, path, &arguments);
     }
-    let Arguments { filters, format, limit, .. } = arguments;
+    let Arguments {
+        filters,
+        format,
+        limit,
+        ..
+    } = arguments;
     let (reports, filter) = filters.open(app)?;
     let files = reports.files(&filter)?;
     if files.is_empty() {
-        filters.explain_empty(app, (&reports, &filter), "edits", |filter| Ok(!reports.files(filter)?.is_empty()))?;
+        filters.explain_empty(app, (&reports, &filter), "edits", |filter| {
+            Ok(!reports.files(filter)?.is_empty())
+        })?;
     }
     let rows = &files[..limit.rows(&format, 20).min(files.len())];
     format.print(&Rows { rows }, rows, |out| {
@@ -55,45 +64,91 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
         ]);
         for file in rows {
             let [added, removed] = lines(file.lines_added, file.lines_removed);
-            let (project, last) = (file.project.as_deref().unwrap_or_default(), moment(file.last_edited, &reports.now));
+            let (project, last) = (
+                file.project.as_deref().unwrap_or_default(),
+                moment(file.last_edited, &reports.now),
+            );
             let (sessions, edits) = (grouped(file.sessions as u64), grouped(file.edits));
-            let cells =
-                [file.path.as_str().into(), project.into(), last.into(), sessions.into(), added, removed, edits.into()];
+            let cells = [
+                file.path.as_str().into(),
+                project.into(),
+                last.into(),
+                sessions.into(),
+                added,
+                removed,
+                edits.into(),
+            ];
             table.row(cells).bar(file.edits as f64);
         }
         table.write(out)?;
         write_rest(out, rows.len(), files.len())?;
-        paragraph(out, "\n`argos files PATH` lists the turns that changed one.", "", DIM)
+        paragraph(
+            out,
+            "\n`argos files PATH` lists the turns that changed one.",
+            "",
+            DIM,
+        )
     })
 }
 
 fn lines(added: u64, removed: u64) -> [Cell; 2] {
     [("+", added, GOOD), ("-", removed, BAD)].map(|(sign, count, colour)| {
-        Cell::styled(format!("{sign}{}", grouped(count)), if count > 0 { colour } else { DIM })
+        Cell::styled(
+            format!("{sign}{}", grouped(count)),
+            if count > 0 { colour } else { DIM },
+        )
     })
 }
 
-fn list_edits(app: &App, path: &str, Arguments { filters, format, limit, .. }: &Arguments) -> Result<()> {
+fn list_edits(
+    app: &App,
+    path: &str,
+    Arguments {
+        filters,
+        format,
+        limit,
+        ..
+    }: &Arguments,
+) -> Result<()> {
     let (reports, mut filter) = filters.open(app)?;
     let absolute = project::normalize(&std::path::absolute(app.home.expand(path))?);
     let checkout = Project::of(&absolute.to_string_lossy(), "", None);
-    let within = absolute.strip_prefix(&checkout.checkout).unwrap_or(&absolute).to_string_lossy();
+    let within = absolute
+        .strip_prefix(&checkout.checkout)
+        .unwrap_or(&absolute)
+        .to_string_lossy();
     // A file in a repository on this disk is that file, in any of its worktrees, and no namesake.
-    let wanted = match checkout.repository.is_some() && absolute.exists() && filter.project.is_none() {
-        true => {
-            filter.project = Some(checkout.name.clone());
-            Wanted::Under(&within)
-        }
-        false => Wanted::Around(path),
-    };
+    let wanted =
+        match checkout.repository.is_some() && absolute.exists() && filter.project.is_none() {
+            true => {
+                filter.project = Some(checkout.name.clone());
+                Wanted::Under(&within)
+            }
+            false => Wanted::Around(path),
+        };
     let edits = reports.edits(&filter, &wanted, limit.rows(format, 20))?;
     if edits.rows.is_empty() {
         let fixed = filter.project.take_if(|_| filters.project.is_none());
         let has_rows = |filter: &Filter| {
             let project = fixed.clone().or(filter.project.clone());
-            Ok(reports.edits(&Filter { project, ..filter.clone() }, &wanted, 0)?.edits > 0)
+            Ok(reports
+                .edits(
+                    &Filter {
+                        project,
+                        ..filter.clone()
+                    },
+                    &wanted,
+                    0,
+                )?
+                .edits
+                > 0)
         };
-        filters.explain_empty(app, (&reports, &filter), &format!("edits of {path}"), has_rows)?;
+        filters.explain_empty(
+            app,
+            (&reports, &filter),
+            &format!("edits of {path}"),
+            has_rows,
+        )?;
     }
     format.print(&edits, &edits.rows, |out| {
         let mut table = Table::new([
@@ -107,7 +162,10 @@ fn list_edits(app: &App, path: &str, Arguments { filters, format, limit, .. }: &
         ]);
         for edit in &edits.rows {
             let [added, removed] = lines(edit.lines_added, edit.lines_removed);
-            let (when, turn) = (moment(edit.time, &reports.now), turn_name(&edit.turn, Some(&reports.ids)));
+            let (when, turn) = (
+                moment(edit.time, &reports.now),
+                turn_name(&edit.turn, Some(&reports.ids)),
+            );
             let project = edit.project.as_deref().unwrap_or_default();
             let cells = [
                 when.into(),

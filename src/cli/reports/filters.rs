@@ -7,12 +7,13 @@ use jiff::{Timestamp, ZonedDateTime};
 use crate::cli::text::note;
 use crate::cli::{App, backfill};
 use crate::event::Agent;
+use crate::event::period;
 use crate::ingest::Ingest;
+use crate::present::format;
 use crate::pricing::Prices;
 use crate::project::Project;
 use crate::report::usage::Key;
 use crate::report::{Condition, Filter, Reports};
-use crate::{human, when};
 
 const MAX_SUGGESTIONS: usize = 12;
 
@@ -48,24 +49,49 @@ pub struct Filters {
 impl Filters {
     pub fn now(&self) -> Result<ZonedDateTime> {
         let named = |name: &String| {
-            TimeZone::get(name)
-                .ok()
-                .with_context(|| format!("{name:?} is not a time zone. Write one such as Asia/Seoul or UTC"))
+            TimeZone::get(name).ok().with_context(|| {
+                format!("{name:?} is not a time zone. Write one such as Asia/Seoul or UTC")
+            })
         };
-        Ok(Timestamp::now().to_zoned_datetime(self.timezone.as_ref().map_or_else(|| Ok(TimeZone::system()), named)?))
+        Ok(Timestamp::now().to_zoned_datetime(
+            self.timezone
+                .as_ref()
+                .map_or_else(|| Ok(TimeZone::system()), named)?,
+        ))
     }
 
     /// Everything but the session, which only a store can name.
     pub fn filter(&self, now: &ZonedDateTime) -> Result<Filter> {
-        let since = self.since.as_ref().map(|text| when::start(text, now)).transpose()?;
-        let until = self.until.as_ref().map(|text| when::end(text, now)).transpose()?;
-        ensure!(since.zip(until).is_none_or(|(since, until)| since < until), "--since is after --until. Swap them");
+        let since = self
+            .since
+            .as_ref()
+            .map(|text| period::start(text, now))
+            .transpose()?;
+        let until = self
+            .until
+            .as_ref()
+            .map(|text| period::end(text, now))
+            .transpose()?;
+        ensure!(
+            since.zip(until).is_none_or(|(since, until)| since < until),
+            "--since is after --until. Swap them"
+        );
         let project = match self.project.as_deref() {
-            Some(".") => Some(Project::of(&std::env::current_dir()?.to_string_lossy(), "", None).name),
+            Some(".") => {
+                Some(Project::of(&std::env::current_dir()?.to_string_lossy(), "", None).name)
+            }
             _ => self.project.clone(),
         };
         let (branch, model) = (self.branch.clone(), self.model.clone());
-        Ok(Filter { since, until, project, branch, agent: self.agent, model, sessions: None })
+        Ok(Filter {
+            since,
+            until,
+            project,
+            branch,
+            agent: self.agent,
+            model,
+            sessions: None,
+        })
     }
 
     /// Takes in what is new, and makes ready for a question.
@@ -74,7 +100,11 @@ impl Filters {
         let mut filter = self.filter(&now)?;
         let reports = Reports::new(app.synced_store(&config)?, Prices::new(&config), now)?;
         if let Some(start) = &self.session {
-            filter.sessions = Some(reports.ids.tree(&reports.store, reports.ids.resolve(start)?)?);
+            filter.sessions = Some(
+                reports
+                    .ids
+                    .tree(&reports.store, reports.ids.resolve(start)?)?,
+            );
         }
         Ok((reports, filter))
     }
@@ -88,15 +118,25 @@ impl Filters {
         has_rows: impl Fn(&Filter) -> Result<bool>,
     ) -> Result<()> {
         if reports.ids.latest().is_none() {
-            note(backfill::no_transcripts(&Ingest::new(&app.home, &app.config()?)?));
+            note(backfill::no_transcripts(&Ingest::new(
+                &app.home,
+                &app.config()?,
+            )?));
             return Ok(());
         }
         match filter.culprits(has_rows)?[..] {
             [] => note(format_args!("No {things}.")),
-            [one] => note(format_args!("No {things} with {}. {}", self.flag(one), advice(reports, filter, one)?)),
+            [one] => note(format_args!(
+                "No {things} with {}. {}",
+                self.flag(one),
+                advice(reports, filter, one)?
+            )),
             ref all => {
                 let flags: Vec<_> = all.iter().map(|&condition| self.flag(condition)).collect();
-                note(format_args!("No {things} with {} together. Leave some of them out.", flags.join(" and ")));
+                note(format_args!(
+                    "No {things} with {} together. Leave some of them out.",
+                    flags.join(" and ")
+                ));
             }
         }
         Ok(())
@@ -125,12 +165,16 @@ fn advice(reports: &Reports, filter: &Filter, condition: Condition) -> Result<St
         (Condition::Since, Some(latest)) if !filter.covers(latest) => {
             return Ok(format!(
                 "The latest activity was on {}.",
-                human::formatted(latest, &reports.now, "%Y-%m-%d at %H:%M")
+                format::formatted(latest, &reports.now, "%Y-%m-%d at %H:%M")
             ));
         }
         _ => return Ok("Without it there are some.".into()),
     };
     let rows = reports.usage(&rest, &[key], MAX_SUGGESTIONS)?.rows;
     let names: Vec<_> = rows.iter().map(|row| row.keys[0].1.as_str()).collect();
-    Ok(if names.is_empty() { "Without it there are some.".into() } else { format!("In use: {}.", names.join(", ")) })
+    Ok(if names.is_empty() {
+        "Without it there are some.".into()
+    } else {
+        format!("In use: {}.", names.join(", "))
+    })
 }

@@ -10,7 +10,7 @@ use super::output::{self, Format, write_rest};
 use super::style::{BAD, WARNING};
 use super::table::{Cell, Column, Table};
 use crate::cli::App;
-use crate::human::{moment, time_left};
+use crate::present::format::{moment, time_left};
 use crate::report::limits::{self, Limit, Period};
 
 /// Codex's rate limits as it last recorded them, and over time
@@ -37,12 +37,21 @@ struct Listing<'a> {
     rows: &'a [Period],
 }
 
-pub fn run(app: &App, Arguments { filters, format, limit }: Arguments) -> Result<()> {
+pub fn run(
+    app: &App,
+    Arguments {
+        filters,
+        format,
+        limit,
+    }: Arguments,
+) -> Result<()> {
     let (reports, filter) = filters.open(app)?;
     let limits = reports.limits(&filter)?;
     if limits.is_empty() {
         let things = "rate limits recorded by Codex";
-        filters.explain_empty(app, (&reports, &filter), things, |filter| Ok(!reports.limits(filter)?.is_empty()))?;
+        filters.explain_empty(app, (&reports, &filter), things, |filter| {
+            Ok(!reports.limits(filter)?.is_empty())
+        })?;
     }
     let (mut rows, mut all) = (Vec::new(), 0);
     for one in &limits {
@@ -51,50 +60,72 @@ pub fn run(app: &App, Arguments { filters, format, limit }: Arguments) -> Result
         rows.extend(periods.into_iter().rev().take(limit.rows(&format, 10)));
     }
     let when = |time| moment(time, &reports.now);
-    format.print(&Listing { now: &limits, rows: &rows }, &rows, |out| {
-        let mut now = Table::new([
-            Column::text("Limit now", 14),
-            Column::whole("Plan").spare(2),
-            Column::whole("Resets"),
-            Column::whole("Recorded").spare(1),
-            Column::number("Used"),
-        ]);
-        for limit in &limits {
-            let resets =
-                limit.resets_at.map(|time| format!("{}, in {}", when(time), time_left(time.since(reports.time()))));
-            let resets = resets.unwrap_or(if limit.used_percent > 0.0 { "not recorded" } else { "has reset" }.into());
-            let plan = limit.plan.as_deref().unwrap_or_default();
-            let cells = [
-                limit.name().into(),
-                plan.into(),
-                resets.into(),
-                when(limit.recorded_at).into(),
-                used(limit.used_percent),
-            ];
-            now.row(cells).bar(limit.used_percent);
-        }
-        let mut past = Table::new([
-            Column::text("Window", 14),
-            Column::whole("First used").spare(1),
-            Column::whole("Reset"),
-            Column::number("Peak"),
-        ]);
-        for period in &rows {
-            let (name, reset) = (limits::name(&period.limit_id, period.window_minutes), period.resets_at.map(when));
-            let cells = [
-                name.into(),
-                when(period.first_recorded_at).into(),
-                reset.unwrap_or_default().into(),
-                used(period.peak_percent),
-            ];
-            past.row(cells).bar(period.peak_percent);
-        }
-        (now.full_bar, past.full_bar) = (Some(100.0), Some(100.0));
-        now.write(out)?;
-        writeln!(out)?;
-        past.write(out)?;
-        write_rest(out, rows.len(), all)
-    })
+    format.print(
+        &Listing {
+            now: &limits,
+            rows: &rows,
+        },
+        &rows,
+        |out| {
+            let mut now = Table::new([
+                Column::text("Limit now", 14),
+                Column::whole("Plan").spare(2),
+                Column::whole("Resets"),
+                Column::whole("Recorded").spare(1),
+                Column::number("Used"),
+            ]);
+            for limit in &limits {
+                let resets = limit.resets_at.map(|time| {
+                    format!(
+                        "{}, in {}",
+                        when(time),
+                        time_left(time.since(reports.time()))
+                    )
+                });
+                let resets = resets.unwrap_or(
+                    if limit.used_percent > 0.0 {
+                        "not recorded"
+                    } else {
+                        "has reset"
+                    }
+                    .into(),
+                );
+                let plan = limit.plan.as_deref().unwrap_or_default();
+                let cells = [
+                    limit.name().into(),
+                    plan.into(),
+                    resets.into(),
+                    when(limit.recorded_at).into(),
+                    used(limit.used_percent),
+                ];
+                now.row(cells).bar(limit.used_percent);
+            }
+            let mut past = Table::new([
+                Column::text("Window", 14),
+                Column::whole("First used").spare(1),
+                Column::whole("Reset"),
+                Column::number("Peak"),
+            ]);
+            for period in &rows {
+                let (name, reset) = (
+                    limits::name(&period.limit_id, period.window_minutes),
+                    period.resets_at.map(when),
+                );
+                let cells = [
+                    name.into(),
+                    when(period.first_recorded_at).into(),
+                    reset.unwrap_or_default().into(),
+                    used(period.peak_percent),
+                ];
+                past.row(cells).bar(period.peak_percent);
+            }
+            (now.full_bar, past.full_bar) = (Some(100.0), Some(100.0));
+            now.write(out)?;
+            writeln!(out)?;
+            past.write(out)?;
+            write_rest(out, rows.len(), all)
+        },
+    )
 }
 
 fn used(percent: f64) -> Cell {

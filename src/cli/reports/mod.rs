@@ -13,7 +13,6 @@ pub mod style;
 pub mod table;
 mod today;
 mod tools;
-mod ui;
 mod usage;
 pub mod usage_table;
 
@@ -21,7 +20,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::App;
+use super::{App, ui};
 pub use today::today;
 
 #[derive(clap::Subcommand)]

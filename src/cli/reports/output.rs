@@ -55,9 +55,19 @@ impl Format {
         draw: impl FnOnce(&mut Out) -> io::Result<()>,
     ) -> Result<()> {
         if self.is_table() {
-            return for_people(|out| if rows.is_empty() { Ok(()) } else { Ok(draw(out)?) });
+            return for_people(|out| {
+                if rows.is_empty() {
+                    Ok(())
+                } else {
+                    Ok(draw(out)?)
+                }
+            });
         }
-        let text = if self.json { json(report)?.into_bytes() } else { super::csv::render(rows)? };
+        let text = if self.json {
+            json(report)?.into_bytes()
+        } else {
+            super::csv::render(rows)?
+        };
         Ok(io::stdout().write_all(&text)?)
     }
 }
@@ -70,8 +80,17 @@ pub struct Rows<'a, R> {
 
 /// The line under a table that does not show all.
 pub fn write_rest(out: &mut Out, shown: usize, all: usize) -> io::Result<()> {
-    let rest = || format!("… and {} more; `--limit 0` prints all.", grouped((all - shown) as u64));
-    if shown < all { paragraph(out, &rest(), "", DIM) } else { Ok(()) }
+    let rest = || {
+        format!(
+            "… and {} more; `--limit 0` prints all.",
+            grouped((all - shown) as u64)
+        )
+    };
+    if shown < all {
+        paragraph(out, &rest(), "", DIM)
+    } else {
+        Ok(())
+    }
 }
 
 /// Colours are left out unless stdout is a terminal that wants them.
@@ -79,9 +98,10 @@ pub fn for_people(draw: impl FnOnce(&mut Out) -> Result<()>) -> Result<()> {
     let stdout = io::stdout();
     let mut out: Out = match AutoStream::choice(&stdout) {
         // Stripping writes piece by piece, so it needs a buffer behind it.
-        ColorChoice::Never => {
-            BufWriter::new(Box::new(AutoStream::never(Box::new(BufWriter::new(stdout)) as Box<dyn Write>)))
-        }
+        ColorChoice::Never => BufWriter::new(Box::new(AutoStream::never(Box::new(BufWriter::new(
+            stdout,
+        ))
+            as Box<dyn Write>))),
         choice => BufWriter::new(Box::new(AutoStream::new(stdout, choice))),
     };
     draw(&mut out)?;
@@ -97,9 +117,15 @@ fn json(report: &impl Serialize) -> Result<String> {
     let text = serde_json::to_string_pretty(report)? + "\n";
     let (mut safe, mut done) = (String::new(), 0);
     let suspects = memchr::memchr3_iter(0x7f, 0xc2, 0xe2, text.as_bytes());
-    for (at, c) in suspects.filter_map(|at| Some((at, text[at..].chars().next().filter(|&c| is_command(c))?))) {
+    for (at, c) in
+        suspects.filter_map(|at| Some((at, text[at..].chars().next().filter(|&c| is_command(c))?)))
+    {
         safe += &format!("{}\\u{:04x}", &text[done..at], u32::from(c));
         done = at + c.len_utf8();
     }
-    Ok(if done == 0 { text } else { safe + &text[done..] })
+    Ok(if done == 0 {
+        text
+    } else {
+        safe + &text[done..]
+    })
 }

@@ -12,18 +12,20 @@ use super::usage_table::turn_name;
 use crate::cli::App;
 use crate::cli::text::note;
 use crate::config::Content;
-use crate::human::moment;
+use crate::present::format::moment;
 use crate::report::Filter;
 use crate::report::search::{Excerpt, Source};
 
 /// Find text in prompts, replies and tool calls
 #[derive(clap::Args)]
-#[command(after_help = "The words are one phrase. It matches in any case, and inside words and identifiers.
+#[command(
+    after_help = "The words are one phrase. It matches in any case, and inside words and identifiers.
 
 Examples:
   argos search connection refused
   argos search 장바구니 --in prompt --since 30d
-  argos search -- --force-with-lease")]
+  argos search -- --force-with-lease"
+)]
 pub struct Arguments {
     #[arg(required = true)]
     text: Vec<String>,
@@ -39,10 +41,31 @@ pub struct Arguments {
     limit: usize,
 }
 
-pub fn run(app: &App, Arguments { text, sources, filters, format, limit }: Arguments) -> Result<()> {
+pub fn run(
+    app: &App,
+    Arguments {
+        text,
+        sources,
+        filters,
+        format,
+        limit,
+    }: Arguments,
+) -> Result<()> {
     let (reports, filter) = filters.open(app)?;
-    let (phrase, sources) = (text.join(" "), if sources.is_empty() { &Source::ALL[..] } else { &sources });
-    let hits = reports.search(&filter, &phrase, sources, if limit == 0 { usize::MAX } else { limit })?;
+    let (phrase, sources) = (
+        text.join(" "),
+        if sources.is_empty() {
+            &Source::ALL[..]
+        } else {
+            &sources
+        },
+    );
+    let hits = reports.search(
+        &filter,
+        &phrase,
+        sources,
+        if limit == 0 { usize::MAX } else { limit },
+    )?;
     if hits.rows.is_empty() && app.config()?.store.content == Content::None {
         note(format_args!(
             "No text is kept to search, as {} says content = \"none\".",
@@ -50,31 +73,67 @@ pub fn run(app: &App, Arguments { text, sources, filters, format, limit }: Argum
         ));
     } else if hits.rows.is_empty() {
         let has_rows = |filter: &Filter| Ok(reports.search(filter, &phrase, sources, 0)?.has_more);
-        filters.explain_empty(app, (&reports, &filter), &format!("matches for {phrase:?}"), has_rows)?;
+        filters.explain_empty(
+            app,
+            (&reports, &filter),
+            &format!("matches for {phrase:?}"),
+            has_rows,
+        )?;
     }
     format.print(&hits, &hits.rows, |out| {
         for hit in &hits.rows {
             let turn = line(&turn_name(&hit.turn, Some(&reports.ids)));
-            let facts = [Some(moment(hit.time, &reports.now)), hit.project.clone(), Some(hit.place())];
+            let facts = [
+                Some(moment(hit.time, &reports.now)),
+                hit.project.clone(),
+                Some(hit.place()),
+            ];
             let facts = line(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
             let facts = cut_end(&facts, style::width().saturating_sub(turn.width() + 2));
             writeln!(out, "{ACCENT}{turn}{ACCENT:#}  {DIM}{facts}{DIM:#}")?;
             write_excerpt(out, &hit.excerpt)?;
         }
-        let more = if hits.has_more { "There are older matches; `--limit 0` prints all. " } else { "" };
-        paragraph(out, &format!("\n{more}`argos show ID#TURN` prints a turn."), "", DIM)
+        let more = if hits.has_more {
+            "There are older matches; `--limit 0` prints all. "
+        } else {
+            ""
+        };
+        paragraph(
+            out,
+            &format!("\n{more}`argos show ID#TURN` prints a turn."),
+            "",
+            DIM,
+        )
     })
 }
 
 /// One line, with the match about a third of the way in.
-fn write_excerpt(out: &mut Out, Excerpt { before, matched, after }: &Excerpt) -> io::Result<()> {
+fn write_excerpt(
+    out: &mut Out,
+    Excerpt {
+        before,
+        matched,
+        after,
+    }: &Excerpt,
+) -> io::Result<()> {
     // A mark at each end keeps the space there from being trimmed.
-    let [before, matched, after] =
-        [format!("{before}|"), format!("|{matched}|"), format!("|{after}")].map(|text| line(&text));
+    let [before, matched, after] = [
+        format!("{before}|"),
+        format!("|{matched}|"),
+        format!("|{after}"),
+    ]
+    .map(|text| line(&text));
     let (before, after) = (&before[..before.len() - 1], &after[1..]);
     let matched = cut_end(&matched[1..matched.len() - 1], style::width() - 4);
     let room = style::width() - 2 - matched.width();
-    let before = cut_start(before, (room / 3).max(room.saturating_sub(after.width())).max(1));
+    let before = cut_start(
+        before,
+        (room / 3).max(room.saturating_sub(after.width())).max(1),
+    );
     let mark = WARNING.bold();
-    writeln!(out, "  {before}{mark}{matched}{mark:#}{}", cut_end(after, room - before.width()))
+    writeln!(
+        out,
+        "  {before}{mark}{matched}{mark:#}{}",
+        cut_end(after, room - before.width())
+    )
 }

@@ -11,7 +11,7 @@ use super::style::{ACCENT, DIM, GOOD, paragraph};
 use super::table::{Cell, Column, Table};
 use super::usage_table::{cost, unpriced};
 use crate::cli::App;
-use crate::human::{counted, grouped, moment};
+use crate::present::format::{counted, grouped, moment};
 use crate::report::sessions::{Order, Session};
 use crate::report::{Depth, Filter, Reports, Totals};
 
@@ -46,7 +46,16 @@ struct Listing<'a> {
     totals: Totals,
 }
 
-pub fn run(app: &App, Arguments { sort, running, filters, format, limit }: Arguments) -> Result<()> {
+pub fn run(
+    app: &App,
+    Arguments {
+        sort,
+        running,
+        filters,
+        format,
+        limit,
+    }: Arguments,
+) -> Result<()> {
     let (reports, filter) = filters.open(app)?;
     let is_wanted = |session: &Session| session.running || !running;
     let ledger = reports.ledger(&filter, Depth::Turns)?;
@@ -58,17 +67,34 @@ pub fn run(app: &App, Arguments { sort, running, filters, format, limit }: Argum
         filters.explain_empty(
             app,
             (&reports, &filter),
-            if running { "running sessions" } else { "sessions" },
+            if running {
+                "running sessions"
+            } else {
+                "sessions"
+            },
             has_rows,
         )?;
     }
     let rows = &sessions[..limit.rows(&format, 20).min(sessions.len())];
-    let totals = sessions.iter().map(|session| session.spend).sum::<crate::report::Spend>().totals;
+    let totals = sessions
+        .iter()
+        .map(|session| session.spend)
+        .sum::<crate::report::Spend>()
+        .totals;
     format.print(&Listing { rows, totals }, rows, |out| {
         write_table(out, &reports, rows)?;
         write_rest(out, rows.len(), sessions.len())?;
-        let all = format!("{}, {} at API prices", counted(sessions.len() as u64, "session"), totals.cost_text());
-        paragraph(out, &format!("\n{all}. `argos show ID` prints one."), "", DIM)?;
+        let all = format!(
+            "{}, {} at API prices",
+            counted(sessions.len() as u64, "session"),
+            totals.cost_text()
+        );
+        paragraph(
+            out,
+            &format!("\n{all}. `argos show ID` prints one."),
+            "",
+            DIM,
+        )?;
         unpriced(out, &ledger.unpriced(), &app.home.config_file())
     })
 }

@@ -7,8 +7,8 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use crate::cli::text::printable;
-use crate::config::variable;
-use crate::human::one_line;
+use crate::os::variable;
+use crate::present::format::one_line;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -19,13 +19,22 @@ pub const BAD: Style = AnsiColor::Red.on_default();
 
 /// The columns that a line may take: `COLUMNS`, else the terminal's, else 80.
 pub fn width() -> usize {
-    let of_terminal = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
-    variable("COLUMNS").and_then(|columns| columns.parse().ok()).or_else(of_terminal).unwrap_or(80).clamp(30, 1000)
+    let of_terminal =
+        || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
+    variable("COLUMNS")
+        .and_then(|columns| columns.parse().ok())
+        .or_else(of_terminal)
+        .unwrap_or(80)
+        .clamp(30, 1000)
 }
 
 /// Any text as one printable line.
 pub fn line(text: &str) -> String {
-    if text.bytes().all(|byte| byte.is_ascii_graphic()) { text.to_owned() } else { one_line(&printable(text)) }
+    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        text.to_owned()
+    } else {
+        one_line(&printable(text))
+    }
 }
 
 pub fn cut_end(text: &str, width: usize) -> Cow<'_, str> {
@@ -33,7 +42,12 @@ pub fn cut_end(text: &str, width: usize) -> Cow<'_, str> {
         return text.into();
     }
     let starts = text.char_indices().map(|(at, _)| &text[..at]);
-    starts.take_while(|start| start.width() < width).last().map(|start| format!("{start}…")).unwrap_or_default().into()
+    starts
+        .take_while(|start| start.width() < width)
+        .last()
+        .map(|start| format!("{start}…"))
+        .unwrap_or_default()
+        .into()
 }
 
 pub fn cut_start(text: &str, width: usize) -> Cow<'_, str> {
@@ -41,7 +55,13 @@ pub fn cut_start(text: &str, width: usize) -> Cow<'_, str> {
         return text.into();
     }
     let ends = text.char_indices().rev().map(|(at, _)| &text[at..]);
-    format!("…{}", ends.take_while(|end| end.width() < width).last().unwrap_or_default()).into()
+    format!(
+        "…{}",
+        ends.take_while(|end| end.width() < width)
+            .last()
+            .unwrap_or_default()
+    )
+    .into()
 }
 
 /// A bar for a share from 0 to 1, to an eighth of a column. Anything above nothing shows.
@@ -57,8 +77,10 @@ pub fn paragraph(out: &mut impl Write, text: &str, indent: &str, style: Style) -
         .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
         .word_separator(textwrap::WordSeparator::AsciiSpace)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::wrap(&text, options).iter().try_for_each(|line| match line.is_empty() {
-        true => writeln!(out, "{}", indent.trim_end()),
-        false => writeln!(out, "{indent}{style}{line}{style:#}"),
-    })
+    textwrap::wrap(&text, options)
+        .iter()
+        .try_for_each(|line| match line.is_empty() {
+            true => writeln!(out, "{}", indent.trim_end()),
+            false => writeln!(out, "{indent}{style}{line}{style:#}"),
+        })
 }

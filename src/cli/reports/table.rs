@@ -32,7 +32,11 @@ pub struct Column {
 
 impl Column {
     fn new(title: &str, fit: Fit) -> Column {
-        Column { title: title.into(), fit, spare: None }
+        Column {
+            title: title.into(),
+            fit,
+            spare: None,
+        }
     }
 
     pub fn number(title: &str) -> Column {
@@ -52,7 +56,10 @@ impl Column {
     }
 
     pub fn spare(self, rank: u8) -> Column {
-        Column { spare: Some(rank), ..self }
+        Column {
+            spare: Some(rank),
+            ..self
+        }
     }
 }
 
@@ -102,40 +109,66 @@ pub struct Table {
 
 impl Table {
     pub fn new(columns: impl IntoIterator<Item = Column>) -> Table {
-        Table { columns: columns.into_iter().collect(), rows: Vec::new(), total: None, full_bar: None }
+        Table {
+            columns: columns.into_iter().collect(),
+            rows: Vec::new(),
+            total: None,
+            full_bar: None,
+        }
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) -> &mut Row {
-        self.rows.push_mut(Row { cells: cells.into_iter().collect(), ..Row::default() })
+        self.rows.push_mut(Row {
+            cells: cells.into_iter().collect(),
+            ..Row::default()
+        })
     }
 
     pub fn total(&mut self, cells: impl IntoIterator<Item = Cell>) {
-        self.total = Some(Row { cells: cells.into_iter().map(|cell| Cell(cell.0, BOLD)).collect(), ..Row::default() });
+        self.total = Some(Row {
+            cells: cells.into_iter().map(|cell| Cell(cell.0, BOLD)).collect(),
+            ..Row::default()
+        });
     }
 
     /// Each column's width, which is 0 for one that is left out.
     fn widths(&self, room: usize) -> Vec<usize> {
         let natural = |(index, column): (usize, &Column)| {
-            let cells = self.rows.iter().chain(&self.total).map(|row| row.cells[index].0.width());
-            cells
-                .max()
-                .filter(|&width| width > 0)
-                .map_or(0, |width| column.title.lines().map(str::width).fold(width, usize::max))
+            let cells = self
+                .rows
+                .iter()
+                .chain(&self.total)
+                .map(|row| row.cells[index].0.width());
+            cells.max().filter(|&width| width > 0).map_or(0, |width| {
+                column.title.lines().map(str::width).fold(width, usize::max)
+            })
         };
         let mut widths: Vec<_> = self.columns.iter().enumerate().map(natural).collect();
         let least = |index: usize, width: usize, floor: usize| match self.columns[index].fit {
             Fit::Text(least) | Fit::Path(least) => width.min(least).min(floor),
             Fit::Number | Fit::Whole => width,
         };
-        while span(widths.iter().enumerate().map(|(index, &width)| least(index, width, room))) > room {
-            let spare = (0..widths.len()).filter(|&index| widths[index] > 0 && self.columns[index].spare.is_some());
-            let Some(index) = spare.max_by_key(|&index| self.columns[index].spare) else { break };
+        while span(
+            widths
+                .iter()
+                .enumerate()
+                .map(|(index, &width)| least(index, width, room)),
+        ) > room
+        {
+            let spare = (0..widths.len())
+                .filter(|&index| widths[index] > 0 && self.columns[index].spare.is_some());
+            let Some(index) = spare.max_by_key(|&index| self.columns[index].spare) else {
+                break;
+            };
             widths[index] = 0;
         }
         for floor in [room, 4] {
             while span(widths.iter().copied()) > room {
-                let cuttable = (0..widths.len()).filter(|&index| widths[index] > least(index, widths[index], floor));
-                let Some(index) = cuttable.max_by_key(|&index| widths[index]) else { break };
+                let cuttable = (0..widths.len())
+                    .filter(|&index| widths[index] > least(index, widths[index], floor));
+                let Some(index) = cuttable.max_by_key(|&index| widths[index]) else {
+                    break;
+                };
                 widths[index] -= (span(widths.iter().copied()) - room)
                     .div_ceil(16)
                     .min(widths[index] - least(index, widths[index], floor));
@@ -145,40 +178,103 @@ impl Table {
     }
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let (room, highest) = (style::width(), self.rows.iter().filter_map(|row| row.bar).fold(0.0, f64::max));
+        let (room, highest) = (
+            style::width(),
+            self.rows
+                .iter()
+                .filter_map(|row| row.bar)
+                .fold(0.0, f64::max),
+        );
         let full = self.full_bar.unwrap_or(highest);
-        let widths = self.widths(room.saturating_sub(if full > 0.0 { BAR_WIDTHS[0] + GAP } else { 0 }));
+        let widths =
+            self.widths(room.saturating_sub(if full > 0.0 { BAR_WIDTHS[0] + GAP } else { 0 }));
         let used = span(widths.iter().copied());
-        let bar_width = if full > 0.0 { room.saturating_sub(used + GAP).min(BAR_WIDTHS[1]) } else { 0 };
-        let shown = || self.columns.iter().zip(&widths).filter(|(_, width)| **width > 0);
-        for from_bottom in (0..shown().map(|(column, _)| column.title.lines().count()).max().unwrap_or(0)).rev() {
-            let title =
-                |column: &Column| Cell::styled(column.title.lines().nth_back(from_bottom).unwrap_or_default(), DIM);
-            writeln!(out, "{}", self.line(&self.columns.iter().map(title).collect::<Vec<_>>(), &widths).trim_end())?;
+        let bar_width = if full > 0.0 {
+            room.saturating_sub(used + GAP).min(BAR_WIDTHS[1])
+        } else {
+            0
+        };
+        let shown = || {
+            self.columns
+                .iter()
+                .zip(&widths)
+                .filter(|(_, width)| **width > 0)
+        };
+        for from_bottom in (0..shown()
+            .map(|(column, _)| column.title.lines().count())
+            .max()
+            .unwrap_or(0))
+            .rev()
+        {
+            let title = |column: &Column| {
+                Cell::styled(
+                    column
+                        .title
+                        .lines()
+                        .nth_back(from_bottom)
+                        .unwrap_or_default(),
+                    DIM,
+                )
+            };
+            writeln!(
+                out,
+                "{}",
+                self.line(&self.columns.iter().map(title).collect::<Vec<_>>(), &widths)
+                    .trim_end()
+            )?;
         }
         for row in &self.rows {
-            let bar = row.bar.map(|value| style::bar(value / full, bar_width)).filter(|bar| !bar.is_empty());
-            let bar = bar.map(|bar| format!("{ACCENT}{bar}{ACCENT:#}")).unwrap_or_default();
-            writeln!(out, "{}", (self.line(&row.cells, &widths) + &bar).trim_end())?;
+            let bar = row
+                .bar
+                .map(|value| style::bar(value / full, bar_width))
+                .filter(|bar| !bar.is_empty());
+            let bar = bar
+                .map(|bar| format!("{ACCENT}{bar}{ACCENT:#}"))
+                .unwrap_or_default();
+            writeln!(
+                out,
+                "{}",
+                (self.line(&row.cells, &widths) + &bar).trim_end()
+            )?;
             for Cell(note, style) in &row.notes {
                 writeln!(out, "  {style}{}{style:#}", cut_end(note, room - 2))?;
             }
         }
         if let Some(total) = &self.total {
-            writeln!(out, "{DIM}{}{DIM:#}\n{}", "─".repeat(used), self.line(&total.cells, &widths).trim_end())?;
+            writeln!(
+                out,
+                "{DIM}{}{DIM:#}\n{}",
+                "─".repeat(used),
+                self.line(&total.cells, &widths).trim_end()
+            )?;
         }
         Ok(())
     }
 
     fn line(&self, cells: &[Cell], widths: &[usize]) -> String {
         let mut line = String::new();
-        for ((Cell(text, style), column), &width) in
-            cells.iter().zip(&self.columns).zip(widths).filter(|(_, width)| **width > 0)
+        for ((Cell(text, style), column), &width) in cells
+            .iter()
+            .zip(&self.columns)
+            .zip(widths)
+            .filter(|(_, width)| **width > 0)
         {
-            let text = if matches!(column.fit, Fit::Path(_)) { cut_start(text, width) } else { cut_end(text, width) };
+            let text = if matches!(column.fit, Fit::Path(_)) {
+                cut_start(text, width)
+            } else {
+                cut_end(text, width)
+            };
             let padding = width.saturating_sub(text.width());
-            let (before, after) = if column.fit == Fit::Number { (padding, GAP) } else { (0, padding + GAP) };
-            let style = if text.is_empty() { Style::new() } else { *style };
+            let (before, after) = if column.fit == Fit::Number {
+                (padding, GAP)
+            } else {
+                (0, padding + GAP)
+            };
+            let style = if text.is_empty() {
+                Style::new()
+            } else {
+                *style
+            };
             line += &format!("{:before$}{style}{text}{style:#}{:after$}", "", "");
         }
         line
@@ -187,5 +283,9 @@ impl Table {
 
 /// The room that columns take with the gaps between them.
 fn span(widths: impl Iterator<Item = usize>) -> usize {
-    widths.filter(|&width| width > 0).map(|width| width + GAP).sum::<usize>().saturating_sub(GAP)
+    widths
+        .filter(|&width| width > 0)
+        .map(|width| width + GAP)
+        .sum::<usize>()
+        .saturating_sub(GAP)
 }

@@ -9,9 +9,9 @@ use super::output::for_people;
 use super::style::{ACCENT, BOLD, DIM, paragraph};
 use super::{sessions, usage_table};
 use crate::cli::App;
-use crate::human::{compact, counted};
+use crate::event::period;
+use crate::present::format::{compact, counted};
 use crate::report::{Depth, Filter};
-use crate::when;
 
 const LATEST_SESSIONS: usize = 5;
 const NEXT: [(&str, &str); 6] = [
@@ -33,11 +33,21 @@ pub fn today(app: &App) -> Result<()> {
     let mut latest = reports.sessions_in(&ledger);
     latest.truncate(LATEST_SESSIONS);
     let today = reports.today(&everything)?;
-    let week = Filter { since: Some(when::start("7d", &reports.now)?), ..everything };
+    let week = Filter {
+        since: Some(period::start("7d", &reports.now)?),
+        ..everything
+    };
     let week = reports.ledger(&week, Depth::Requests)?.spend().totals;
     for_people(|out| {
-        for (name, totals) in [("Today", today.today), ("Last 7 days", week), ("All time", ledger.spend().totals)] {
-            let (requests, tokens) = (counted(totals.requests, "request"), compact(totals.tokens()));
+        for (name, totals) in [
+            ("Today", today.today),
+            ("Last 7 days", week),
+            ("All time", ledger.spend().totals),
+        ] {
+            let (requests, tokens) = (
+                counted(totals.requests, "request"),
+                compact(totals.tokens()),
+            );
             writeln!(
                 out,
                 "{name:12}{BOLD}{:>11}{BOLD:#}  {DIM}{requests}, {tokens} tokens{DIM:#}",
@@ -45,12 +55,19 @@ pub fn today(app: &App) -> Result<()> {
             )?;
         }
         for block in &today.current_blocks {
-            paragraph(out, &usage_table::burn_rate(block, &reports.now), "", Default::default())?;
+            paragraph(
+                out,
+                &usage_table::burn_rate(block, &reports.now),
+                "",
+                Default::default(),
+            )?;
         }
         paragraph(out, "Costs are estimates at API prices.\n", "", DIM)?;
         sessions::write_table(out, &reports, &latest)?;
         usage_table::unpriced(out, &ledger.unpriced(), &app.home.config_file())?;
         writeln!(out)?;
-        Ok(NEXT.iter().try_for_each(|(command, answer)| writeln!(out, "{ACCENT}{command:24}{ACCENT:#}{answer}"))?)
+        Ok(NEXT.iter().try_for_each(|(command, answer)| {
+            writeln!(out, "{ACCENT}{command:24}{ACCENT:#}{answer}")
+        })?)
     })
 }

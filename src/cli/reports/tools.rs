@@ -10,7 +10,7 @@ use super::style::{ACCENT, BAD, DIM, GOOD, paragraph};
 use super::table::{Cell, Column, Table};
 use super::usage_table::turn_name;
 use crate::cli::App;
-use crate::human::{duration, grouped, moment, percent};
+use crate::present::format::{duration, grouped, moment, percent};
 use crate::report::Filter;
 use crate::report::tools::{Group, Tool, Wanted};
 
@@ -41,39 +41,86 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     if let Some(name) = &arguments.name {
         return list_calls(app, name, &arguments);
     }
-    let Arguments { by, filters, format, limit, .. } = arguments;
+    let Arguments {
+        by,
+        filters,
+        format,
+        limit,
+        ..
+    } = arguments;
     let (reports, filter) = filters.open(app)?;
     let tools = |filter: &Filter| {
-        let tools = reports.tools(filter)?.into_iter().filter(|tool| by.is_empty() || by.contains(&tool.kind));
+        let tools = reports
+            .tools(filter)?
+            .into_iter()
+            .filter(|tool| by.is_empty() || by.contains(&tool.kind));
         anyhow::Ok(tools.collect::<Vec<_>>())
     };
     let all = tools(&filter)?;
     if all.is_empty() {
-        filters.explain_empty(app, (&reports, &filter), "such calls", |filter| Ok(!tools(filter)?.is_empty()))?;
+        filters.explain_empty(app, (&reports, &filter), "such calls", |filter| {
+            Ok(!tools(filter)?.is_empty())
+        })?;
     }
     let limit = limit.rows(&format, if by.len() == 1 { 20 } else { 10 });
-    let groups = || all.chunk_by(|a, b| a.kind == b.kind).map(|group| (&group[..limit.min(group.len())], group.len()));
+    let groups = || {
+        all.chunk_by(|a, b| a.kind == b.kind)
+            .map(|group| (&group[..limit.min(group.len())], group.len()))
+    };
     let rows: Vec<_> = groups().flat_map(|(shown, _)| shown).collect();
     format.print(&Rows { rows: &rows }, &rows, |out| {
-        let widest = rows.iter().map(|tool| unicode_width::UnicodeWidthStr::width(&*tool.name)).fold(14, usize::max);
+        let widest = rows
+            .iter()
+            .map(|tool| unicode_width::UnicodeWidthStr::width(&*tool.name))
+            .fold(14, usize::max);
         for (shown, all) in groups() {
             table(shown, widest).write(out)?;
             write_rest(out, shown.len(), all)?;
             writeln!(out)?;
         }
-        paragraph(out, "`argos tools NAME --failed` lists the latest failures of one.", "", DIM)
+        paragraph(
+            out,
+            "`argos tools NAME --failed` lists the latest failures of one.",
+            "",
+            DIM,
+        )
     })
 }
 
 fn table(tools: &[Tool], name_width: usize) -> Table {
     let kind = tools[0].kind;
-    let figures = [("  Calls", 0), ("Failed", 2), (" Rate", 0), (" Median", 1), ("    p95", 3)];
-    let figures =
-        figures.map(|(title, rank)| if rank == 0 { Column::number(title) } else { Column::number(title).spare(rank) });
-    let mut table = Table::new([Column::text(&format!("{:name_width$}", kind.label()), 20)].into_iter().chain(figures));
+    let figures = [
+        ("  Calls", 0),
+        ("Failed", 2),
+        (" Rate", 0),
+        (" Median", 1),
+        ("    p95", 3),
+    ];
+    let figures = figures.map(|(title, rank)| {
+        if rank == 0 {
+            Column::number(title)
+        } else {
+            Column::number(title).spare(rank)
+        }
+    });
+    let mut table = Table::new(
+        [Column::text(&format!("{:name_width$}", kind.label()), 20)]
+            .into_iter()
+            .chain(figures),
+    );
     for tool in tools {
-        let if_it_can_fail = |text: String| if kind == Group::Slash { String::new() } else { text };
-        let colour = if tool.fails_often() { BAD } else { Default::default() };
+        let if_it_can_fail = |text: String| {
+            if kind == Group::Slash {
+                String::new()
+            } else {
+                text
+            }
+        };
+        let colour = if tool.fails_often() {
+            BAD
+        } else {
+            Default::default()
+        };
         let cells = [
             tool.name.as_str().into(),
             grouped(tool.calls).into(),
@@ -82,14 +129,33 @@ fn table(tools: &[Tool], name_width: usize) -> Table {
             tool.median_ms.map(duration).unwrap_or_default().into(),
             tool.p95_ms.map(duration).unwrap_or_default().into(),
         ];
-        table.row(cells).bar(if kind == Group::Command { tool.failed } else { tool.calls } as f64);
+        table.row(cells).bar(if kind == Group::Command {
+            tool.failed
+        } else {
+            tool.calls
+        } as f64);
     }
     table
 }
 
-fn list_calls(app: &App, name: &str, Arguments { by, failed, filters, format, limit, .. }: &Arguments) -> Result<()> {
+fn list_calls(
+    app: &App,
+    name: &str,
+    Arguments {
+        by,
+        failed,
+        filters,
+        format,
+        limit,
+        ..
+    }: &Arguments,
+) -> Result<()> {
     let (reports, filter) = filters.open(app)?;
-    let wanted = Wanted { group: by.first().copied(), name, only_failed: *failed };
+    let wanted = Wanted {
+        group: by.first().copied(),
+        name,
+        only_failed: *failed,
+    };
     let (calls, count) = reports.occurrences(&filter, &wanted, limit.rows(format, 20))?;
     if calls.is_empty() {
         let things = format!("{}calls of {name:?}", if *failed { "failed " } else { "" });
@@ -111,7 +177,9 @@ fn list_calls(app: &App, name: &str, Arguments { by, failed, filters, format, li
                 moment(call.time, &reports.now).into(),
                 Cell::styled(turn_name(&call.turn, Some(&reports.ids)), ACCENT),
                 call.project.as_deref().unwrap_or_default().into(),
-                call.failure().map_or(Cell::styled("ok", GOOD), |failure| Cell::styled(failure, BAD)),
+                call.failure().map_or(Cell::styled("ok", GOOD), |failure| {
+                    Cell::styled(failure, BAD)
+                }),
                 call.duration_ms.map(duration).unwrap_or_default().into(),
                 call.command.as_deref().unwrap_or(call.turn.text()).into(),
             ]);

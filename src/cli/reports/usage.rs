@@ -7,9 +7,9 @@ use super::output::{Format, Limit};
 use super::usage_table::{self, Setting};
 use crate::cli::App;
 use crate::cli::text::note;
+use crate::report::fleet::{self, Question};
 use crate::report::usage::{Key, Usage};
 use crate::report::{Condition, Depth};
-use crate::ship::clickhouse::{self, Question};
 
 /// Tokens and cost, by day or by any other keys
 #[derive(clap::Args)]
@@ -39,7 +39,16 @@ pub struct Arguments {
     limit: Limit,
 }
 
-pub fn run(app: &App, Arguments { by, from, filters, format, limit }: Arguments) -> Result<()> {
+pub fn run(
+    app: &App,
+    Arguments {
+        by,
+        from,
+        filters,
+        format,
+        limit,
+    }: Arguments,
+) -> Result<()> {
     let is_ranked = by.iter().any(|key| key.depth() == Depth::Turns);
     let setting = Setting {
         now: &filters.now()?,
@@ -52,31 +61,63 @@ pub fn run(app: &App, Arguments { by, from, filters, format, limit }: Arguments)
         return usage_table::print(of_fleet(app, &sink, &by, &filters)?, &format, &setting);
     }
     if let Some(key) = by.iter().find(|key| key.is_label()) {
-        bail!("`--by {}` compares the machines that ship to a ClickHouse sink. Add --from and its name", key.name());
+        bail!(
+            "`--by {}` compares the machines that ship to a ClickHouse sink. Add --from and its name",
+            key.name()
+        );
     }
     let (reports, filter) = filters.open(app)?;
-    let usage = reports.usage(&filter, &by, if setting.keeps_last { usize::MAX } else { setting.limit })?;
+    let usage = reports.usage(
+        &filter,
+        &by,
+        if setting.keeps_last {
+            usize::MAX
+        } else {
+            setting.limit
+        },
+    )?;
     if usage.rows.is_empty() {
         filters.explain_empty(app, (&reports, &filter), "requests", |filter| {
             Ok(!reports.usage(filter, &[], 1)?.rows.is_empty())
         })?;
     }
-    usage_table::print(usage, &format, &Setting { ids: Some(&reports.ids), ..setting })
+    usage_table::print(
+        usage,
+        &format,
+        &Setting {
+            ids: Some(&reports.ids),
+            ..setting
+        },
+    )
 }
 
 fn of_fleet(app: &App, sink: &str, by: &[Key], filters: &Filters) -> Result<Usage> {
     let (config, now) = (app.config()?, filters.now()?);
     let (settings, filter) = (config.sink(sink)?, filters.filter(&now)?);
     let ask = |by, filter: &_| {
-        let question = Question { by, filter, session: filters.session.as_deref(), zone: now.time_zone() };
-        clickhouse::usage(settings, &question).with_context(|| format!("cannot ask the sink {sink}"))
+        let question = Question {
+            by,
+            filter,
+            session: filters.session.as_deref(),
+            zone: now.time_zone(),
+        };
+        fleet::usage(settings, &question).with_context(|| format!("cannot ask the sink {sink}"))
     };
     let usage = ask(by, &filter)?;
     if usage.rows.is_empty() {
         let culprits = filter.culprits(|filter| Ok(!ask(&[], filter)?.rows.is_empty()))?;
-        let culprits = culprits.into_iter().chain(filters.session.is_some().then_some(Condition::Session));
-        match culprits.map(|condition| filters.flag(condition)).collect::<Vec<_>>().join(" and ").as_str() {
-            "" => note(format_args!("No requests in {sink}. `argos backfill` ships this machine's.")),
+        let culprits = culprits
+            .into_iter()
+            .chain(filters.session.is_some().then_some(Condition::Session));
+        match culprits
+            .map(|condition| filters.flag(condition))
+            .collect::<Vec<_>>()
+            .join(" and ")
+            .as_str()
+        {
+            "" => note(format_args!(
+                "No requests in {sink}. `argos backfill` ships this machine's."
+            )),
             flags => note(format_args!("No requests in {sink} with {flags}.")),
         }
     }

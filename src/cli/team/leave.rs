@@ -14,15 +14,25 @@ use crate::team::login::Login;
 pub fn unenrol(app: &App, folder: &Path) -> Result<()> {
     let folder = crate::project::normalize(&std::path::absolute(folder)?);
     // A mistyped name would stop the repository around it.
-    let is_known = folder.exists() || Enrolments::load(&app.home)?.at(&crate::team::folders::real(&folder)).is_some();
-    ensure!(is_known, "{} does not exist. `argos status` lists the enrolled folders", folder.display());
+    let is_known = folder.exists()
+        || Enrolments::load(&app.home)?
+            .at(&crate::team::folders::real(&folder))
+            .is_some();
+    ensure!(
+        is_known,
+        "{} does not exist. `argos status` lists the enrolled folders",
+        folder.display()
+    );
     match Enrolments::change(&app.home, |enrolments| enrolments.stop(&folder))? {
         Some(stopped) => say(format_args!(
             "{} is no longer shipped to {}. What was sent stays there. `argos setup` starts it again.",
             stopped.folder.display(),
             stopped.server
         )),
-        None => say(format_args!("{} was not enrolled, and no hook will enrol it.", folder.display())),
+        None => say(format_args!(
+            "{} was not enrolled, and no hook will enrol it.",
+            folder.display()
+        )),
     }
     Ok(())
 }
@@ -38,7 +48,9 @@ pub fn log_out(app: &App) -> Result<()> {
     // The next login must not send what happened in between.
     Enrolments::change(&app.home, |enrolments| enrolments.projects.clear())?;
     if let Err(error) = login.and_then(|login| login.as_ref().map_or(Ok(()), account::revoke)) {
-        note(format_args!("argos: the token is gone from this machine, but was not revoked: {error:#}"));
+        note(format_args!(
+            "argos: the token is gone from this machine, but was not revoked: {error:#}"
+        ));
     }
     say("Logged out. Nothing more is sent to the team server.");
     Ok(())

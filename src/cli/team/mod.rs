@@ -1,7 +1,5 @@
 //! The commands for the team server and for hooks.
 
-mod hook;
-mod hooks;
 mod leave;
 mod setup;
 
@@ -9,10 +7,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::App;
+use super::{App, hook, hooks_install};
 use crate::team::enrolment::Enrolments;
 use crate::team::folders::project_file_folder;
-pub use hook::run_if_hook;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -27,7 +24,7 @@ pub enum Command {
     /// Log out of the team server, and stop shipping to it
     Logout,
     #[command(subcommand)]
-    Hooks(hooks::Command),
+    Hooks(hooks_install::Command),
     Hook(hook::Arguments),
 }
 
@@ -36,7 +33,7 @@ pub fn run(app: &App, command: Command) -> Result<ExitCode> {
         Command::Setup(arguments) => return setup::run(app, arguments),
         Command::Unenrol { folder } => leave::unenrol(app, &folder)?,
         Command::Logout => leave::log_out(app)?,
-        Command::Hooks(command) => hooks::run(app, command)?,
+        Command::Hooks(command) => hooks_install::run(app, command)?,
         Command::Hook(arguments) => hook::run(app, arguments),
     }
     Ok(ExitCode::SUCCESS)
@@ -52,17 +49,34 @@ pub struct Bare {
 
 /// Sets the team up where bare `argos` asks for that. `None` anywhere else.
 pub fn run_bare(app: &App, Bare { api_url }: Bare) -> Result<Option<ExitCode>> {
-    let cwd = std::env::current_dir().ok().filter(|cwd| project_file_folder(cwd).is_some());
+    let cwd = std::env::current_dir()
+        .ok()
+        .filter(|cwd| project_file_folder(cwd).is_some());
     let is_wanted = match cwd {
         _ if api_url.is_some() => true,
         Some(cwd) => !Enrolments::load(&app.home)?.is_stopped(&cwd),
         None => false,
     };
-    is_wanted.then(|| setup::run(app, setup::Arguments { api_url, token: None, history: false })).transpose()
+    is_wanted
+        .then(|| {
+            setup::run(
+                app,
+                setup::Arguments {
+                    api_url,
+                    token: None,
+                    history: false,
+                },
+            )
+        })
+        .transpose()
 }
 
 /// Writes a line of a command's result, which may hold names from a server or a clone.
-fn say(message: impl std::fmt::Display) {
+pub fn say(message: impl std::fmt::Display) {
     use std::io::Write;
-    let _ = writeln!(std::io::stdout(), "{}", super::text::printable(&message.to_string()));
+    let _ = writeln!(
+        std::io::stdout(),
+        "{}",
+        super::text::printable(&message.to_string())
+    );
 }

@@ -9,8 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 use super::say;
 use crate::cli::text::{note, printable};
 use crate::cli::{App, backfill, service};
-use crate::config::{Content, Home};
+use crate::config::Content;
 use crate::ingest::watch;
+use crate::os::Home;
 use crate::team::api::Api;
 use crate::team::enrolment::{Enrolment, Enrolments};
 use crate::team::login::{Login, Server};
@@ -35,7 +36,9 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
     let (home, config) = (&app.home, app.config()?);
     let cwd = std::env::current_dir().context("cannot tell the working folder")?;
     let existing = folders::project_file_folder(&cwd);
-    let file_folder = existing.clone().unwrap_or_else(|| folders::project_at(&cwd).checkout.into());
+    let file_folder = existing
+        .clone()
+        .unwrap_or_else(|| folders::project_at(&cwd).checkout.into());
     let user_home = home.user.canonicalize().unwrap_or(home.user.clone());
     ensure!(
         !user_home.starts_with(folders::folder_to_enrol(&cwd)),
@@ -46,22 +49,33 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
 
     let saved = Login::load(home)?;
     let server = choose_server(&arguments, saved.as_ref(), file.as_ref())?;
-    let login = log_in(home, &server, saved, arguments.token.as_deref(), file.is_some())?;
+    let login = log_in(
+        home,
+        &server,
+        saved,
+        arguments.token.as_deref(),
+        file.is_some(),
+    )?;
     say(format_args!("Logged in to {server} as {}.", login.name()));
     let file = open_project(&Api::of(&login)?, file, &file_folder)?;
 
     let new = Enrolment::new(&cwd, &file_folder, &file, &server);
-    let before = Enrolments::on(home, &server)?.at(&new.folder).filter(|old| old.project_id == new.project_id).cloned();
+    let before = Enrolments::on(home, &server)?
+        .at(&new.folder)
+        .filter(|old| old.project_id == new.project_id)
+        .cloned();
     let text = match config.store.content {
-        Content::Full => "prompts, replies, and tool calls with their input and output, with secrets masked",
+        Content::Full => {
+            "prompts, replies, and tool calls with their input and output, with secrets masked"
+        }
         Content::None => "and the names of skills, commands and agents. No text is sent",
     };
     say(format_args!(
         "\nSessions in {} and its worktrees are sent to {server}:\ntoken counts, models, {text}.\n`argos unenrol` stops that.\n",
         new.folder.display()
     ));
-    let adds_history =
-        arguments.history || before.is_none() && ask("Send this repository's earlier sessions too?", false);
+    let adds_history = arguments.history
+        || before.is_none() && ask("Send this repository's earlier sessions too?", false);
     let mut enrolment = before.unwrap_or(new);
     enrolment.history |= adds_history;
     if !enrolment.history {
@@ -69,21 +83,36 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
     }
     Enrolments::change(home, |enrolments| enrolments.add(enrolment))?;
     if watch::is_running(home) {
-        say("argos is running, and ships each turn as it ends. `argos status` shows how far it is.");
+        say(
+            "argos is running, and ships each turn as it ends. `argos status` shows how far it is.",
+        );
         return Ok(ExitCode::SUCCESS);
     }
-    let code = if adds_history { backfill::run(app)? } else { ExitCode::SUCCESS };
-    if ask("Install the background service, which ships each turn as it ends?", true) {
+    let code = if adds_history {
+        backfill::run(app)?
+    } else {
+        ExitCode::SUCCESS
+    };
+    if ask(
+        "Install the background service, which ships each turn as it ends?",
+        true,
+    ) {
         // The repository is enrolled all the same.
         service::install(app).unwrap_or_else(|error| note(format_args!("argos: {error:#}")));
     } else {
-        say("To ship each turn as it ends, run `argos service install`. To ship once, run `argos backfill`.");
+        say(
+            "To ship each turn as it ends, run `argos service install`. To ship once, run `argos backfill`.",
+        );
     }
     Ok(code)
 }
 
 /// A clone's file may name any server, so it alone never replaces a login or draws a token off this machine.
-fn choose_server(arguments: &Arguments, saved: Option<&Login>, file: Option<&ProjectFile>) -> Result<Server> {
+fn choose_server(
+    arguments: &Arguments,
+    saved: Option<&Login>,
+    file: Option<&ProjectFile>,
+) -> Result<Server> {
     if let Some(url) = &arguments.api_url {
         return Server::parse(url).context("cannot use --api-url");
     }
@@ -91,14 +120,19 @@ fn choose_server(arguments: &Arguments, saved: Option<&Login>, file: Option<&Pro
     let Some(named) = file.map(ProjectFile::server).transpose()?.flatten() else {
         return Ok(own.unwrap_or_else(Server::hosted));
     };
-    let next_step =
-        format!("If that is your team's server, run `argos setup --api-url {}`", shlex::try_quote(&named.to_string())?);
+    let next_step = format!(
+        "If that is your team's server, run `argos setup --api-url {}`",
+        shlex::try_quote(&named.to_string())?
+    );
     match own {
         Some(own) if own != named => {
             bail!("you are logged in to {own}, but .argos/project.json names {named}. {next_step}")
         }
         None if arguments.token.is_some() && !named.is_on_this_machine() => ensure!(
-            ask(&format!("This repository names the server {named}. Is your token from there?"), false),
+            ask(
+                &format!("This repository names the server {named}. Is your token from there?"),
+                false
+            ),
             "the token was not sent: only .argos/project.json says that it is for {named}. {next_step} with the token"
         ),
         _ => {}
@@ -106,16 +140,26 @@ fn choose_server(arguments: &Arguments, saved: Option<&Login>, file: Option<&Pro
     Ok(named)
 }
 
-fn log_in(home: &Home, server: &Server, saved: Option<Login>, token: Option<&str>, has_project: bool) -> Result<Login> {
+fn log_in(
+    home: &Home,
+    server: &Server,
+    saved: Option<Login>,
+    token: Option<&str>,
+    has_project: bool,
+) -> Result<Login> {
     let saved = saved.filter(|login| login.server().is_ok_and(|own| own == *server));
     let working = saved.as_ref().map(account::verify).transpose()?.flatten();
     let login = match (token, working) {
-        (Some(token), working) if working.is_none() || !has_project => account::exchange(server, token)?
-            .or(working)
-            .context("this token has been used. Get a new one from the dashboard")?,
+        (Some(token), working) if working.is_none() || !has_project => {
+            account::exchange(server, token)?
+                .or(working)
+                .context("this token has been used. Get a new one from the dashboard")?
+        }
         (_, Some(login)) => login,
         (_, None) => account::log_in_by_browser(server, |url| {
-            note(format_args!("To log in to {server}, approve this page in a browser:\n  {url}\nWaiting…"));
+            note(format_args!(
+                "To log in to {server}, approve this page in a browser:\n  {url}\nWaiting…"
+            ));
             if is_interactive() {
                 let _ = webbrowser::open(url);
             }
@@ -126,7 +170,9 @@ fn log_in(home: &Home, server: &Server, saved: Option<Login>, token: Option<&str
         login.save(home)?;
     }
     let elsewhere = |enrolment: &mut Enrolment| !enrolment.is_on(server);
-    for left in Enrolments::change(home, |all| all.projects.extract_if(.., elsewhere).collect::<Vec<_>>())? {
+    for left in Enrolments::change(home, |all| {
+        all.projects.extract_if(.., elsewhere).collect::<Vec<_>>()
+    })? {
         say(format_args!(
             "{} is no longer shipped to {}: there is one login at a time.",
             left.folder.display(),
@@ -139,7 +185,10 @@ fn log_in(home: &Home, server: &Server, saved: Option<Login>, token: Option<&str
 fn open_project(api: &Api, file: Option<ProjectFile>, folder: &Path) -> Result<ProjectFile> {
     let Some(file) = file else {
         let checkout = folders::folder_to_enrol(folder);
-        let file = account::create_project(api, &checkout.file_name().unwrap_or_default().to_string_lossy())?;
+        let file = account::create_project(
+            api,
+            &checkout.file_name().unwrap_or_default().to_string_lossy(),
+        )?;
         file.create(folder)?;
         say(format_args!(
             "Created the project {} in {}. Commit {}, so that teammates can join with `argos setup`.",
@@ -168,7 +217,17 @@ fn ask(question: &str, suggested: bool) -> bool {
     if !is_interactive() {
         return false;
     }
-    eprint!("{} {} ", printable(question), if suggested { "[Y/n]" } else { "[y/N]" });
-    let answer = stdin().lines().next().and_then(Result::ok).map(|line| line.trim().to_lowercase());
-    answer.is_some_and(|answer| matches!(answer.as_str(), "y" | "yes") || answer.is_empty() && suggested)
+    eprint!(
+        "{} {} ",
+        printable(question),
+        if suggested { "[Y/n]" } else { "[y/N]" }
+    );
+    let answer = stdin()
+        .lines()
+        .next()
+        .and_then(Result::ok)
+        .map(|line| line.trim().to_lowercase());
+    answer.is_some_and(|answer| {
+        matches!(answer.as_str(), "y" | "yes") || answer.is_empty() && suggested
+    })
 }

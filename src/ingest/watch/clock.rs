@@ -15,7 +15,9 @@ impl Clock {
     pub fn check(&mut self) {
         let before = std::mem::replace(&mut self.0, Time::now());
         if before.since(self.0) > Time::MINUTE as u64 {
-            warn!("the clock jumped back from {before}. Nothing is lost; events keep the times that the agents wrote");
+            warn!(
+                "the clock jumped back from {before}. Nothing is lost; events keep the times that the agents wrote"
+            );
         }
     }
 }

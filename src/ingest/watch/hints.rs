@@ -9,7 +9,7 @@ use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tracing::warn;
 
 use super::Message;
-use crate::tail::{Root, Stamp};
+use crate::source::{Root, Stamp};
 
 pub struct Hints {
     watcher: Option<RecommendedWatcher>,
@@ -24,7 +24,10 @@ impl Hints {
         let failed_later = failed.clone();
         let forward = move |event: notify::Result<notify::Event>| match event {
             Ok(event) if event.need_rescan() => drop(sender.send(Message::EventsLost)),
-            Ok(event) => event.paths.into_iter().for_each(|path| drop(sender.send(Message::Changed(path)))),
+            Ok(event) => event
+                .paths
+                .into_iter()
+                .for_each(|path| drop(sender.send(Message::Changed(path)))),
             Err(error) => {
                 report(&failed_later, &error);
                 let _ = sender.send(Message::EventsLost);
@@ -32,15 +35,34 @@ impl Hints {
         };
         // By default our own reads would be events too.
         let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
-        let watcher =
-            enabled.then(|| RecommendedWatcher::new(forward, config).inspect_err(|error| report(&failed, error)).ok());
-        Hints { watcher: watcher.flatten(), watched: Vec::new(), failed }
+        let watcher = enabled.then(|| {
+            RecommendedWatcher::new(forward, config)
+                .inspect_err(|error| report(&failed, error))
+                .ok()
+        });
+        Hints {
+            watcher: watcher.flatten(),
+            watched: Vec::new(),
+            failed,
+        }
     }
 
     pub fn watch(&mut self, roots: &[Root]) {
-        let Some(watcher) = &mut self.watcher else { return };
+        let Some(watcher) = &mut self.watcher else {
+            return;
+        };
         let folders = roots.iter().filter_map(|root| {
-            Some((root.path.clone(), Stamp::of(&root.path.metadata().ok().filter(|metadata| metadata.is_dir())?).inode))
+            Some((
+                root.path.clone(),
+                Stamp::of(
+                    &root
+                        .path
+                        .metadata()
+                        .ok()
+                        .filter(|metadata| metadata.is_dir())?,
+                )
+                .inode,
+            ))
         });
         let before = std::mem::take(&mut self.watched);
         for folder in folders {
@@ -71,7 +93,9 @@ pub fn check_file_events(roots: &[Root]) -> notify::Result<()> {
 fn report(failed: &AtomicBool, error: &notify::Error) {
     if !failed.swap(true, Relaxed) {
         let step = match error.kind {
-            notify::ErrorKind::MaxFilesWatch => ". Raise fs.inotify.max_user_watches to get them back",
+            notify::ErrorKind::MaxFilesWatch => {
+                ". Raise fs.inotify.max_user_watches to get them back"
+            }
             _ => "",
         };
         warn!("some file events are not available ({error}), so argos polls instead{step}");

@@ -20,10 +20,11 @@ use tracing::{info, warn};
 
 use super::{Ingest, Progress, Summary, Threads, has_changed};
 use crate::agents::Problem;
-use crate::config::{Config, Home};
+use crate::config::Config;
 use crate::event::{Agent, Time};
+use crate::os::Home;
+use crate::source::{self, Found, Stamp, Unreadable};
 use crate::store::{Store, path_key};
-use crate::tail::{self, Found, Stamp, Unreadable};
 use clock::Clock;
 use hints::Hints;
 pub use hints::check_file_events;
@@ -41,7 +42,7 @@ const LIVE_BYTES: u64 = 4 << 20;
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 pub fn is_running(home: &Home) -> bool {
-    crate::lock::Lock::is_held(home, LOCK)
+    crate::os::lock::Lock::is_held(home, LOCK)
 }
 
 enum Message {
@@ -91,7 +92,7 @@ pub struct Watcher {
 
 impl Watcher {
     pub fn new(home: &Home, config: Config) -> Result<Watcher> {
-        crate::platform::release_memory();
+        crate::os::release_memory();
         let (sender, messages) = mpsc::channel();
         let (ingest, store) = (Ingest::new(home, &config)?, Store::open(home)?);
         Ok(Watcher {
@@ -122,21 +123,34 @@ impl Watcher {
         let (mut next_poll, mut clock) = (Instant::now(), Clock::now());
         loop {
             let mut hinted = HashSet::new();
-            let first = self.messages.recv_timeout(next_poll.saturating_duration_since(Instant::now()));
-            for message in first.into_iter().chain(self.messages.try_iter()).collect::<Vec<_>>() {
+            let first = self
+                .messages
+                .recv_timeout(next_poll.saturating_duration_since(Instant::now()));
+            for message in first
+                .into_iter()
+                .chain(self.messages.try_iter())
+                .collect::<Vec<_>>()
+            {
                 match message {
                     Message::Changed(path) => drop(hinted.insert(path)),
                     Message::EventsLost => self.next_listing = Instant::now(),
                     Message::BacklogDone(summary) => {
                         tell(Notice::Stored);
-                        self.finish_backlog(summary).unwrap_or_else(|error| self.recover(&error));
+                        self.finish_backlog(summary)
+                            .unwrap_or_else(|error| self.recover(&error));
                     }
                     Message::Stop => return drop(self.backlog.map(JoinHandle::join)),
                 }
             }
             let is_due = Instant::now() >= next_poll;
             if is_due {
-                next_poll = Instant::now() + POLL_INTERVAL * if Instant::now() < self.busy_until { 1 } else { 4 };
+                next_poll = Instant::now()
+                    + POLL_INTERVAL
+                        * if Instant::now() < self.busy_until {
+                            1
+                        } else {
+                            4
+                        };
                 clock.check();
                 if self.reload() {
                     tell(Notice::Settings(&self.config));
@@ -148,18 +162,29 @@ impl Watcher {
         }
     }
 
-    fn step(&mut self, hinted: HashSet<PathBuf>, is_due: bool, tell: &mut impl FnMut(Notice)) -> Result<()> {
+    fn step(
+        &mut self,
+        hinted: HashSet<PathBuf>,
+        is_due: bool,
+        tell: &mut impl FnMut(Notice),
+    ) -> Result<()> {
         let mut found: Vec<_> = hinted.iter().flat_map(|path| self.look_at(path)).collect();
         let is_listing = is_due && Instant::now() >= self.next_listing;
         if is_listing {
             found.extend(self.list());
         } else if is_due {
-            found.extend(self.polled.iter().filter_map(|(agent, path)| Found::at(*agent, path.clone()).transpose()));
+            found.extend(
+                self.polled
+                    .iter()
+                    .filter_map(|(agent, path)| Found::at(*agent, path.clone()).transpose()),
+            );
         }
         let mut changed = HashMap::default();
         for file in found {
             match file {
-                Ok(file) if has_changed(&self.stamps, &file) => drop(changed.insert(path_key(&file.path), file)),
+                Ok(file) if has_changed(&self.stamps, &file) => {
+                    drop(changed.insert(path_key(&file.path), file))
+                }
                 Ok(_) => {}
                 Err(unreadable) => self.report(unreadable),
             }
@@ -187,7 +212,7 @@ impl Watcher {
             .roots
             .iter()
             .find(|root| path.starts_with(&root.path))
-            .map(|root| tail::find(root, path).collect())
+            .map(|root| source::find(root, path).collect())
             .unwrap_or_default()
     }
 
@@ -198,7 +223,12 @@ impl Watcher {
         let started = Instant::now();
         let recent = (Time::now().0 - Time::HOUR) * 1_000_000;
         let mut changed = Vec::new();
-        for file in self.ingest.roots.iter().flat_map(|root| tail::find(root, &root.path)) {
+        for file in self
+            .ingest
+            .roots
+            .iter()
+            .flat_map(|root| source::find(root, &root.path))
+        {
             match file {
                 Ok(file) if !has_changed(&self.stamps, &file) => {
                     if file.stamp.modified_ns > recent
@@ -225,12 +255,16 @@ impl Watcher {
             let read = if is_many {
                 None
             } else {
-                self.store.checkpoint(&file.path).map_err(|error| self.store.explain(error))?
+                self.store
+                    .checkpoint(&file.path)
+                    .map_err(|error| self.store.explain(error))?
             };
             let read = read.filter(|saved| {
-                saved.revision == self.ingest.policy.revision && saved.position.offset <= file.stamp.size
+                saved.revision == self.ingest.rules.revision
+                    && saved.position.offset <= file.stamp.size
             });
-            let new_bytes = (file.stamp.size - read.map_or(0, |saved| saved.position.offset)).max(4096);
+            let new_bytes =
+                (file.stamp.size - read.map_or(0, |saved| saved.position.offset)).max(4096);
             match room.checked_sub(new_bytes).filter(|_| !is_many) {
                 Some(left) => {
                     room = left;
@@ -247,8 +281,14 @@ impl Watcher {
             self.start_backlog(backlog);
         }
         self.note_read(&live);
-        let threads = if self.backlog.is_some() { Threads::OneBesideBacklog } else { Threads::One };
-        let summary = self.ingest.read_on(threads, &mut self.store, live, &self.stopper.1)?;
+        let threads = if self.backlog.is_some() {
+            Threads::OneBesideBacklog
+        } else {
+            Threads::One
+        };
+        let summary = self
+            .ingest
+            .read_on(threads, &mut self.store, live, &self.stopper.1)?;
         if summary.bytes > 0 {
             self.busy_until = Instant::now() + BUSY_TIME;
         }
@@ -258,19 +298,26 @@ impl Watcher {
 
     /// `files` has the latest first.
     fn note_read(&mut self, files: &[Found]) {
-        self.stamps.extend(files.iter().map(|file| (path_key(&file.path), file.stamp.digest())));
+        self.stamps.extend(
+            files
+                .iter()
+                .map(|file| (path_key(&file.path), file.stamp.digest())),
+        );
         for file in files.iter().take(MAX_POLLED).rev() {
             self.polled.retain(|(_, path)| *path != file.path);
             self.polled.push((file.agent, file.path.clone()));
         }
-        self.polled.drain(..self.polled.len().saturating_sub(MAX_POLLED));
+        self.polled
+            .drain(..self.polled.len().saturating_sub(MAX_POLLED));
     }
 
     fn start_backlog(&mut self, files: Vec<Found>) {
         let (ingest, Stopper(sender, progress)) = (self.ingest.clone(), self.stopper());
         self.backlog = Some(thread::spawn(move || {
             let summary = Store::open(&ingest.home).and_then(|mut store| {
-                store.remove_unused_text().map_err(|error| store.explain(error))?;
+                store
+                    .remove_unused_text()
+                    .map_err(|error| store.explain(error))?;
                 ingest.read(&mut store, files, &progress)
             });
             let _ = sender.send(Message::BacklogDone(summary));
@@ -281,10 +328,13 @@ impl Watcher {
         self.backlog.take().map(JoinHandle::join);
         self.next_listing = Instant::now();
         self.stamps = self.ingest.stamps(&self.store)?;
-        crate::platform::release_memory();
+        crate::os::release_memory();
         let summary = summary?;
         if summary.added.events > 0 {
-            info!("caught up: {} new events from {} files", summary.added.events, summary.files);
+            info!(
+                "caught up: {} new events from {} files",
+                summary.added.events, summary.files
+            );
         }
         self.absorb(summary);
         Ok(())
@@ -303,13 +353,20 @@ impl Watcher {
             }
             self.report(unreadable);
         }
-        if let Some(path) = summary
-            .damaged_file
-            .filter(|path| self.reported.insert(Unreadable { path: path.clone(), cause: String::new() }))
-        {
-            let count = summary.problems.count(|problem| *problem == Problem::Damaged);
-            let lines = crate::human::counted(count, "damaged line");
-            warn!("skipped {lines}, the first in {}; `argos doctor` lists them", path.display());
+        if let Some(path) = summary.damaged_file.filter(|path| {
+            self.reported.insert(Unreadable {
+                path: path.clone(),
+                cause: String::new(),
+            })
+        }) {
+            let count = summary
+                .problems
+                .count(|problem| *problem == Problem::Damaged);
+            let lines = crate::present::format::counted(count, "damaged line");
+            warn!(
+                "skipped {lines}, the first in {}; `argos doctor` lists them",
+                path.display()
+            );
         }
     }
 
@@ -349,10 +406,15 @@ impl Watcher {
         }
         self.config_stamp = stamp;
         match Config::load(home).and_then(|config| {
-            crate::ship::check(home, &config).and(Ingest::new(home, &config)).map(|ingest| (ingest, config))
+            crate::sinks::check(home, &config)
+                .and(Ingest::new(home, &config))
+                .map(|ingest| (ingest, config))
         }) {
             Ok((ingest, config)) => {
-                info!("took up the new settings in {}", home.config_file().display());
+                info!(
+                    "took up the new settings in {}",
+                    home.config_file().display()
+                );
                 self.stamps = ingest.stamps(&self.store).unwrap_or_default();
                 self.hints = Hints::new(config.watch.file_events, self.stopper.0.clone());
                 (self.ingest, self.config, self.next_listing) = (ingest, config, Instant::now());
@@ -368,6 +430,14 @@ impl Watcher {
 }
 
 fn config_stamp(home: &Home) -> Vec<Option<Stamp>> {
-    let files = crate::team::settings_files(home).into_iter().chain([home.config_file()]);
-    files.map(|path| std::fs::metadata(path).ok().map(|metadata| Stamp::of(&metadata))).collect()
+    let files = crate::team::settings_files(home)
+        .into_iter()
+        .chain([home.config_file()]);
+    files
+        .map(|path| {
+            std::fs::metadata(path)
+                .ok()
+                .map(|metadata| Stamp::of(&metadata))
+        })
+        .collect()
 }

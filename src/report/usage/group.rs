@@ -22,17 +22,33 @@ enum Value<'a> {
 
 impl Usage {
     /// A report of sums that were made elsewhere, in the usual order.
-    pub fn of_groups<'a>(by: &[Key], groups: impl IntoIterator<Item = (Vec<&'a str>, Totals)>) -> Usage {
+    pub fn of_groups<'a>(
+        by: &[Key],
+        groups: impl IntoIterator<Item = (Vec<&'a str>, Totals)>,
+    ) -> Usage {
         let (names, totals): (Vec<_>, Vec<_>) = groups.into_iter().unzip();
         let values: Vec<_> = names.iter().flatten().copied().map(Value::Name).collect();
         let costs: Vec<_> = totals.iter().map(|totals| totals.cost_usd).collect();
         let row = |index: usize| Row {
-            keys: by.iter().zip(&names[index]).map(|(key, &name)| (key.name(), name.into())).collect(),
+            keys: by
+                .iter()
+                .zip(&names[index])
+                .map(|(key, &name)| (key.name(), name.into()))
+                .collect(),
             totals: totals[index],
             ..Row::default()
         };
-        let sum = totals.iter().copied().map(Spend::from).sum::<Spend>().totals;
-        Usage { rows: order(by, &values, &costs).into_iter().map(row).collect(), totals: sum, ..Usage::default() }
+        let sum = totals
+            .iter()
+            .copied()
+            .map(Spend::from)
+            .sum::<Spend>()
+            .totals;
+        Usage {
+            rows: order(by, &values, &costs).into_iter().map(row).collect(),
+            totals: sum,
+            ..Usage::default()
+        }
     }
 }
 
@@ -41,9 +57,14 @@ impl Ledger {
     pub fn rows(&self, by: &[Key], zone: &TimeZone) -> impl ExactSizeIterator<Item = Row> {
         let blocks = Blocks::of(self);
         let keys_of = |stretch| by.iter().map(move |&key| (key, stretch));
-        let values: Vec<_> =
-            self.stretches.iter().flat_map(keys_of).map(|(key, stretch)| value(key, stretch, zone, &blocks)).collect();
-        let (mut keys, mut spends, mut indexes) = (Vec::new(), Vec::<Spend>::new(), HashMap::default());
+        let values: Vec<_> = self
+            .stretches
+            .iter()
+            .flat_map(keys_of)
+            .map(|(key, stretch)| value(key, stretch, zone, &blocks))
+            .collect();
+        let (mut keys, mut spends, mut indexes) =
+            (Vec::new(), Vec::<Spend>::new(), HashMap::default());
         for (at, stretch) in self.stretches.iter().enumerate() {
             let own = &values[at * by.len()..][..by.len()];
             let index = *indexes.entry(own).or_insert_with(|| {
@@ -59,7 +80,10 @@ impl Ledger {
     }
 
     fn row(&self, by: &[Key], values: &[Value], spend: Spend) -> Row {
-        let mut row = Row { totals: spend.totals, ..Row::default() };
+        let mut row = Row {
+            totals: spend.totals,
+            ..Row::default()
+        };
         for (&key, value) in by.iter().zip(values) {
             let text = match *value {
                 Value::Local(start) => key.text_of(start),
@@ -70,7 +94,9 @@ impl Ledger {
                     self.outline.turn(place).id.clone()
                 }
                 Value::Place(place) => {
-                    let subject = row.subject.get_or_insert_with(|| self.session_subject(place.session));
+                    let subject = row
+                        .subject
+                        .get_or_insert_with(|| self.session_subject(place.session));
                     subject.session_id.clone()
                 }
             };
@@ -83,11 +109,20 @@ impl Ledger {
     fn session_subject(&self, session: usize) -> Subject {
         let session = &self.outline.sessions[session];
         let title = session.title().map(str::to_owned);
-        Subject { session_id: session.id.clone(), turn_number: None, started: session.started, title, prompt: None }
+        Subject {
+            session_id: session.id.clone(),
+            turn_number: None,
+            started: session.started,
+            title,
+            prompt: None,
+        }
     }
 
     pub(in crate::report) fn turn_subject(&self, place: Place) -> Subject {
-        let (session, turn) = (&self.outline.sessions[place.session], self.outline.turn(place));
+        let (session, turn) = (
+            &self.outline.sessions[place.session],
+            self.outline.turn(place),
+        );
         Subject {
             session_id: session.id.clone(),
             turn_number: Some(place.turn + 1),
@@ -109,7 +144,10 @@ fn value<'a>(key: Key, stretch: &'a Stretch, zone: &TimeZone, blocks: &Blocks) -
         Key::Project => Value::Name(context.project.as_deref().unwrap_or(NONE)),
         Key::Branch => Value::Name(context.branch.as_deref().unwrap_or(NONE)),
         Key::User | Key::Host | Key::Team => Value::Name(NONE),
-        Key::Session => Value::Place(Place { turn: 0, ..stretch.place }),
+        Key::Session => Value::Place(Place {
+            turn: 0,
+            ..stretch.place
+        }),
         Key::Turn => Value::Place(stretch.place),
         Key::Block => Value::Time(blocks.start(context.agent, stretch.first)),
     }
@@ -121,10 +159,19 @@ fn value<'a>(key: Key, stretch: &'a Stretch, zone: &TimeZone, blocks: &Blocks) -
 fn order(by: &[Key], values: &[Value], costs: &[f64]) -> Vec<usize> {
     let weights_at = |level: usize| -> Vec<f64> {
         if by[level].is_time() || level + 1 == by.len() {
-            return costs.iter().map(|&cost| if by[level].is_time() { 0.0 } else { cost }).collect();
+            return costs
+                .iter()
+                .map(|&cost| if by[level].is_time() { 0.0 } else { cost })
+                .collect();
         }
-        let (starts, mut sums) = (values.chunks(by.len()).map(|row| &row[..=level]), HashMap::<_, f64>::default());
-        starts.clone().zip(costs).for_each(|(start, cost)| *sums.entry(start).or_default() += cost);
+        let (starts, mut sums) = (
+            values.chunks(by.len()).map(|row| &row[..=level]),
+            HashMap::<_, f64>::default(),
+        );
+        starts
+            .clone()
+            .zip(costs)
+            .for_each(|(start, cost)| *sums.entry(start).or_default() += cost);
         starts.map(|start| sums[start]).collect()
     };
     let weights: Vec<_> = (0..by.len()).map(weights_at).collect();
@@ -135,7 +182,9 @@ fn order(by: &[Key], values: &[Value], costs: &[f64]) -> Vec<usize> {
                 .total_cmp(&weights[a])
                 .then_with(|| values[a * by.len() + level].cmp(&values[b * by.len() + level]))
         });
-        levels.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
+        levels
+            .find(|order| order.is_ne())
+            .unwrap_or(std::cmp::Ordering::Equal)
     });
     indexes
 }

@@ -26,14 +26,17 @@ pub enum Key {
 impl Key {
     pub fn name(self) -> &'static str {
         [
-            "hour", "day", "week", "month", "model", "agent", "project", "branch", "session", "turn", "block", "user",
-            "host", "team",
+            "hour", "day", "week", "month", "model", "agent", "project", "branch", "session",
+            "turn", "block", "user", "host", "team",
         ][self as usize]
     }
 
     /// Rows are in order of time for these, and of cost for the others.
     pub fn is_time(self) -> bool {
-        matches!(self, Key::Hour | Key::Day | Key::Week | Key::Month | Key::Block)
+        matches!(
+            self,
+            Key::Hour | Key::Day | Key::Week | Key::Month | Key::Block
+        )
     }
 
     /// These tell a fleet's machines apart, so one machine's store has nothing to say of them.
@@ -46,7 +49,9 @@ impl Key {
         let date = local.date();
         match self {
             Key::Hour => date.at(local.hour(), 0, 0, 0),
-            Key::Week => date.saturating_sub(i64::from(date.weekday().to_monday_zero_offset()).days()).into(),
+            Key::Week => date
+                .saturating_sub(i64::from(date.weekday().to_monday_zero_offset()).days())
+                .into(),
             Key::Month => date.first_of_month().into(),
             _ => date.into(),
         }
@@ -63,6 +68,10 @@ impl Key {
     }
 
     pub fn depth(self) -> Depth {
-        if matches!(self, Key::Session | Key::Turn) { Depth::Turns } else { Depth::Requests }
+        if matches!(self, Key::Session | Key::Turn) {
+            Depth::Turns
+        } else {
+            Depth::Requests
+        }
     }
 }

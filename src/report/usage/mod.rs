@@ -64,7 +64,10 @@ pub struct Subject {
 impl Subject {
     /// A turn's prompt, or else its session's title.
     pub fn text(&self) -> &str {
-        self.prompt.as_deref().or(self.title.as_deref()).unwrap_or("(no prompt)")
+        self.prompt
+            .as_deref()
+            .or(self.title.as_deref())
+            .unwrap_or("(no prompt)")
     }
 }
 
@@ -76,7 +79,7 @@ impl Why {
     /// What most stands out: cache rebuilds if they are a tenth of the cost, else its largest part.
     pub fn reason(&self) -> Option<String> {
         let cost: f64 = self.split.parts().map(|(_, cost)| cost).sum();
-        let share = |part| crate::human::percent(self.split.of(part), cost);
+        let share = |part| crate::present::format::percent(self.split.of(part), cost);
         let (largest, _) = self.split.parts().max_by(|a, b| a.1.total_cmp(&b.1))?;
         Some(match self.costly_rebuilds() {
             Some(cause) => format!("{} rebuilds: {}", share(Part::CacheRebuilds), cause.label()),
@@ -87,29 +90,44 @@ impl Why {
     /// The main cause of the rebuilds, if they are a tenth of the cost.
     pub fn costly_rebuilds(&self) -> Option<Cause> {
         let cost: f64 = self.split.parts().map(|(_, cost)| cost).sum();
-        self.rebuilds.main_cause().filter(|_| self.split.of(Part::CacheRebuilds) >= cost / 10.0)
+        self.rebuilds
+            .main_cause()
+            .filter(|_| self.split.of(Part::CacheRebuilds) >= cost / 10.0)
     }
 }
 
 impl Spend {
     pub fn why(&self) -> Why {
-        Why { split: self.split, rebuilds: self.rebuilds }
+        Why {
+            split: self.split,
+            rebuilds: self.rebuilds,
+        }
     }
 }
 
 impl Usage {
     /// The sums of the rows that were left out.
     pub fn rest(&self) -> Totals {
-        self.rows.iter().fold(self.totals, |rest, row| rest.without(&row.totals))
+        self.rows
+            .iter()
+            .fold(self.totals, |rest, row| rest.without(&row.totals))
     }
 }
 
 impl Reports {
     /// With the first `limit` rows.
     pub fn usage(&self, filter: &Filter, by: &[Key], limit: usize) -> Result<Usage> {
-        let depth = if by.iter().any(|key| key.depth() == Depth::Turns) { Depth::Turns } else { Depth::Requests };
+        let depth = if by.iter().any(|key| key.depth() == Depth::Turns) {
+            Depth::Turns
+        } else {
+            Depth::Requests
+        };
         let has_blocks = by.contains(&Key::Block);
-        let ledger = if has_blocks { self.ledger_with_blocks(filter, depth)? } else { self.ledger(filter, depth)? };
+        let ledger = if has_blocks {
+            self.ledger_with_blocks(filter, depth)?
+        } else {
+            self.ledger(filter, depth)?
+        };
         // Each agent has windows of its own.
         let mut keys = Vec::new();
         for &key in by.iter().chain(has_blocks.then_some(&Key::Agent)) {
@@ -122,7 +140,11 @@ impl Reports {
             totals: spend.totals,
             why: Some(spend.why()),
             unpriced: ledger.unpriced(),
-            current_blocks: if has_blocks { ledger.current_blocks(self.time()) } else { Vec::new() },
+            current_blocks: if has_blocks {
+                ledger.current_blocks(self.time())
+            } else {
+                Vec::new()
+            },
         })
     }
 }

@@ -44,7 +44,13 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn integer(&mut self) -> Option<i64> {
         let is_negative = self.0.first()? >> 5 == 1;
-        self.number().map(|number| if is_negative { !number as i64 } else { number as i64 })
+        self.number().map(|number| {
+            if is_negative {
+                !number as i64
+            } else {
+                number as i64
+            }
+        })
     }
 
     #[inline(always)]
@@ -62,7 +68,10 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub fn fields(&mut self) -> Option<Fields<'_, 'a>> {
-        Some(Fields { left: self.number()?, cursor: self })
+        Some(Fields {
+            left: self.number()?,
+            cursor: self,
+        })
     }
 
     /// The fields of the struct in a `Body`, which is an array of its kind and that.

@@ -65,22 +65,46 @@ impl<'a> View<'a> {
         let (mut places, mut before, mut index) = (Vec::new(), None, None);
         for _ in 0..cursor.number()? {
             let mut fields = cursor.fields()?;
-            let (agent, session, root): (Agent, _, _) = (fields.decode()??, fields.bytes()?, fields.bytes()?);
-            let (turn, rest) = (fields.text()?, [session, root, fields.bytes()?, fields.bytes()?, fields.bytes()?]);
+            let (agent, session, root): (Agent, _, _) =
+                (fields.decode()??, fields.bytes()?, fields.bytes()?);
+            let (turn, rest) = (
+                fields.text()?,
+                [
+                    session,
+                    root,
+                    fields.bytes()?,
+                    fields.bytes()?,
+                    fields.bytes()?,
+                ],
+            );
             fields.skip_rest()?;
             if before.replace((agent, rest)) != Some((agent, rest)) {
                 let [session, root_session_id, project, branch, checkout] =
                     rest.map(|text| Some(String::from_utf8_lossy(text?).into_owned()));
-                let context =
-                    Context { agent, session_id: session?, root_session_id, turn_id: None, project, branch, checkout };
-                let is_selected =
-                    block.selection.sessions.as_ref().is_none_or(|names| names.contains(&context.session_id));
+                let context = Context {
+                    agent,
+                    session_id: session?,
+                    root_session_id,
+                    turn_id: None,
+                    project,
+                    branch,
+                    checkout,
+                };
+                let is_selected = block
+                    .selection
+                    .sessions
+                    .as_ref()
+                    .is_none_or(|names| names.contains(&context.session_id));
                 index = is_selected.then_some(contexts.len());
                 contexts.push(Arc::new(context));
             }
             places.push(index.map(|index| (index, turn)));
         }
-        Some(View { block, contexts, places })
+        Some(View {
+            block,
+            contexts,
+            places,
+        })
     }
 
     /// Gives `read` the body of each event of a kind, and its head if it is selected.
@@ -91,12 +115,25 @@ impl<'a> View<'a> {
     ) -> Result<()> {
         let (block, mut cursor) = (self.block, Cursor::new(self.block.lane(kind)));
         let mut next = |cursor: &mut Cursor<'a>| {
-            let (seq, place) =
-                (block.last_seq().saturating_sub(cursor.number()?), self.places.get(cursor.number()? as usize)?);
-            let (time, _id, _text) =
-                (Time(cursor.integer()?), cursor.bytes()?, (cursor.number()?, cursor.number()?, cursor.number()?));
+            let (seq, place) = (
+                block.last_seq().saturating_sub(cursor.number()?),
+                self.places.get(cursor.number()? as usize)?,
+            );
+            let (time, _id, _text) = (
+                Time(cursor.integer()?),
+                cursor.bytes()?,
+                (cursor.number()?, cursor.number()?, cursor.number()?),
+            );
             let place = place.filter(|_| seq > block.after_seq && block.selection.covers(time));
-            read(place.map(|(index, turn_id)| Head { seq, time, context: &self.contexts[index], turn_id }), cursor)
+            read(
+                place.map(|(index, turn_id)| Head {
+                    seq,
+                    time,
+                    context: &self.contexts[index],
+                    turn_id,
+                }),
+                cursor,
+            )
         };
         while !cursor.is_empty() {
             next(&mut cursor).context(DAMAGED)?;
@@ -121,14 +158,31 @@ impl<'a> View<'a> {
         self.walk(Kind::Usage, |head, cursor| {
             let mut fields = cursor.body()?;
             let (_id, model) = (fields.bytes()?, fields.bytes()?);
-            let Usage { input, cache_read, cache_write, cache_write_1h, output, reasoning, web_searches, .. } =
-                &mut usage;
-            for count in [input, cache_read, cache_write, cache_write_1h, output, reasoning, web_searches] {
+            let Usage {
+                input,
+                cache_read,
+                cache_write,
+                cache_write_1h,
+                output,
+                reasoning,
+                web_searches,
+                ..
+            } = &mut usage;
+            for count in [
+                input,
+                cache_read,
+                cache_write,
+                cache_write_1h,
+                output,
+                reasoning,
+                web_searches,
+            ] {
                 *count = fields.number()??;
             }
             let own_names = [model, fields.bytes()?, fields.bytes()?];
             if std::mem::replace(&mut names, own_names) != own_names {
-                let [model, tier, region] = names.map(|name| Some(String::from_utf8_lossy(name?).into_owned()));
+                let [model, tier, region] =
+                    names.map(|name| Some(String::from_utf8_lossy(name?).into_owned()));
                 (usage.model, usage.tier, usage.region) = (model?, tier, region);
             }
             (usage.earlier, usage.side_request) = (fields.decode()?, fields.flag()?);
@@ -143,10 +197,21 @@ impl<'a> View<'a> {
         self.walk(Kind::ToolCall, |head, cursor| {
             let mut fields = cursor.body()?;
             let (call_id, name, _nested) = (fields.bytes()??, fields.text()??, fields.flag()?);
-            let (command, mcp_server, skill, subagent_type) =
-                (fields.text()?, fields.text()?, fields.text()?, fields.text()?);
-            let call =
-                CallView { call_id, name, command, mcp_server, skill, subagent_type, polls_call_id: fields.bytes()? };
+            let (command, mcp_server, skill, subagent_type) = (
+                fields.text()?,
+                fields.text()?,
+                fields.text()?,
+                fields.text()?,
+            );
+            let call = CallView {
+                call_id,
+                name,
+                command,
+                mcp_server,
+                skill,
+                subagent_type,
+                polls_call_id: fields.bytes()?,
+            };
             if let Some(head) = head {
                 each(head, call);
             }
@@ -157,9 +222,18 @@ impl<'a> View<'a> {
     pub fn each_result<'v>(&'v self, mut each: impl FnMut(Head<'v>, ResultView<'a>)) -> Result<()> {
         self.walk(Kind::ToolResult, |head, cursor| {
             let mut fields = cursor.body()?;
-            let (call_id, _name, failed, _nested) =
-                (fields.bytes()??, fields.bytes()?, fields.flag()??, fields.flag()?);
-            let result = ResultView { call_id, failed, exit_code: fields.integer()?, duration_ms: fields.number()? };
+            let (call_id, _name, failed, _nested) = (
+                fields.bytes()??,
+                fields.bytes()?,
+                fields.flag()??,
+                fields.flag()?,
+            );
+            let result = ResultView {
+                call_id,
+                failed,
+                exit_code: fields.integer()?,
+                duration_ms: fields.number()?,
+            };
             if let Some(head) = head {
                 each(head, result);
             }

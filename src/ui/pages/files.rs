@@ -30,7 +30,9 @@ struct Edits<'a> {
 
 pub fn files(frame: &Frame) -> Result<String> {
     if let Some(path) = frame.here.get("path") {
-        let edits = frame.reports.edits(&frame.filter, &Wanted::Under(path), EDITS)?;
+        let edits = frame
+            .reports
+            .edits(&frame.filter, &Wanted::Under(path), EDITS)?;
         return Ok(Edits { frame, path, edits }.render()?);
     }
     let mut files = frame.reports.files(&frame.filter)?;

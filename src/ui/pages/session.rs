@@ -51,7 +51,10 @@ impl<'a> Steps<'a> {
 
     /// It changes once the call has a result, so that a live page fetches it again.
     fn source(&self, seq: &u64, call: &Call) -> Link {
-        Link::default().under("/calls", self.session_id).with("seq", seq).with("ended", call.failed.is_some())
+        Link::default()
+            .under("/calls", self.session_id)
+            .with("seq", seq)
+            .with("ended", call.failed.is_some())
     }
 }
 
@@ -71,27 +74,56 @@ fn line_class(line: &str) -> &'static str {
 }
 
 pub fn session(frame: &Frame) -> Result<String> {
-    let id = frame.reports.ids.resolve(&frame.id).map_err(Refusal::not_found)?;
+    let id = frame
+        .reports
+        .ids
+        .resolve(&frame.id)
+        .map_err(Refusal::not_found)?;
     let conversation = &frame.reports.conversation(id)?;
     let pages = conversation.pages();
-    let number: Option<usize> = frame.here.get("turn").and_then(|number| number.parse().ok());
+    let number: Option<usize> = frame
+        .here
+        .get("turn")
+        .and_then(|number| number.parse().ok());
     // The last page may have only just begun, so it comes with the one before.
     let latest = pages.len().saturating_sub(2);
-    let page = number.and_then(|number| pages.iter().position(|page| number <= page.end)).filter(|&page| page < latest);
-    let shown = page.map_or(pages[latest].start..conversation.turns.len(), |page| pages[page].clone());
+    let page = number
+        .and_then(|number| pages.iter().position(|page| number <= page.end))
+        .filter(|&page| page < latest);
+    let shown = page.map_or(pages[latest].start..conversation.turns.len(), |page| {
+        pages[page].clone()
+    });
     let steps = frame.reports.steps(conversation, shown.clone())?;
     let turns = conversation.turns[shown.clone()].iter().zip(&steps);
-    let turns = turns.map(|(turn, steps)| (turn, Steps::new(&conversation.session.session_id, steps))).collect();
+    let turns = turns
+        .map(|(turn, steps)| (turn, Steps::new(&conversation.session.session_id, steps)))
+        .collect();
     let turns_in_a_column = conversation.turns.len().div_ceil(MAX_COLUMNS);
     let columns = |measure| columns(frame, conversation.turns.chunks(turns_in_a_column), measure);
     let context_chart = Chart::new("Context size by turn", Unit::Tokens, columns(context_of));
     let cost_chart = Chart::new("Cost by turn", Unit::Dollars, columns(cost_of));
-    Ok(Session { frame, conversation, context_chart, cost_chart, turns_in_a_column, shown, turns }.render()?)
+    Ok(Session {
+        frame,
+        conversation,
+        context_chart,
+        cost_chart,
+        turns_in_a_column,
+        shown,
+        turns,
+    }
+    .render()?)
 }
 
 pub fn call(frame: &Frame) -> Result<String> {
-    let seq = frame.here.get("seq").and_then(|seq| seq.parse().ok()).unwrap_or_default();
-    let call = frame.reports.call(&frame.id, seq)?.ok_or_else(|| Refusal::not_found("that call is not stored"))?;
+    let seq = frame
+        .here
+        .get("seq")
+        .and_then(|seq| seq.parse().ok())
+        .unwrap_or_default();
+    let call = frame
+        .reports
+        .call(&frame.id, seq)?
+        .ok_or_else(|| Refusal::not_found("that call is not stored"))?;
     Ok(Unfolded { call }.render()?)
 }
 
@@ -102,20 +134,37 @@ fn columns(frame: &Frame, runs: Chunks<Turn>, measure: fn(&[Turn]) -> Measure) -
     let columns = runs.map(|turns| {
         let number = turns[0].turn_number;
         let title = match turns {
-            [turn] => format!("Turn {number}: {}", turn.prompt.as_deref().unwrap_or("(no prompt)")),
+            [turn] => format!(
+                "Turn {number}: {}",
+                turn.prompt.as_deref().unwrap_or("(no prompt)")
+            ),
             _ => format!("Turns {number}–{}", number + turns.len() - 1),
         };
         let (slices, mark) = measure(turns);
-        Column { label: number.to_string(), title, link: frame.here.at_turn(number), slices, mark }
+        Column {
+            label: number.to_string(),
+            title,
+            link: frame.here.at_turn(number),
+            slices,
+            mark,
+        }
     });
     columns.collect()
 }
 
 fn context_of(turns: &[Turn]) -> Measure {
-    let value = turns.iter().map(|turn| turn.context_tokens).max().unwrap_or_default() as f64;
+    let value = turns
+        .iter()
+        .map(|turn| turn.context_tokens)
+        .max()
+        .unwrap_or_default() as f64;
     let compactions: usize = turns.iter().map(|turn| turn.compactions).sum();
     (
-        vec![Slice { class: "soft", name: "largest context".into(), value }],
+        vec![Slice {
+            class: "soft",
+            name: "largest context".into(),
+            value,
+        }],
         (compactions > 0).then(|| compactions.counted("compaction")),
     )
 }
@@ -124,6 +173,9 @@ fn cost_of(turns: &[Turn]) -> Measure {
     let spend: Spend = turns.iter().map(|turn| turn.spend).sum();
     (
         Slice::all_of(&spend.split),
-        spend.why().costly_rebuilds().map(|cause| format!("Cache rebuilt: {}", cause.label())),
+        spend
+            .why()
+            .costly_rebuilds()
+            .map(|cause| format!("Cache rebuilt: {}", cause.label())),
     )
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::event::Time;
-use crate::human;
+use crate::present::format;
 use crate::report::sessions::Session;
 use crate::report::{Depth, Filter, Part, Spend};
 use crate::ui::chart::Unit;
@@ -21,29 +21,54 @@ pub struct Tile {
 
 /// As long a time before the period, up to the same time of day, so that a morning is not held against a whole day.
 pub fn previous_spend(frame: &Frame) -> Result<Option<Spend>> {
-    let Some(since) = frame.filter.since else { return Ok(None) };
-    let until = frame.filter.until.unwrap_or(frame.reports.time()).min(frame.reports.time());
+    let Some(since) = frame.filter.since else {
+        return Ok(None);
+    };
+    let until = frame
+        .filter
+        .until
+        .unwrap_or(frame.reports.time())
+        .min(frame.reports.time());
     let shift = until.since(since).next_multiple_of(Time::DAY as u64) as i64;
-    let before =
-        Filter { since: Some(Time(since.0 - shift)), until: Some(Time(until.0 - shift)), ..frame.filter.clone() };
-    Ok(Some(frame.reports.ledger(&before, Depth::Requests)?.spend()))
+    let before = Filter {
+        since: Some(Time(since.0 - shift)),
+        until: Some(Time(until.0 - shift)),
+        ..frame.filter.clone()
+    };
+    Ok(Some(
+        frame.reports.ledger(&before, Depth::Requests)?.spend(),
+    ))
 }
 
-pub fn tiles(frame: &Frame, spend: &Spend, previous: Option<Spend>, sessions: &[Session]) -> Vec<Tile> {
+pub fn tiles(
+    frame: &Frame,
+    spend: &Spend,
+    previous: Option<Spend>,
+    sessions: &[Session],
+) -> Vec<Tile> {
     let tile = |label, sort, value, detail, (measure, unit): (fn(&Spend) -> f64, Unit)| {
-        let change = previous.as_ref().map(measure).map(|before| match measure(spend) - before {
-            _ if before <= 0.0 => "None in the previous period".into(),
-            rise => format!(
-                "{} {} vs previous {}",
-                if rise < 0.0 { "▼" } else { "▲" },
-                rise.abs().percent_of(&before),
-                unit.text(before)
-            ),
-        });
-        Tile { label, value, detail, change, link: frame.here.to("/sessions").with("sort", sort) }
+        let change = previous
+            .as_ref()
+            .map(measure)
+            .map(|before| match measure(spend) - before {
+                _ if before <= 0.0 => "None in the previous period".into(),
+                rise => format!(
+                    "{} {} vs previous {}",
+                    if rise < 0.0 { "▼" } else { "▲" },
+                    rise.abs().percent_of(&before),
+                    unit.text(before)
+                ),
+            });
+        Tile {
+            label,
+            value,
+            detail,
+            change,
+            link: frame.here.to("/sessions").with("sort", sort),
+        }
     };
     let (totals, rebuilt) = (&spend.totals, spend.split.of(Part::CacheRebuilds));
-    let cached = human::percent(totals.cache_read as f64, totals.context_tokens() as f64);
+    let cached = format::percent(totals.cache_read as f64, totals.context_tokens() as f64);
     let turns: usize = sessions.iter().map(|session| session.turns).sum();
     vec![
         tile(
@@ -57,14 +82,21 @@ pub fn tiles(frame: &Frame, spend: &Spend, previous: Option<Spend>, sessions: &[
             "Tokens",
             "tokens",
             totals.tokens().compact(),
-            format!("{} output · {cached} of input cached", totals.output.compact()),
+            format!(
+                "{} output · {cached} of input cached",
+                totals.output.compact()
+            ),
             (|spend| spend.totals.tokens() as f64, Unit::Tokens),
         ),
         tile(
             "Requests",
             "turns",
             totals.requests.grouped(),
-            format!("{} in {}", turns.counted("turn"), sessions.len().counted("session")),
+            format!(
+                "{} in {}",
+                turns.counted("turn"),
+                sessions.len().counted("session")
+            ),
             (|spend| spend.totals.requests as f64, Unit::Tokens),
         ),
         tile(

@@ -39,16 +39,45 @@ struct Calls<'a> {
 pub fn tools(frame: &Frame) -> Result<String> {
     let group = choice(&frame.here, "kind")?;
     if let Some(name) = frame.here.get("name") {
-        let wanted = Wanted { group, name, only_failed: frame.here.get("failed").is_some() };
+        let wanted = Wanted {
+            group,
+            name,
+            only_failed: frame.here.get("failed").is_some(),
+        };
         let (calls, count) = frame.reports.occurrences(&frame.filter, &wanted, CALLS)?;
-        return Ok(Calls { frame, wanted, calls, count }.render()?);
+        return Ok(Calls {
+            frame,
+            wanted,
+            calls,
+            count,
+        }
+        .render()?);
     }
     let tools = frame.reports.tools(&frame.filter)?;
-    let groups = tools.chunk_by(|a, b| a.kind == b.kind).filter(|all| group.is_none_or(|group| group == all[0].kind));
+    let groups = tools
+        .chunk_by(|a, b| a.kind == b.kind)
+        .filter(|all| group.is_none_or(|group| group == all[0].kind));
     let tables = groups.map(|all| {
-        let rows = if group.is_some() { all } else { &all[..ROWS.min(all.len())] };
-        let (kind, most_calls) = (all[0].kind, rows.iter().map(|tool| tool.calls).max().unwrap_or_default());
-        Table { kind, rows, more: all.len() - rows.len(), most_calls, link: frame.here.with("kind", kind.name()) }
+        let rows = if group.is_some() {
+            all
+        } else {
+            &all[..ROWS.min(all.len())]
+        };
+        let (kind, most_calls) = (
+            all[0].kind,
+            rows.iter().map(|tool| tool.calls).max().unwrap_or_default(),
+        );
+        Table {
+            kind,
+            rows,
+            more: all.len() - rows.len(),
+            most_calls,
+            link: frame.here.with("kind", kind.name()),
+        }
     });
-    Ok(Tools { frame, tables: tables.collect() }.render()?)
+    Ok(Tools {
+        frame,
+        tables: tables.collect(),
+    }
+    .render()?)
 }

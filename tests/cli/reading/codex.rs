@@ -11,11 +11,17 @@ fn input_is_normalised_and_a_repeated_count_is_no_request() {
     codex.prompt("Go").count(SOME);
     let lines = codex.take();
     let sandbox = Sandbox::new();
-    sandbox.write(codex.path(), format!("{lines}{}\n", lines.lines().last().unwrap()));
+    sandbox.write(
+        codex.path(),
+        format!("{lines}{}\n", lines.lines().last().unwrap()),
+    );
     let events = sandbox.events();
     assert_eq!(total(&events), SOME);
     assert_eq!(
-        (fields(&events, "usage", "model"), fields(&events, "usage", "reasoning")),
+        (
+            fields(&events, "usage", "model"),
+            fields(&events, "usage", "reasoning")
+        ),
         (vec![json!("gpt-5.4")], vec![json!(10)])
     );
 }
@@ -25,20 +31,35 @@ fn a_usage_record_and_its_token_count_are_one_request() {
     let mut codex = Codex::new(1);
     let usage = json!({"input_tokens": 2310, "cached_input_tokens": 2000, "cache_write_input_tokens": 300, "output_tokens": 40});
     codex.prompt("Go").count(SOME);
-    codex.line("token_usage_record", json!({"response_id": "resp_0123456789abcdef", "usage": usage})).count(SOME);
+    codex
+        .line(
+            "token_usage_record",
+            json!({"response_id": "resp_0123456789abcdef", "usage": usage}),
+        )
+        .count(SOME);
     let events = read(&mut codex);
-    assert_eq!((of_kind(&events, "usage").len(), total(&events)), (2, SOME + SOME));
+    assert_eq!(
+        (of_kind(&events, "usage").len(), total(&events)),
+        (2, SOME + SOME)
+    );
 }
 
 #[test]
 fn injected_context_and_reasoning_are_left_out() {
     let mut codex = Codex::new(1);
-    let message = |role, text| json!({"role": role, "content": [{"type": "input_text", "text": text}]});
+    let message =
+        |role, text| json!({"role": role, "content": [{"type": "input_text", "text": text}]});
     codex
         .item("message", message("developer", "House rules"))
-        .item("message", message("user", "<environment_context>here</environment_context>"))
+        .item(
+            "message",
+            message("user", "<environment_context>here</environment_context>"),
+        )
         .prompt("Fix the invoice")
-        .item("message", message("user", "<skill>\n<name>ledger</name>\nSteps</skill>"))
+        .item(
+            "message",
+            message("user", "<skill>\n<name>ledger</name>\nSteps</skill>"),
+        )
         .item("reasoning", json!({"encrypted_content": "c2VhbGVk"}))
         .reply("Fixed.", SOME);
     let events = read(&mut codex);
@@ -51,18 +72,29 @@ fn injected_context_and_reasoning_are_left_out() {
 #[test]
 fn a_command_fails_by_its_header_not_by_what_it_prints() {
     let mut codex = Codex::new(1);
-    codex.prompt("Go").command("cat log", "Process exited with code 9", 0).command("false", "", 2);
+    codex
+        .prompt("Go")
+        .command("cat log", "Process exited with code 9", 0)
+        .command("false", "", 2);
     let events = read(&mut codex);
     assert_eq!(fields(&events, "tool_result", "failed"), [false, true]);
     assert_eq!(fields(&events, "tool_result", "exit_code"), [0, 2]);
-    assert_eq!(fields(&events, "tool_result", "output")[0], "Process exited with code 9");
+    assert_eq!(
+        fields(&events, "tool_result", "output")[0],
+        "Process exited with code 9"
+    );
 }
 
 #[test]
 fn a_command_that_was_declined_has_failed() {
     let mut codex = Codex::new(1);
-    let call = codex.prompt("Go").call("exec_command", json!({"cmd": "rm -r build"}));
-    codex.output(&call, "exec_command failed for `rm -r build`: the user said no");
+    let call = codex
+        .prompt("Go")
+        .call("exec_command", json!({"cmd": "rm -r build"}));
+    codex.output(
+        &call,
+        "exec_command failed for `rm -r build`: the user said no",
+    );
     assert_eq!(fields(&read(&mut codex), "tool_result", "failed"), [true]);
 }
 
@@ -70,11 +102,18 @@ fn a_command_that_was_declined_has_failed() {
 fn turns_have_their_outcomes() {
     let mut codex = Codex::new(1);
     codex.turn("Completes", "ok");
-    codex.prompt("Is aborted").event("turn_aborted", json!({"duration_ms": 77}));
-    codex.prompt("Fails").event("task_complete", json!({"error": {"message": "quota"}}));
+    codex
+        .prompt("Is aborted")
+        .event("turn_aborted", json!({"duration_ms": 77}));
+    codex
+        .prompt("Fails")
+        .event("task_complete", json!({"error": {"message": "quota"}}));
     codex.prompt("Is killed").prompt("Runs");
     let events = read(&mut codex);
-    assert_eq!(fields(&events, "turn_end", "outcome"), ["completed", "interrupted", "failed", "interrupted"]);
+    assert_eq!(
+        fields(&events, "turn_end", "outcome"),
+        ["completed", "interrupted", "failed", "interrupted"]
+    );
     assert_eq!(fields(&events, "turn_end", "duration_ms")[1], 77);
 }
 
@@ -83,7 +122,10 @@ fn a_fork_skips_its_copy_of_the_parent_even_across_restarts() {
     let (sandbox, mut parent) = (Sandbox::new(), Codex::new(1));
     parent.turn("First", "ok");
     let history = parent.take();
-    let mut fork = Codex::with(2, json!({"forked_from_id": parent.session, "timestamp": "2026-12-02T09:00:00Z"}));
+    let mut fork = Codex::with(
+        2,
+        json!({"forked_from_id": parent.session, "timestamp": "2026-12-02T09:00:00Z"}),
+    );
     for line in ndjson(&history) {
         fork.line(line["type"].as_str().unwrap(), line["payload"].clone());
     }
@@ -95,18 +137,33 @@ fn a_fork_skips_its_copy_of_the_parent_even_across_restarts() {
     sandbox.write(parent.path(), history);
     let events = sandbox.events();
     assert_eq!(total(&events), parent.total() + fork.total());
-    assert_eq!(fields(&events, "prompt", "session_id"), [json!(fork.session), json!(parent.session)]);
+    assert_eq!(
+        fields(&events, "prompt", "session_id"),
+        [json!(fork.session), json!(parent.session)]
+    );
 }
 
 #[test]
 fn counters_that_interleave_repeat_nothing_and_one_that_starts_again_counts() {
     let mut codex = Codex::new(1);
-    for (limit, total) in [("a", 900), ("b", 10), ("a", 900), ("b", 10), ("a", 1800), ("a", 900)] {
-        let info =
-            json!({"total_token_usage": {"input_tokens": total}, "last_token_usage": {"input_tokens": total.min(900)}});
-        codex.event("token_count", json!({"info": info, "rate_limits": {"limit_id": limit}}));
+    for (limit, total) in [
+        ("a", 900),
+        ("b", 10),
+        ("a", 900),
+        ("b", 10),
+        ("a", 1800),
+        ("a", 900),
+    ] {
+        let info = json!({"total_token_usage": {"input_tokens": total}, "last_token_usage": {"input_tokens": total.min(900)}});
+        codex.event(
+            "token_count",
+            json!({"info": info, "rate_limits": {"limit_id": limit}}),
+        );
     }
-    assert_eq!(fields(&read(&mut codex), "usage", "input"), [900, 10, 900, 900]);
+    assert_eq!(
+        fields(&read(&mut codex), "usage", "input"),
+        [900, 10, 900, 900]
+    );
 }
 
 #[test]
@@ -114,15 +171,27 @@ fn a_review_is_one_prompt_also_when_it_opens_a_fork_or_is_killed() {
     for meta in [json!({}), json!({"forked_from_id": "the-parent"})] {
         let mut codex = Codex::with(2, meta);
         codex
-            .event("thread_settings_applied", json!({"thread_settings": {"service_tier": "priority"}}))
-            .event("entered_review_mode", json!({"target": {"instructions": "Check it"}}))
-            .event("task_started", json!({"turn_id": "00000002-c0de-7000-8000-00000000000f"}))
+            .event(
+                "thread_settings_applied",
+                json!({"thread_settings": {"service_tier": "priority"}}),
+            )
+            .event(
+                "entered_review_mode",
+                json!({"target": {"instructions": "Check it"}}),
+            )
+            .event(
+                "task_started",
+                json!({"turn_id": "00000002-c0de-7000-8000-00000000000f"}),
+            )
             .event("user_message", json!({"message": "Check it"}))
             .event("user_message", json!({"message": "Check it"}))
             .prompt("After the kill")
             .count(SOME);
         let events = read(&mut codex);
-        assert_eq!(fields(&events, "prompt", "text"), ["Check it", "After the kill"]);
+        assert_eq!(
+            fields(&events, "prompt", "text"),
+            ["Check it", "After the kill"]
+        );
         assert_eq!(fields(&events, "usage", "tier"), ["priority"]);
     }
 }
@@ -130,12 +199,25 @@ fn a_review_is_one_prompt_also_when_it_opens_a_fork_or_is_killed() {
 #[test]
 fn the_marks_that_a_migration_adds_to_old_turns_change_nothing() {
     let history = |is_migrated: bool| {
-        let mut fork = Codex::with(2, json!({"cli_version": "0.98.0", "forked_from_id": "gone"}));
+        let mut fork = Codex::with(
+            2,
+            json!({"cli_version": "0.98.0", "forked_from_id": "gone"}),
+        );
         for prompt in ["Copied", "Own", "Own too"] {
-            fork.item("message", json!({"role": "user", "content": [{"text": "<environment_context>"}]}));
+            fork.item(
+                "message",
+                json!({"role": "user", "content": [{"text": "<environment_context>"}]}),
+            );
             if is_migrated {
-                fork.event("task_started", json!({"turn_id": format!("rollout-{}", prompt.len())})).time_ms -= 1000;
-                fork.event("item_completed", json!({"item": {"type": "UserMessage", "content": [{"text": prompt}]}}));
+                fork.event(
+                    "task_started",
+                    json!({"turn_id": format!("rollout-{}", prompt.len())}),
+                )
+                .time_ms -= 1000;
+                fork.event(
+                    "item_completed",
+                    json!({"item": {"type": "UserMessage", "content": [{"text": prompt}]}}),
+                );
             } else {
                 fork.event("user_message", json!({"message": prompt}));
             }
@@ -153,9 +235,15 @@ fn a_subagents_task_is_no_prompt() {
     let mut child = Codex::with(2, json!({"source": source}));
     child.turn("Look around", "ok");
     let events = read(&mut child);
-    assert_eq!(json!([events[0]["parent_session_id"], events[0]["subagent_type"]]), json!(["the-parent", "explorer"]));
+    assert_eq!(
+        json!([events[0]["parent_session_id"], events[0]["subagent_type"]]),
+        json!(["the-parent", "explorer"])
+    );
     assert!(of_kind(&events, "prompt").is_empty());
-    assert_eq!(fields(&events, "usage", "root_session_id"), ["the-parent"; 2]);
+    assert_eq!(
+        fields(&events, "usage", "root_session_id"),
+        ["the-parent"; 2]
+    );
 }
 
 #[test]
@@ -163,25 +251,35 @@ fn a_rate_limit_is_an_event_only_when_it_changes() {
     let mut codex = Codex::new(1);
     codex.prompt("Go");
     for percent in [10.0, 10.0, 12.5] {
-        codex.rate_limits =
-            json!({"primary": {"used_percent": percent, "window_minutes": 300, "resets_at": 1_796_130_000}});
+        codex.rate_limits = json!({"primary": {"used_percent": percent, "window_minutes": 300, "resets_at": 1_796_130_000}});
         codex.count(SOME);
     }
     let windows = fields(&read(&mut codex), "rate_limit", "primary");
-    assert_eq!(windows.iter().map(|window| window["used_percent"].clone()).collect::<Vec<_>>(), [10.0, 12.5]);
+    assert_eq!(
+        windows
+            .iter()
+            .map(|window| window["used_percent"].clone())
+            .collect::<Vec<_>>(),
+        [10.0, 12.5]
+    );
     assert_eq!(windows[0]["resets_at"], "2026-12-01T13:00:00.000Z");
 }
 
 #[test]
 fn commands_inside_code_mode_are_nested_calls() {
     let mut codex = Codex::new(1);
-    let command =
-        json!({"type": "CommandExecution", "id": "exec-1", "command": ["bash", "-lc", "make"], "exit_code": 2});
+    let command = json!({"type": "CommandExecution", "id": "exec-1", "command": ["bash", "-lc", "make"], "exit_code": 2});
     codex
         .prompt("Go")
-        .item("custom_tool_call", json!({"name": "exec", "call_id": "call_1", "input": "await tools.exec_command()"}))
+        .item(
+            "custom_tool_call",
+            json!({"name": "exec", "call_id": "call_1", "input": "await tools.exec_command()"}),
+        )
         .event("item_completed", json!({"item": command}))
-        .item("custom_tool_call_output", json!({"call_id": "call_1", "output": "Script completed"}));
+        .item(
+            "custom_tool_call_output",
+            json!({"call_id": "call_1", "output": "Script completed"}),
+        );
     let events = read(&mut codex);
     assert_eq!(fields(&events, "tool_call", "nested"), [false, true]);
     assert_eq!(fields(&events, "tool_call", "command")[1], "make");
@@ -194,5 +292,8 @@ fn a_title_comes_from_the_index() {
     let entry = json!({"id": codex.session, "thread_name": "Invoice work", "updated_at": "2026-12-01T10:00:00Z"});
     sandbox.write(".codex/session_index.jsonl", format!("{entry}\n"));
     sandbox.save(&mut codex);
-    assert_eq!(fields(&sandbox.events(), "session", "title"), [json!(null), json!("Invoice work")]);
+    assert_eq!(
+        fields(&sandbox.events(), "session", "title"),
+        [json!(null), json!("Invoice work")]
+    );
 }

@@ -15,14 +15,28 @@ fn filters_narrow_the_events() {
     sandbox.save(&mut claude);
     sandbox.save(&mut codex);
     let prompts = |filter: &[&str]| {
-        let events = ndjson(&sandbox.run(&[&["events", "--kind", "prompt"], filter].concat()).stdout);
-        events.iter().map(|event| event["text"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+        let events = ndjson(
+            &sandbox
+                .run(&[&["events", "--kind", "prompt"], filter].concat())
+                .stdout,
+        );
+        events
+            .iter()
+            .map(|event| event["text"].as_str().unwrap().to_owned())
+            .collect::<Vec<_>>()
     };
     assert_eq!(prompts(&["--agent", "codex"]), ["Other"]);
     assert_eq!(prompts(&["--session", "00000001"]), ["Early", "Late"]);
     assert_eq!(prompts(&["--since", "2026-12-02"]), ["Late"]);
-    assert_eq!(prompts(&["--until", "20261201", "--agent", "claude"]), ["Early"]);
-    let seqs: Vec<_> = sandbox.events().iter().map(|event| event["seq"].as_u64().unwrap()).collect();
+    assert_eq!(
+        prompts(&["--until", "20261201", "--agent", "claude"]),
+        ["Early"]
+    );
+    let seqs: Vec<_> = sandbox
+        .events()
+        .iter()
+        .map(|event| event["seq"].as_u64().unwrap())
+        .collect();
     assert_eq!(seqs, (1..=seqs.len() as u64).collect::<Vec<_>>());
 }
 
@@ -51,9 +65,15 @@ fn the_published_schema_is_that_of_the_types() {
 #[test]
 fn the_example_settings_work_as_they_are_and_with_every_line_switched_on() {
     let (sandbox, example) = (Sandbox::new(), include_str!("../../../config.example.toml"));
-    let switched_on =
-        example.lines().map(|line| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line));
-    for settings in [example.to_owned(), format!("\u{feff}{}", switched_on.collect::<Vec<_>>().join("\r\n"))] {
+    let switched_on = example.lines().map(|line| {
+        line.strip_prefix('#')
+            .filter(|rest| !rest.starts_with(' '))
+            .unwrap_or(line)
+    });
+    for settings in [
+        example.to_owned(),
+        format!("\u{feff}{}", switched_on.collect::<Vec<_>>().join("\r\n")),
+    ] {
         sandbox.configure(&settings);
         sandbox.run(&["events"]);
     }

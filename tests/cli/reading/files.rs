@@ -15,11 +15,16 @@ fn started() -> (Sandbox, Codex) {
 #[test]
 fn every_kind_of_root_is_read() {
     let sandbox = Sandbox::new();
-    let desktop = argos::platform::application_data("".as_ref()).join("Claude/local-agent-mode-sessions/a/b/c/.claude");
-    for (number, home) in (1..).zip(["one", "두 번째", "configured", desktop.to_str().unwrap()]) {
+    let desktop = argos::os::application_data("".as_ref())
+        .join("Claude/local-agent-mode-sessions/a/b/c/.claude");
+    for (number, home) in (1..).zip(["one", "두 번째", "configured", desktop.to_str().unwrap()])
+    {
         let mut claude = Claude::new(number);
         claude.turn("Hello", "ok");
-        sandbox.write(format!("{home}/projects/a/b/c/d/{number}.jsonl"), claude.take());
+        sandbox.write(
+            format!("{home}/projects/a/b/c/d/{number}.jsonl"),
+            claude.take(),
+        );
     }
     let mut codex = Codex::new(9);
     sandbox.write(
@@ -47,15 +52,23 @@ fn half_a_line_waits_for_its_rest() {
     let (first, rest) = lines.split_at(lines.len() - 6);
     sandbox.append(codex.path(), first);
     assert!(!sandbox.run(&["backfill"]).stderr.contains("damaged"));
-    assert_eq!(fields(&sandbox.stored_events(), "prompt", "text"), ["First"]);
+    assert_eq!(
+        fields(&sandbox.stored_events(), "prompt", "text"),
+        ["First"]
+    );
     sandbox.append(codex.path(), rest);
-    assert_eq!(fields(&sandbox.events(), "prompt", "text"), ["First", "두 번째"]);
+    assert_eq!(
+        fields(&sandbox.events(), "prompt", "text"),
+        ["First", "두 번째"]
+    );
 }
 
 #[test]
 fn only_new_bytes_are_read_also_after_a_move() {
     let (sandbox, mut codex) = started();
-    let archived = codex.path().replace("sessions/2026/12/01", "archived_sessions");
+    let archived = codex
+        .path()
+        .replace("sessions/2026/12/01", "archived_sessions");
     fs::rename(sandbox.path(codex.path()), sandbox.write(&archived, "")).unwrap();
     let lines = codex.prompt("Second").take();
     sandbox.append(&archived, &lines);
@@ -73,8 +86,19 @@ fn a_rewrite_under_the_same_name_size_and_time_is_noticed() {
     let path = sandbox.write(claude.path(), claude.take());
     sandbox.run(&["backfill"]);
     let modified = path.metadata().unwrap().modified().unwrap();
-    fs::write(&path, rewritten.take().replace("line-0000000100000000005b", "line-0000000100000000ffff")).unwrap();
-    fs::File::options().write(true).open(&path).unwrap().set_modified(modified).unwrap();
+    fs::write(
+        &path,
+        rewritten
+            .take()
+            .replace("line-0000000100000000005b", "line-0000000100000000ffff"),
+    )
+    .unwrap();
+    fs::File::options()
+        .write(true)
+        .open(&path)
+        .unwrap()
+        .set_modified(modified)
+        .unwrap();
     let events = sandbox.events();
     assert_eq!(fields(&events, "prompt", "text")[9..], ["First", "Other"]);
     assert_eq!(total(&events), claude.total());

@@ -20,4 +20,9 @@ fn read(transcript: &mut impl Transcript) -> Vec<Value> {
     sandbox.events()
 }
 
-const SOME: Tokens = Tokens { input: 10, cache_read: 2000, cache_write: 300, output: 40 };
+const SOME: Tokens = Tokens {
+    input: 10,
+    cache_read: 2000,
+    cache_write: 300,
+    output: 40,
+};

@@ -17,19 +17,34 @@ fn each_turn_has_its_own_branch() {
     let mut claude = claude_in(1, "/work/dev/shop");
     claude.branch = "fix/cart".into();
     claude.turn("Again", "ok");
-    assert_eq!(fields(&read(&mut claude), "usage", "branch"), ["main", "main", "fix/cart", "fix/cart"]);
+    assert_eq!(
+        fields(&read(&mut claude), "usage", "branch"),
+        ["main", "main", "fix/cart", "fix/cart"]
+    );
 }
 
 #[test]
 fn a_worktree_that_is_gone_belongs_to_its_repository() {
-    for folder in
-        ["/gone/shop/.claude/worktrees/brave-fox/src", "/gone/shop/.worktrees/a", "/gone/.codex/worktrees/1f2e/shop"]
-    {
-        assert_eq!(read(&mut claude_in(1, folder))[0]["project"], "shop", "{folder}");
+    for folder in [
+        "/gone/shop/.claude/worktrees/brave-fox/src",
+        "/gone/shop/.worktrees/a",
+        "/gone/.codex/worktrees/1f2e/shop",
+    ] {
+        assert_eq!(
+            read(&mut claude_in(1, folder))[0]["project"],
+            "shop",
+            "{folder}"
+        );
     }
     let git = json!({"repository_url": "https://dev:hunter2@git.example/acme/shop.git"});
-    let session = &read(&mut Codex::with(1, json!({"cwd": "/gone/shop-hotfix", "git": git})))[0];
-    assert_eq!(json!([session["project"], session["remote"]]), json!(["shop", "https://git.example/acme/shop.git"]));
+    let session = &read(&mut Codex::with(
+        1,
+        json!({"cwd": "/gone/shop-hotfix", "git": git}),
+    ))[0];
+    assert_eq!(
+        json!([session["project"], session["remote"]]),
+        json!(["shop", "https://git.example/acme/shop.git"])
+    );
 }
 
 #[test]
@@ -38,7 +53,10 @@ fn a_worktree_on_disk_and_a_subfolder_belong_to_their_repository() {
     sandbox.write("결제/.git/worktrees/other/HEAD", "");
     sandbox.write("other/.git", "gitdir: ../결제/.git/worktrees/other\n");
     for (number, folder) in [(1, "other"), (2, "결제/src/deep")] {
-        sandbox.save(&mut claude_in(number, sandbox.path(folder).to_str().unwrap()));
+        sandbox.save(&mut claude_in(
+            number,
+            sandbox.path(folder).to_str().unwrap(),
+        ));
     }
     assert_eq!(fields(&sandbox.events(), "prompt", "project"), ["결제"; 2]);
 }
@@ -46,12 +64,24 @@ fn a_worktree_on_disk_and_a_subfolder_belong_to_their_repository() {
 #[test]
 fn an_excluded_folder_is_never_stored_until_it_is_let_in() {
     let sandbox = Sandbox::new();
-    let folders = ["/work/dev/shop", "/work/dev/client-x/api", "/work/dev/client-x/.worktrees/a", "/elsewhere"];
-    (1..).zip(folders).for_each(|(number, folder)| sandbox.save(&mut claude_in(number, folder)));
+    let folders = [
+        "/work/dev/shop",
+        "/work/dev/client-x/api",
+        "/work/dev/client-x/.worktrees/a",
+        "/elsewhere",
+    ];
+    (1..)
+        .zip(folders)
+        .for_each(|(number, folder)| sandbox.save(&mut claude_in(number, folder)));
     sandbox.configure("include = [\"/work/**\"]\nexclude = [\"client-*\"]\n");
-    assert_eq!(fields(&sandbox.events(), "prompt", "text"), ["Work in /work/dev/shop"]);
+    assert_eq!(
+        fields(&sandbox.events(), "prompt", "text"),
+        ["Work in /work/dev/shop"]
+    );
     assert!(
-        sandbox.stores("Work in /work/dev/shop") && !sandbox.stores("client-x") && !sandbox.stores("in /elsewhere")
+        sandbox.stores("Work in /work/dev/shop")
+            && !sandbox.stores("client-x")
+            && !sandbox.stores("in /elsewhere")
     );
     sandbox.configure("");
     assert_eq!(of_kind(&sandbox.events(), "prompt").len(), 4);

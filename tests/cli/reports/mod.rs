@@ -19,5 +19,11 @@ fn now_ms() -> i64 {
 /// Some fields of each of a report's rows.
 fn columns(report: &Value, names: &[&str]) -> Value {
     let rows = report["rows"].as_array().unwrap().iter();
-    rows.map(|row| names.iter().map(|name| row[name].clone()).collect::<Value>()).collect()
+    rows.map(|row| {
+        names
+            .iter()
+            .map(|name| row[name].clone())
+            .collect::<Value>()
+    })
+    .collect()
 }

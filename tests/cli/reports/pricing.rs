@@ -4,20 +4,35 @@ use serde_json::{Value, json};
 
 use crate::support::{Claude, Codex, Sandbox, Tokens, fields};
 
-const SMALL: Tokens = Tokens { input: 1000, cache_read: 10_000, cache_write: 0, output: 100 };
+const SMALL: Tokens = Tokens {
+    input: 1000,
+    cache_read: 10_000,
+    cache_write: 0,
+    output: 100,
+};
 
 fn at(date: &str) -> i64 {
-    format!("{date}T12:00:00Z").parse::<jiff::Timestamp>().unwrap().as_millisecond()
+    format!("{date}T12:00:00Z")
+        .parse::<jiff::Timestamp>()
+        .unwrap()
+        .as_millisecond()
 }
 
 fn costs(sandbox: &Sandbox) -> Vec<Option<f64>> {
-    fields(&sandbox.events(), "usage", "cost_usd").iter().map(Value::as_f64).collect()
+    fields(&sandbox.events(), "usage", "cost_usd")
+        .iter()
+        .map(Value::as_f64)
+        .collect()
 }
 
 fn with_claude(model: &str, date: &str, tokens: Tokens, usage: Value) -> Sandbox {
     let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
     (claude.model, claude.time_ms) = (model.into(), at(date));
-    sandbox.save(claude.prompt("hi").respond(&[json!({"type": "text", "text": "ok"})], tokens, usage));
+    sandbox.save(claude.prompt("hi").respond(
+        &[json!({"type": "text", "text": "ok"})],
+        tokens,
+        usage,
+    ));
     sandbox
 }
 
@@ -32,7 +47,10 @@ fn plain(model: &str) -> Option<f64> {
 fn codex(model: &str, date: &str, tier: &str, tokens: Tokens) -> Option<f64> {
     let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
     (codex.model, codex.time_ms) = (model.into(), at(date));
-    codex.event("thread_settings_applied", json!({"thread_settings": {"service_tier": tier}}));
+    codex.event(
+        "thread_settings_applied",
+        json!({"thread_settings": {"service_tier": tier}}),
+    );
     sandbox.save(codex.prompt("hi").reply("ok", tokens));
     costs(&sandbox)[0]
 }
@@ -41,39 +59,92 @@ fn codex(model: &str, date: &str, tier: &str, tokens: Tokens) -> Option<f64> {
 fn cache_writes_cost_by_their_lifetime() {
     let split = json!({"cache_creation": {"ephemeral_5m_input_tokens": 4000, "ephemeral_1h_input_tokens": 6000}});
     // 1,000 x $3 + 20,000 x $0.30 + 4,000 x $3.75 + 6,000 x $6 + 500 x $15, for a million.
-    assert_eq!(claude("claude-sonnet-4-6", "2026-12-01", Tokens::new(1000, 20_000, 10_000, 500), split), Some(0.0675));
+    assert_eq!(
+        claude(
+            "claude-sonnet-4-6",
+            "2026-12-01",
+            Tokens::new(1000, 20_000, 10_000, 500),
+            split
+        ),
+        Some(0.0675)
+    );
 }
 
 #[test]
 fn a_long_context_reprices_the_whole_request_and_cached_input_counts() {
-    let sonnet =
-        |input| claude("claude-sonnet-4-5-20250929", "2026-12-01", Tokens::new(input, 199_000, 0, 1000), json!({}));
+    let sonnet = |input| {
+        claude(
+            "claude-sonnet-4-5-20250929",
+            "2026-12-01",
+            Tokens::new(input, 199_000, 0, 1000),
+            json!({}),
+        )
+    };
     // $3, $0.30 and $15 up to 200,000 tokens; then $6, $0.60 and $22.50.
     assert_eq!(sonnet(1000), Some(0.0777));
     assert_eq!(sonnet(1001), Some(0.147906));
     // Over 272,000 tokens: $5, $0.50 and $22.50.
-    assert_eq!(codex("gpt-5.4", "2026-12-01", "default", Tokens::new(100_000, 200_000, 0, 1000)), Some(0.6225));
+    assert_eq!(
+        codex(
+            "gpt-5.4",
+            "2026-12-01",
+            "default",
+            Tokens::new(100_000, 200_000, 0, 1000)
+        ),
+        Some(0.6225)
+    );
 }
 
 #[test]
 fn a_request_is_priced_at_its_own_date() {
-    let opus = |date| claude("claude-opus-4-6", date, Tokens::new(300_000, 0, 0, 1000), json!({}));
+    let opus = |date| {
+        claude(
+            "claude-opus-4-6",
+            date,
+            Tokens::new(300_000, 0, 0, 1000),
+            json!({}),
+        )
+    };
     // The long-context rates, $10 and $37.50, ended on 2026-03-13.
-    assert_eq!([opus("2026-03-12"), opus("2026-03-13")], [Some(3.0375), Some(1.525)]);
+    assert_eq!(
+        [opus("2026-03-12"), opus("2026-03-13")],
+        [Some(3.0375), Some(1.525)]
+    );
     // A promotion at $4, $0.40 and $20 ended on 2026-11-30; then $5, $0.50 and $30, and twice that for priority.
-    assert_eq!(codex("gpt-5.6-sol", "2026-11-30", "default", SMALL), Some(0.01));
-    assert_eq!(codex("gpt-5.6-sol", "2026-12-01", "default", SMALL), Some(0.013));
-    assert_eq!(codex("gpt-5.6-sol", "2026-12-01", "priority", SMALL), Some(0.026));
+    assert_eq!(
+        codex("gpt-5.6-sol", "2026-11-30", "default", SMALL),
+        Some(0.01)
+    );
+    assert_eq!(
+        codex("gpt-5.6-sol", "2026-12-01", "default", SMALL),
+        Some(0.013)
+    );
+    assert_eq!(
+        codex("gpt-5.6-sol", "2026-12-01", "priority", SMALL),
+        Some(0.026)
+    );
 }
 
 #[test]
 fn tiers_change_the_rates() {
     // Opus at $5, $0.50 and $25 is $0.0125.
     let opus = |model, usage| claude(model, "2026-12-01", SMALL, usage);
-    assert_eq!(opus("claude-opus-4-6", json!({"speed": "fast"})), Some(0.075));
-    assert_eq!(opus("claude-opus-4-8", json!({"speed": "fast"})), Some(0.025));
-    assert_eq!(opus("claude-opus-4-8", json!({"service_tier": "priority"})), Some(0.0125));
-    assert_eq!(opus("claude-opus-4-8", json!({"inference_geo": "us"})), Some(0.01375));
+    assert_eq!(
+        opus("claude-opus-4-6", json!({"speed": "fast"})),
+        Some(0.075)
+    );
+    assert_eq!(
+        opus("claude-opus-4-8", json!({"speed": "fast"})),
+        Some(0.025)
+    );
+    assert_eq!(
+        opus("claude-opus-4-8", json!({"service_tier": "priority"})),
+        Some(0.0125)
+    );
+    assert_eq!(
+        opus("claude-opus-4-8", json!({"inference_geo": "us"})),
+        Some(0.01375)
+    );
     // GPT-5.5 at $5, $0.50 and $30 is $0.013. Priority is 2.5 times that, and flex half.
     for date in ["2026-06-01", "2026-12-01"] {
         assert_eq!(codex("gpt-5.5", date, "priority", SMALL), Some(0.0325));
@@ -85,7 +156,10 @@ fn tiers_change_the_rates() {
 #[test]
 fn a_web_search_costs_a_cent() {
     let searches = json!({"server_tool_use": {"web_search_requests": 3}});
-    assert_eq!(claude("claude-sonnet-4-6", "2026-12-01", SMALL, searches), Some(0.0375));
+    assert_eq!(
+        claude("claude-sonnet-4-6", "2026-12-01", SMALL, searches),
+        Some(0.0375)
+    );
 }
 
 #[test]
@@ -102,17 +176,39 @@ fn cloud_ids_and_listed_aliases_name_their_model() {
     }
     let regional = "us.anthropic.claude-sonnet-4-5-20250929-v1:0";
     assert_eq!(plain(regional), Some(0.00825));
-    assert_eq!(plain(&format!("arn:aws:bedrock:us-east-1:123456789012:inference-profile/{regional}")), Some(0.00825));
+    assert_eq!(
+        plain(&format!(
+            "arn:aws:bedrock:us-east-1:123456789012:inference-profile/{regional}"
+        )),
+        Some(0.00825)
+    );
     // $1.75, $0.175 and $14.
-    assert_eq!(codex("gpt-5.2-codex", "2026-12-01", "default", SMALL), Some(0.0049));
+    assert_eq!(
+        codex("gpt-5.2-codex", "2026-12-01", "default", SMALL),
+        Some(0.0049)
+    );
 }
 
 #[test]
 fn what_has_no_price_gets_no_guess() {
-    for model in ["claude-sonnet-4-6-turbo", "claude-opus-4-10", "gpt-5.3-codex-spark", "codex-auto-review", "claude"] {
+    for model in [
+        "claude-sonnet-4-6-turbo",
+        "claude-opus-4-10",
+        "gpt-5.3-codex-spark",
+        "codex-auto-review",
+        "claude",
+    ] {
         assert_eq!(plain(model), None, "{model}");
     }
-    assert_eq!(claude("claude-haiku-4-5", "2026-12-01", SMALL, json!({"speed": "fast"})), None);
+    assert_eq!(
+        claude(
+            "claude-haiku-4-5",
+            "2026-12-01",
+            SMALL,
+            json!({"speed": "fast"})
+        ),
+        None
+    );
     assert_eq!(codex("gpt-5.5", "2026-12-01", "warp", SMALL), None);
 }
 
@@ -130,15 +226,33 @@ fn the_users_aliases_and_prices_apply_to_stored_history() {
 #[test]
 fn models_that_are_newer_than_the_crate_have_their_published_rates() {
     // 1,000 x $4 + 10,000 x $0.20 + 100 x $20, for a million; 10% more in a Bedrock region.
-    assert_eq!((plain("claude-opus-5-6"), plain("us.anthropic.claude-opus-5-6-v1:0")), (Some(0.008), Some(0.0088)));
+    assert_eq!(
+        (
+            plain("claude-opus-5-6"),
+            plain("us.anthropic.claude-opus-5-6-v1:0")
+        ),
+        (Some(0.008), Some(0.0088))
+    );
     // 1,000 x $16 + 10,000 x $0.80 + 100 x $80.
-    assert_eq!(codex("gpt-6.3-astra", "2027-01-02", "priority", SMALL), Some(0.032));
+    assert_eq!(
+        codex("gpt-6.3-astra", "2027-01-02", "priority", SMALL),
+        Some(0.032)
+    );
 }
 
 #[test]
 fn an_own_price_can_cover_searches_and_a_filter_finds_a_clouds_id() {
     let searches = json!({"server_tool_use": {"web_search_requests": 3}});
-    let sandbox = with_claude("eu.house.large", "2026-12-01", Tokens::new(100_000, 0, 0, 0), searches);
-    sandbox.configure("[prices]\n'eu.house.large' = { input = 2, output = 10, web_search = 0.02 }\n");
-    assert_eq!(sandbox.json(&["usage", "--model", "large"])["totals"]["cost_usd"], 0.26);
+    let sandbox = with_claude(
+        "eu.house.large",
+        "2026-12-01",
+        Tokens::new(100_000, 0, 0, 0),
+        searches,
+    );
+    sandbox
+        .configure("[prices]\n'eu.house.large' = { input = 2, output = 10, web_search = 0.02 }\n");
+    assert_eq!(
+        sandbox.json(&["usage", "--model", "large"])["totals"]["cost_usd"],
+        0.26
+    );
 }

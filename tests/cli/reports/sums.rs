@@ -11,9 +11,18 @@ use serde_json::{Value, json};
 use super::{MINUTE, columns};
 use crate::support::{Claude, Codex, Sandbox, Tokens, of_kind};
 
-const KEYS: [&str; 11] =
-    ["hour", "day", "week", "month", "model", "agent", "project", "branch", "session", "turn", "block"];
-const FIGURES: [&str; 6] = ["input", "cache_read", "cache_write", "output", "reasoning", "cost_usd"];
+const KEYS: [&str; 11] = [
+    "hour", "day", "week", "month", "model", "agent", "project", "branch", "session", "turn",
+    "block",
+];
+const FIGURES: [&str; 6] = [
+    "input",
+    "cache_read",
+    "cache_write",
+    "output",
+    "reasoning",
+    "cost_usd",
+];
 const FILTERS: [(&str, &str); 7] = [
     ("project", "shop"),
     ("branch", "fix"),
@@ -36,34 +45,59 @@ struct Turn {
 }
 
 fn turns() -> impl Strategy<Value = Vec<Turn>> {
-    let tokens = (1..9000u64, 0..300_000u64, 0..50_000u64, 1..4000u64).prop_map(|(a, b, c, d)| Tokens::new(a, b, c, d));
-    let turn = (prop_oneof![0..20i64, 0..900i64], 0..3usize, select(&["main", "fix"][..]), tokens, any::<bool>());
-    let turn = turn.prop_map(|(pause_minutes, model, branch, tokens, has_subagent)| Turn {
-        pause_minutes,
-        model,
-        branch,
+    let tokens = (1..9000u64, 0..300_000u64, 0..50_000u64, 1..4000u64)
+        .prop_map(|(a, b, c, d)| Tokens::new(a, b, c, d));
+    let turn = (
+        prop_oneof![0..20i64, 0..900i64],
+        0..3usize,
+        select(&["main", "fix"][..]),
         tokens,
-        has_subagent,
-    });
+        any::<bool>(),
+    );
+    let turn = turn.prop_map(
+        |(pause_minutes, model, branch, tokens, has_subagent)| Turn {
+            pause_minutes,
+            model,
+            branch,
+            tokens,
+            has_subagent,
+        },
+    );
     prop::collection::vec(turn, 1..12)
 }
 
 fn write_history(sandbox: &Sandbox, sessions: &[(bool, &str, Vec<Turn>)]) {
     for (number, (is_claude, project, turns)) in (1..).zip(sessions) {
         let cwd = format!("/work/dev/{project}");
-        let (mut claude, mut codex) =
-            (Claude::new(number), Codex::with(number, json!({"cwd": cwd, "timestamp": "2026-10-31T12:00:00Z"})));
+        let (mut claude, mut codex) = (
+            Claude::new(number),
+            Codex::with(
+                number,
+                json!({"cwd": cwd, "timestamp": "2026-10-31T12:00:00Z"}),
+            ),
+        );
         (claude.cwd, claude.time_ms) = (cwd, START_MS);
         for (index, turn) in (1..).zip(turns) {
             claude.time_ms += turn.pause_minutes * MINUTE;
             codex.time_ms += turn.pause_minutes * MINUTE;
-            claude.model = ["claude-opus-4-6", "claude-sonnet-4-5", "house-model"][turn.model].into();
+            claude.model =
+                ["claude-opus-4-6", "claude-sonnet-4-5", "house-model"][turn.model].into();
             codex.model = ["gpt-5.4", "gpt-5.4-mini", "gpt-5.5"][turn.model].into();
             claude.branch = turn.branch.into();
-            codex.prompt("go").command("ls", "", 0).reply("done", turn.tokens);
-            claude.prompt("go").tool("Bash", json!({"command": "ls"}), "", false);
+            codex
+                .prompt("go")
+                .command("ls", "", 0)
+                .reply("done", turn.tokens);
+            claude
+                .prompt("go")
+                .tool("Bash", json!({"command": "ls"}), "", false);
             if turn.has_subagent && *is_claude {
-                sandbox.save(claude.subagent(100 * number + index).prompt("task").reply("found", turn.tokens));
+                sandbox.save(
+                    claude
+                        .subagent(100 * number + index)
+                        .prompt("task")
+                        .reply("found", turn.tokens),
+                );
             }
             claude.reply("done", turn.tokens);
         }
@@ -84,19 +118,37 @@ fn time(value: &Value) -> Timestamp {
 }
 
 fn key_of(key: &str, event: &Value, events: &[Value], zone: &str) -> String {
-    let (at, text) = (time(&event["time"]), |value: &Value| value.as_str().unwrap().to_owned());
-    let (date, root) = (at.in_tz(zone).unwrap().date(), event.get("root_session_id").unwrap_or(&event["session_id"]));
+    let (at, text) = (time(&event["time"]), |value: &Value| {
+        value.as_str().unwrap().to_owned()
+    });
+    let (date, root) = (
+        at.in_tz(zone).unwrap().date(),
+        event.get("root_session_id").unwrap_or(&event["session_id"]),
+    );
     match key {
-        "hour" => at.in_tz(zone).unwrap().strftime("%Y-%m-%dT%H:00").to_string(),
+        "hour" => at
+            .in_tz(zone)
+            .unwrap()
+            .strftime("%Y-%m-%dT%H:00")
+            .to_string(),
         "day" => date.to_string(),
         "week" => (date - i64::from(date.weekday().to_monday_zero_offset()).days()).to_string(),
         "month" => date.to_string()[..7].into(),
         "session" => text(root),
         "turn" => {
             // A sub-agent works for the turn that started it.
-            let start = events.iter().find(|other| other["session_id"] == event["session_id"]).unwrap();
-            let at = if *root == event["session_id"] { at } else { time(&start["time"]) };
-            let prompts = of_kind(events, "prompt").into_iter().filter(|prompt| prompt["session_id"] == *root);
+            let start = events
+                .iter()
+                .find(|other| other["session_id"] == event["session_id"])
+                .unwrap();
+            let at = if *root == event["session_id"] {
+                at
+            } else {
+                time(&start["time"])
+            };
+            let prompts = of_kind(events, "prompt")
+                .into_iter()
+                .filter(|prompt| prompt["session_id"] == *root);
             text(
                 &prompts
                     .filter(|prompt| time(&prompt["time"]) <= at)
@@ -105,13 +157,21 @@ fn key_of(key: &str, event: &Value, events: &[Value], zone: &str) -> String {
             )
         }
         "block" => {
-            let own = of_kind(events, "usage").into_iter().filter(|other| other["agent"] == event["agent"]);
-            let mut seconds: Vec<_> =
-                own.map(|other| time(&other["time"]).as_second()).filter(|&second| second <= at.as_second()).collect();
+            let own = of_kind(events, "usage")
+                .into_iter()
+                .filter(|other| other["agent"] == event["agent"]);
+            let mut seconds: Vec<_> = own
+                .map(|other| time(&other["time"]).as_second())
+                .filter(|&second| second <= at.as_second())
+                .collect();
             seconds.sort();
-            let start = seconds
-                .iter()
-                .fold(0, |start, &second| if second < start + 5 * 3600 { start } else { second / 3600 * 3600 });
+            let start = seconds.iter().fold(0, |start, &second| {
+                if second < start + 5 * 3600 {
+                    start
+                } else {
+                    second / 3600 * 3600
+                }
+            });
             format!("{:.3}", Timestamp::from_second(start).unwrap())
         }
         field => text(&event[field]),
@@ -119,7 +179,10 @@ fn key_of(key: &str, event: &Value, events: &[Value], zone: &str) -> String {
 }
 
 fn add(sum: &mut [f64; 7], figures: &Value) {
-    FIGURES.iter().zip(&mut *sum).for_each(|(name, sum)| *sum += figures[name].as_f64().unwrap_or(0.0));
+    FIGURES
+        .iter()
+        .zip(&mut *sum)
+        .for_each(|(name, sum)| *sum += figures[name].as_f64().unwrap_or(0.0));
     sum[6] += figures["requests"].as_f64().unwrap_or(1.0);
 }
 
@@ -127,7 +190,13 @@ fn add(sum: &mut [f64; 7], figures: &Value) {
 fn assert_sum(figures: &Value, expected: &[f64; 7]) {
     let mut found = [0.0; 7];
     add(&mut found, figures);
-    assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-6), "{figures} is not {expected:?}");
+    assert!(
+        found
+            .iter()
+            .zip(expected)
+            .all(|(a, b)| (a - b).abs() < 1e-6),
+        "{figures} is not {expected:?}"
+    );
 }
 
 proptest! {

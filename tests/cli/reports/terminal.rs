@@ -25,25 +25,35 @@ const REPORTS: &[&[&str]] = &[
 
 fn hostile() -> Sandbox {
     let (sandbox, mut claude, mut codex) = (Sandbox::new(), Claude::new(1), Codex::new(2));
-    codex.rate_limits = json!({"limit_id": HOSTILE, "primary": {"used_percent": 5.0, "window_minutes": 300}});
+    codex.rate_limits =
+        json!({"limit_id": HOSTILE, "primary": {"used_percent": 5.0, "window_minutes": 300}});
     codex.turn("go", "");
     sandbox.save(&mut codex);
-    (claude.cwd, claude.branch, claude.time_ms) = (format!("/work/{HOSTILE}"), HOSTILE.into(), codex.time_ms);
-    claude.prompt(HOSTILE).tool("Bash", json!({"command": HOSTILE}), HOSTILE, true).tool(
-        HOSTILE,
-        json!({}),
-        HOSTILE,
+    (claude.cwd, claude.branch, claude.time_ms) =
+        (format!("/work/{HOSTILE}"), HOSTILE.into(), codex.time_ms);
+    claude
+        .prompt(HOSTILE)
+        .tool("Bash", json!({"command": HOSTILE}), HOSTILE, true)
+        .tool(HOSTILE, json!({}), HOSTILE, false);
+    claude.tool(
+        "Write",
+        json!({"file_path": format!("src/{HOSTILE}"), "content": HOSTILE}),
+        "ok",
         false,
     );
-    claude.tool("Write", json!({"file_path": format!("src/{HOSTILE}"), "content": HOSTILE}), "ok", false);
-    sandbox.save(claude.reply(HOSTILE, Tokens::new(123_456_789, 9_876_543_210, 555_555_555, 77_777_777)));
+    sandbox.save(claude.reply(
+        HOSTILE,
+        Tokens::new(123_456_789, 9_876_543_210, 555_555_555, 77_777_777),
+    ));
     sandbox
 }
 
 #[test]
 fn tables_fit_their_width_with_wide_characters() {
     let sandbox = hostile();
-    for (report, columns) in REPORTS.iter().flat_map(|report| [(report, None), (report, Some(60)), (report, Some(140))])
+    for (report, columns) in REPORTS
+        .iter()
+        .flat_map(|report| [(report, None), (report, Some(60)), (report, Some(140))])
     {
         let ran = Ran::from(
             sandbox
@@ -53,7 +63,12 @@ fn tables_fit_their_width_with_wide_characters() {
                 .unwrap(),
         );
         // A command to be copied is never cut.
-        let widest = ran.stdout.lines().filter(|line| !line.contains("--resume")).map(str::width).max();
+        let widest = ran
+            .stdout
+            .lines()
+            .filter(|line| !line.contains("--resume"))
+            .map(str::width)
+            .max();
         assert!(
             widest.is_some_and(|widest| widest <= columns.unwrap_or(80)),
             "{report:?} at {columns:?}:\n{}",
@@ -65,11 +80,23 @@ fn tables_fit_their_width_with_wide_characters() {
 #[test]
 fn nothing_from_a_transcript_is_obeyed() {
     let sandbox = hostile();
-    let more: &[&[&str]] = &[&["show", "last", "--full"], &["show", "last", "--format", "markdown"], &[]];
-    let forms =
-        REPORTS.iter().flat_map(|report| [&[][..], &["--json"], &["--csv"]].map(|form| [report, form].concat()));
+    let more: &[&[&str]] = &[
+        &["show", "last", "--full"],
+        &["show", "last", "--format", "markdown"],
+        &[],
+    ];
+    let forms = REPORTS
+        .iter()
+        .flat_map(|report| [&[][..], &["--json"], &["--csv"]].map(|form| [report, form].concat()));
     for arguments in forms.chain(more.iter().map(|arguments| arguments.to_vec())) {
-        let mut text = Ran::from(sandbox.command(&arguments).env("CLICOLOR_FORCE", "1").output().unwrap()).stdout;
+        let mut text = Ran::from(
+            sandbox
+                .command(&arguments)
+                .env("CLICOLOR_FORCE", "1")
+                .output()
+                .unwrap(),
+        )
+        .stdout;
         for own in ["0", "1", "2", "31", "32", "33", "36"] {
             text = text.replace(&format!("\x1b[{own}m"), "");
         }
@@ -78,31 +105,63 @@ fn nothing_from_a_transcript_is_obeyed() {
             "{arguments:?}: {text:?}"
         );
         if arguments.contains(&"--csv") {
-            let records: Vec<_> = csv::Reader::from_reader(text.as_bytes()).records().map(Result::unwrap).collect();
+            let records: Vec<_> = csv::Reader::from_reader(text.as_bytes())
+                .records()
+                .map(Result::unwrap)
+                .collect();
             assert!(
-                !records.is_empty() && records.iter().flatten().all(|cell| !cell.starts_with(['=', '+', '-', '@'])),
+                !records.is_empty()
+                    && records
+                        .iter()
+                        .flatten()
+                        .all(|cell| !cell.starts_with(['=', '+', '-', '@'])),
                 "{text}"
             );
         }
     }
-    assert_eq!(sandbox.json(&["show", "last"])["rows"][0]["steps"][0]["text"], HOSTILE);
+    assert_eq!(
+        sandbox.json(&["show", "last"])["rows"][0]["steps"][0]["text"],
+        HOSTILE
+    );
 }
 
 #[test]
 fn csv_has_a_column_for_every_field_of_any_row() {
     let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
-    claude.prompt("a, \"b\"\nc").reply("ok", Tokens::new(1_000_000, 0, 0, 0)).model = "house-model".into();
+    claude
+        .prompt("a, \"b\"\nc")
+        .reply("ok", Tokens::new(1_000_000, 0, 0, 0))
+        .model = "house-model".into();
     sandbox.save(claude.prompt("-1").reply("ok", Tokens::new(7, 0, 0, 0)));
     let fields = |arguments: &[&str], names: &[&str]| {
         let text = sandbox.run(arguments).stdout;
-        let rows = csv::Reader::from_reader(text.as_bytes()).into_deserialize::<HashMap<String, String>>();
+        let rows =
+            csv::Reader::from_reader(text.as_bytes()).into_deserialize::<HashMap<String, String>>();
         rows.flatten()
-            .map(|row| names.iter().map(|name| row[*name].as_str()).collect::<Vec<_>>().join("|"))
+            .map(|row| {
+                names
+                    .iter()
+                    .map(|name| row[*name].as_str())
+                    .collect::<Vec<_>>()
+                    .join("|")
+            })
             .collect::<Vec<_>>()
     };
-    let names = ["prompt", "input", "cost_usd", "split_new_input", "unpriced_requests"];
-    assert_eq!(fields(&["usage", "--by", "turn", "--csv"], &names), ["a, \"b\"\nc|1000000|3.0|3.0|", "'-1|7||0.0|1"]);
-    assert_eq!(fields(&["sessions", "--csv"], &["models"]), ["claude-sonnet-4-6 house-model"]);
+    let names = [
+        "prompt",
+        "input",
+        "cost_usd",
+        "split_new_input",
+        "unpriced_requests",
+    ];
+    assert_eq!(
+        fields(&["usage", "--by", "turn", "--csv"], &names),
+        ["a, \"b\"\nc|1000000|3.0|3.0|", "'-1|7||0.0|1"]
+    );
+    assert_eq!(
+        fields(&["sessions", "--csv"], &["models"]),
+        ["claude-sonnet-4-6 house-model"]
+    );
 }
 
 #[test]
@@ -118,7 +177,11 @@ fn colour_is_only_for_those_who_want_it() {
             .contains(&0x1b)
     };
     assert_eq!(
-        [is_coloured(&[]), is_coloured(&["CLICOLOR_FORCE"]), is_coloured(&["CLICOLOR_FORCE", "NO_COLOR"])],
+        [
+            is_coloured(&[]),
+            is_coloured(&["CLICOLOR_FORCE"]),
+            is_coloured(&["CLICOLOR_FORCE", "NO_COLOR"])
+        ],
         [false, true, false]
     );
 }
@@ -126,10 +189,24 @@ fn colour_is_only_for_those_who_want_it() {
 #[test]
 fn a_closed_pipe_ends_a_report_quietly() {
     let sandbox = hostile();
-    for arguments in REPORTS.iter().flat_map(|report| [report.to_vec(), [report, &["--csv"][..]].concat()]) {
+    for arguments in REPORTS
+        .iter()
+        .flat_map(|report| [report.to_vec(), [report, &["--csv"][..]].concat()])
+    {
         let closed = std::io::pipe().unwrap().1;
-        let ran = Ran::from(sandbox.command(&arguments).stdout(closed).stderr(Stdio::piped()).output().unwrap());
-        assert_eq!((ran.code, ran.stderr.as_str()), (Some(0), ""), "{arguments:?}");
+        let ran = Ran::from(
+            sandbox
+                .command(&arguments)
+                .stdout(closed)
+                .stderr(Stdio::piped())
+                .output()
+                .unwrap(),
+        );
+        assert_eq!(
+            (ran.code, ran.stderr.as_str()),
+            (Some(0), ""),
+            "{arguments:?}"
+        );
     }
 }
 
@@ -138,7 +215,11 @@ fn an_empty_result_says_what_emptied_it() {
     let nothing = Sandbox::new();
     for report in REPORTS {
         let ran = nothing.run(report);
-        assert!(ran.stdout.is_empty() && ran.stderr.starts_with("No transcripts found"), "{report:?}: {}", ran.stderr);
+        assert!(
+            ran.stdout.is_empty() && ran.stderr.starts_with("No transcripts found"),
+            "{report:?}: {}",
+            ran.stderr
+        );
         assert_eq!(nothing.json(report)["rows"], json!([]));
     }
     assert_eq!(nothing.json(&["usage"])["totals"]["cost_usd"], 0.0);
@@ -147,7 +228,10 @@ fn an_empty_result_says_what_emptied_it() {
     claude.turn("go", "");
     sandbox.save(&mut claude);
     for (arguments, expected) in [
-        ("usage --project shpo --agent claude", "No requests with --project shpo. In use: shop.\n"),
+        (
+            "usage --project shpo --agent claude",
+            "No requests with --project shpo. In use: shop.\n",
+        ),
         (
             "sessions --since 20261202",
             "No sessions with --since 20261202. The latest activity was on 2026-12-01 at 09:00.\n",
@@ -156,11 +240,22 @@ fn an_empty_result_says_what_emptied_it() {
             "tools --agent codex --branch dev",
             "No such calls with --branch dev and --agent codex together. Leave some of them out.\n",
         ),
-        ("search absent --project shop", "No matches for \"absent\".\n"),
+        (
+            "search absent --project shop",
+            "No matches for \"absent\".\n",
+        ),
     ] {
-        assert_eq!(sandbox.run(&arguments.split(' ').collect::<Vec<_>>()).stderr, expected);
+        assert_eq!(
+            sandbox
+                .run(&arguments.split(' ').collect::<Vec<_>>())
+                .stderr,
+            expected
+        );
     }
-    for (flags, expected) in [("--since=soon", "is not a date"), ("--timezone=Mars", "is not a time zone")] {
+    for (flags, expected) in [
+        ("--since=soon", "is not a date"),
+        ("--timezone=Mars", "is not a time zone"),
+    ] {
         assert!(sandbox.try_run(&["usage", flags]).stderr.contains(expected));
     }
 }

@@ -25,18 +25,33 @@ const PRIVATE: [&str; 4] = ["Whisper", "Murmur", "Rumour", "Gossip"];
 
 #[test]
 fn what_is_forgotten_leaves_the_disk_and_is_not_read_again() {
-    for what in [["--session", "00000001"], ["--project", "shop"], ["--before", "2026-12-02"]] {
+    for what in [
+        ["--session", "00000001"],
+        ["--project", "shop"],
+        ["--before", "2026-12-02"],
+    ] {
         let (sandbox, claude, codex) = history();
         let watcher = sandbox.watch();
         watcher.logs("watching");
         sandbox.run(&["forget", "--yes", what[0], what[1]]);
-        fs::copy(sandbox.path(claude.path()), sandbox.write(".claude/projects/other/copy.jsonl", "")).unwrap();
+        fs::copy(
+            sandbox.path(claude.path()),
+            sandbox.write(".claude/projects/other/copy.jsonl", ""),
+        )
+        .unwrap();
         // Other globs make argos read every file again.
         sandbox.configure("exclude = [\"/nowhere\"]\n");
         let events = sandbox.events();
-        assert_eq!((total(&events), fields(&events, "prompt", "text")), (codex.total(), vec!["Plain".into()]));
+        assert_eq!(
+            (total(&events), fields(&events, "prompt", "text")),
+            (codex.total(), vec!["Plain".into()])
+        );
         assert_eq!(fields(&events, "session", "agent"), ["codex"]);
-        assert_eq!(PRIVATE.map(|text| sandbox.stores(text)), [false; 4], "{what:?}");
+        assert_eq!(
+            PRIVATE.map(|text| sandbox.stores(text)),
+            [false; 4],
+            "{what:?}"
+        );
     }
 }
 
@@ -49,9 +64,17 @@ fn a_forks_copy_of_a_forgotten_session_stays_out() {
     sandbox.save(&mut claude);
     sandbox.run(&["backfill"]);
     let mut fork = Claude::new(4);
-    let copy = fs::read_to_string(sandbox.path(claude.path())).unwrap().replace(&claude.session, &fork.session);
-    sandbox.write(fork.path(), copy.replace("Rumour", "A fork") + &fork.prompt("New").take());
-    assert_eq!(fields(&sandbox.events(), "prompt", "text"), ["Plain", "New"]);
+    let copy = fs::read_to_string(sandbox.path(claude.path()))
+        .unwrap()
+        .replace(&claude.session, &fork.session);
+    sandbox.write(
+        fork.path(),
+        copy.replace("Rumour", "A fork") + &fork.prompt("New").take(),
+    );
+    assert_eq!(
+        fields(&sandbox.events(), "prompt", "text"),
+        ["Plain", "New"]
+    );
     assert!(!sandbox.stores("Murmur"));
 }
 
@@ -60,14 +83,24 @@ fn nothing_goes_without_a_yes_or_by_a_wrong_name() {
     let (sandbox, ..) = history();
     let before = sandbox.events();
     let refusals = [
-        (&["forget", "--project", "shop"][..], "of 1 session for good. Add --yes"),
-        (&["forget", "--yes", "--project", "sho"], "argos usage --by project"),
+        (
+            &["forget", "--project", "shop"][..],
+            "of 1 session for good. Add --yes",
+        ),
+        (
+            &["forget", "--yes", "--project", "sho"],
+            "argos usage --by project",
+        ),
         (&["forget", "--yes", "--session", "0000000"], "00000002"),
         (&["forget", "--yes"], "--session"),
     ];
     for (arguments, expected) in refusals {
         let ran = sandbox.try_run(arguments);
-        assert!(ran.code != Some(0) && ran.stderr.contains(expected), "{}", ran.stderr);
+        assert!(
+            ran.code != Some(0) && ran.stderr.contains(expected),
+            "{}",
+            ran.stderr
+        );
     }
     assert_eq!(sandbox.events(), before);
 }
@@ -84,5 +117,8 @@ fn retention_drops_old_text_and_keeps_the_figures() {
     sandbox.configure("[store]\nkeep_text_days = 30\n");
     let events = sandbox.events();
     assert_eq!((events.len(), total(&events)), (count, claude.total()));
-    assert_eq!(["Whisper", "Murmur", "Plain", "Open"].map(|text| sandbox.stores(text)), [false, false, true, true]);
+    assert_eq!(
+        ["Whisper", "Murmur", "Plain", "Open"].map(|text| sandbox.stores(text)),
+        [false, false, true, true]
+    );
 }

@@ -22,13 +22,23 @@ fn problems(sandbox: &Sandbox, check: &str) -> String {
     let ran = sandbox.try_run(&["doctor", "--json"]);
     assert_eq!(ran.code, Some(1), "{}{}", ran.stdout, ran.stderr);
     let report: Value = serde_json::from_str(&ran.stdout).unwrap();
-    let findings =
-        report["checks"].as_array().unwrap().iter().find(|found| found["name"] == check).unwrap()["findings"]
-            .as_array()
-            .unwrap();
+    let findings = report["checks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|found| found["name"] == check)
+        .unwrap()["findings"]
+        .as_array()
+        .unwrap();
     findings
         .iter()
-        .map(|finding| format!("{} => {}\n", finding["what"].as_str().unwrap(), finding["fix"].as_str().unwrap()))
+        .map(|finding| {
+            format!(
+                "{} => {}\n",
+                finding["what"].as_str().unwrap(),
+                finding["fix"].as_str().unwrap()
+            )
+        })
         .collect()
 }
 
@@ -36,7 +46,12 @@ fn problems(sandbox: &Sandbox, check: &str) -> String {
 fn all_is_well_with_and_without_transcripts() {
     for sandbox in [Sandbox::new(), healthy()] {
         assert!(sandbox.run(&["doctor"]).stdout.ends_with("No problems.\n"));
-        assert!(sandbox.run(&["status"]).stdout.contains("~/.codex/sessions"));
+        assert!(
+            sandbox
+                .run(&["status"])
+                .stdout
+                .contains("~/.codex/sessions")
+        );
     }
 }
 
@@ -44,10 +59,20 @@ fn all_is_well_with_and_without_transcripts() {
 fn status_tells_the_watcher_the_files_and_the_newest_event() {
     let sandbox = healthy();
     let status = sandbox.json(&["status"]);
-    assert_eq!(json!([status["watcher_running"], status["roots"][0]["files"]]), json!([false, 1]));
+    assert_eq!(
+        json!([status["watcher_running"], status["roots"][0]["files"]]),
+        json!([false, 1])
+    );
     let events = sandbox.events();
     assert_eq!(status["events"], events.len());
-    assert_eq!(status["newest_event"].as_str(), events.iter().map(|event| event["time"].as_str()).max().unwrap());
+    assert_eq!(
+        status["newest_event"].as_str(),
+        events
+            .iter()
+            .map(|event| event["time"].as_str())
+            .max()
+            .unwrap()
+    );
     let watcher = sandbox.watch();
     watcher.logs("watching");
     assert_eq!(sandbox.json(&["status"])["watcher_running"], true);
@@ -56,7 +81,10 @@ fn status_tells_the_watcher_the_files_and_the_newest_event() {
 #[test]
 fn a_failing_sink_fails_both() {
     let (sandbox, receiver) = (healthy(), Receiver::start(|_| 401));
-    sandbox.configure(&format!("[[sink]]\nname = 'locked'\ntype = 'http'\nurl = '{}'\n", receiver.url));
+    sandbox.configure(&format!(
+        "[[sink]]\nname = 'locked'\ntype = 'http'\nurl = '{}'\n",
+        receiver.url
+    ));
     sandbox.try_run(&["backfill"]);
     let status = sandbox.try_run(&["status"]);
     let lag = format!("locked (http): {} events behind", sandbox.events().len());
@@ -70,8 +98,15 @@ fn a_failing_sink_fails_both() {
 
 #[test]
 fn drift_is_told_by_agent_version() {
-    let (sandbox, mut silent, mut free) = (healthy(), Codex::with(3, json!({"cli_version": "9.0.0"})), Claude::new(4));
-    silent.event("human_said", json!({})).event("human_said", json!({})).reply("Hello", Tokens::new(1, 0, 0, 1));
+    let (sandbox, mut silent, mut free) = (
+        healthy(),
+        Codex::with(3, json!({"cli_version": "9.0.0"})),
+        Claude::new(4),
+    );
+    silent
+        .event("human_said", json!({}))
+        .event("human_said", json!({}))
+        .reply("Hello", Tokens::new(1, 0, 0, 1));
     free.version = "8.0.0".into();
     free.prompt("Go").reply("Hello", Tokens::default());
     sandbox.save(&mut silent);
@@ -82,8 +117,14 @@ fn drift_is_told_by_agent_version() {
             "unknown record `event_msg/human_said` from codex 9.0.0: 2, in {}",
             sandbox.path(silent.path()).display()
         ),
-        format!("codex 9.0.0 sessions with replies but no prompts: {}", silent.session),
-        format!("claude 8.0.0 sessions with replies but no usage: {}", free.session),
+        format!(
+            "codex 9.0.0 sessions with replies but no prompts: {}",
+            silent.session
+        ),
+        format!(
+            "claude 8.0.0 sessions with replies but no usage: {}",
+            free.session
+        ),
     ] {
         assert!(found.contains(&expected), "{found}");
     }
@@ -108,7 +149,10 @@ fn wrong_settings_a_missing_root_and_a_broken_file_are_found() {
     sandbox.write(".codex/sessions/broken.jsonl.zst", "not zstd");
     for _ in 0..2 {
         let found = problems(&sandbox, "roots");
-        assert!(found.contains("mistyped does not exist") && found.contains("broken.jsonl.zst"), "{found}");
+        assert!(
+            found.contains("mistyped does not exist") && found.contains("broken.jsonl.zst"),
+            "{found}"
+        );
         assert_eq!(found.lines().count(), 2);
     }
 }
@@ -119,7 +163,12 @@ fn a_damaged_store_is_found() {
     (0..60).for_each(|_| claude.turn("Go", &"output ".repeat(4000)));
     sandbox.save(&mut claude);
     sandbox.run(&["backfill"]);
-    let text = fs::read_dir(sandbox.path(".argos/text")).unwrap().next().unwrap().unwrap().path();
+    let text = fs::read_dir(sandbox.path(".argos/text"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
     let mut bytes = fs::read(&text).unwrap();
     let letters = memchr::memmem::find(&bytes, b"output").unwrap_or(bytes.len() / 2);
     bytes[letters] ^= 1;

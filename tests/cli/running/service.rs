@@ -10,10 +10,20 @@ fn with_programs(programs: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
     for (name, body) in programs {
         // Another thread's fork could keep a file that this process wrote open, and it would then not run.
-        let source = sandbox.write("script", format!("#!/bin/sh\necho \"{name} $*\" >>\"$HOME/calls\"\n{body}\n"));
+        let source = sandbox.write(
+            "script",
+            format!("#!/bin/sh\necho \"{name} $*\" >>\"$HOME/calls\"\n{body}\n"),
+        );
         let mut install = std::process::Command::new("install");
         fs::create_dir_all(sandbox.path("bin")).unwrap();
-        assert!(install.arg(source).arg(sandbox.path("bin").join(name)).status().unwrap().success());
+        assert!(
+            install
+                .arg(source)
+                .arg(sandbox.path("bin").join(name))
+                .status()
+                .unwrap()
+                .success()
+        );
     }
     sandbox.configure(
         "[[sink]]\nname = 'a'\ntype = 'http'\nurl = 'http://127.0.0.1:9'\nheaders = { key = '${SINK_KEY}' }\n",
@@ -32,7 +42,9 @@ fn service(sandbox: &Sandbox, action: &str) -> Ran {
 }
 
 fn text(sandbox: &Sandbox, path: &str) -> String {
-    fs::read_to_string(sandbox.path(path)).unwrap().replace(sandbox.path("").to_str().unwrap(), "/home/")
+    fs::read_to_string(sandbox.path(path))
+        .unwrap()
+        .replace(sandbox.path("").to_str().unwrap(), "/home/")
 }
 
 #[test]
@@ -44,15 +56,36 @@ fn under_systemd() {
     let unit = text(&sandbox, path);
     let start = format!("ExecStart=\"{}\" watch", env!("CARGO_BIN_EXE_argos"));
     let roots = r#"Environment="CODEX_HOME=/home/a,/home/100%% \"b\"""#;
-    for line in [&start, roots, "Environment=\"SINK_KEY=<&>\"", "Restart=on-failure", "Nice=10"] {
+    for line in [
+        &start,
+        roots,
+        "Environment=\"SINK_KEY=<&>\"",
+        "Restart=on-failure",
+        "Nice=10",
+    ] {
         assert!(unit.lines().any(|found| found == line), "{line} in {unit}");
     }
     assert!(!unit.contains("OTHER"));
-    assert_eq!(sandbox.path(path).metadata().unwrap().permissions().mode() & 0o777, 0o600);
-    assert!(text(&sandbox, "calls").ends_with("enable argos.service\nsystemctl --user restart argos.service\n"));
-    assert_eq!((service(&sandbox, "status").code, service(&sandbox, "logs").stdout.as_str()), (Some(0), "watching\n"));
+    assert_eq!(
+        sandbox.path(path).metadata().unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+    assert!(
+        text(&sandbox, "calls")
+            .ends_with("enable argos.service\nsystemctl --user restart argos.service\n")
+    );
+    assert_eq!(
+        (
+            service(&sandbox, "status").code,
+            service(&sandbox, "logs").stdout.as_str()
+        ),
+        (Some(0), "watching\n")
+    );
     assert_eq!(service(&sandbox, "uninstall").code, Some(0));
-    assert!(text(&sandbox, "calls").contains("disable --now argos.service") && !sandbox.path(path).exists());
+    assert!(
+        text(&sandbox, "calls").contains("disable --now argos.service")
+            && !sandbox.path(path).exists()
+    );
 }
 
 #[test]
@@ -63,7 +96,10 @@ fn under_launchd() {
     let sandbox = with_programs(&[("launchctl", launchctl)]);
     (0..2).for_each(|_| assert_eq!(service(&sandbox, "install").code, Some(0)));
     let plist = text(&sandbox, "Library/LaunchAgents/argos.watch.plist");
-    assert!(plist.contains("<key>SINK_KEY</key><string>&#60;&#38;&#62;</string>"), "{plist}");
+    assert!(
+        plist.contains("<key>SINK_KEY</key><string>&#60;&#38;&#62;</string>"),
+        "{plist}"
+    );
     assert_eq!(text(&sandbox, "calls").matches("launchctl boot").count(), 3);
     assert_eq!(service(&sandbox, "status").code, Some(0));
     sandbox.write("loaded", "");
@@ -73,7 +109,11 @@ fn under_launchd() {
 #[test]
 fn without_a_manager_it_says_what_to_run() {
     let ran = service(&with_programs(&[("systemctl", "exit 1")]), "install");
-    assert!(ran.code == Some(1) && ran.stderr.contains("nohup nice argos watch"), "{}", ran.stderr);
+    assert!(
+        ran.code == Some(1) && ran.stderr.contains("nohup nice argos watch"),
+        "{}",
+        ran.stderr
+    );
 }
 
 #[test]
@@ -82,5 +122,10 @@ fn man_pages_and_completions_know_every_command() {
     assert!(sandbox.run(&["man"]).stdout.contains(".TH argos 1"));
     sandbox.run(&["man", "man1"]);
     assert!(sandbox.path("man1/argos-service-install.1").exists());
-    assert!(sandbox.run(&["completions", "zsh"]).stdout.contains("backfill"));
+    assert!(
+        sandbox
+            .run(&["completions", "zsh"])
+            .stdout
+            .contains("backfill")
+    );
 }

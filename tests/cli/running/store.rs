@@ -21,7 +21,11 @@ fn a_store_from_a_newer_release_is_refused_untouched() {
     let before = fs::read(sandbox.path(".argos/store.db")).unwrap();
     for command in ["backfill", "watch", "events"] {
         let ran = sandbox.try_run(&[command]);
-        assert!(ran.code == Some(1) && ran.stderr.contains("a newer argos wrote it"), "{}", ran.stderr);
+        assert!(
+            ran.code == Some(1) && ran.stderr.contains("a newer argos wrote it"),
+            "{}",
+            ran.stderr
+        );
     }
     assert!(fs::read(sandbox.path(".argos/store.db")).unwrap() == before);
 }
@@ -30,21 +34,37 @@ fn a_store_from_a_newer_release_is_refused_untouched() {
 fn after_a_parser_upgrade_only_what_was_missing_is_added() {
     let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
     (0..3).for_each(|_| claude.turn("Go", &"ok ".repeat(500)));
-    claude.line(serde_json::json!({"type": "system", "subtype": "compact_boundary"})).turn("Go", &"ok ".repeat(500));
+    claude
+        .line(serde_json::json!({"type": "system", "subtype": "compact_boundary"}))
+        .turn("Go", &"ok ".repeat(500));
     // To an older parser, the file was as good as this one.
     let lines = claude.take();
-    let path = sandbox.write(claude.path(), lines.replace("compact_boundary", "unheard_of_thing"));
+    let path = sandbox.write(
+        claude.path(),
+        lines.replace("compact_boundary", "unheard_of_thing"),
+    );
     let before = sandbox.events();
     fs::write(&path, lines).unwrap();
-    let stamp = argos::tail::Stamp::of(&path.metadata().unwrap());
+    let stamp = argos::source::Stamp::of(&path.metadata().unwrap());
     let db = rusqlite::Connection::open(sandbox.path(".argos/store.db")).unwrap();
-    db.execute("UPDATE sources SET modified_ns = ?, changed_ns = ?", [stamp.modified_ns, stamp.changed_ns]).unwrap();
+    db.execute(
+        "UPDATE sources SET modified_ns = ?, changed_ns = ?",
+        [stamp.modified_ns, stamp.changed_ns],
+    )
+    .unwrap();
     assert_eq!(sandbox.events(), before);
 
-    db.execute("UPDATE sources SET revision = revision + 1", []).unwrap();
+    db.execute("UPDATE sources SET revision = revision + 1", [])
+        .unwrap();
     let after = sandbox.events();
     assert_eq!(after[..before.len()], before);
-    assert_eq!(after[before.len()..].iter().map(|event| &event["kind"]).collect::<Vec<_>>(), ["compaction"]);
+    assert_eq!(
+        after[before.len()..]
+            .iter()
+            .map(|event| &event["kind"])
+            .collect::<Vec<_>>(),
+        ["compaction"]
+    );
 }
 
 #[test]
@@ -57,7 +77,12 @@ fn merging_the_blocks_of_a_live_session_changes_no_event() {
         assert_eq!(events[..seen.len()], seen);
         seen = events;
     }
-    assert!(db.query_row("SELECT count(*) FROM blocks", [], |row| row.get::<_, u32>(0)).unwrap() < 20);
+    assert!(
+        db.query_row("SELECT count(*) FROM blocks", [], |row| row
+            .get::<_, u32>(0))
+            .unwrap()
+            < 20
+    );
     db.execute("DELETE FROM sources", []).unwrap();
     assert_eq!(sandbox.events(), seen);
 }
@@ -74,11 +99,21 @@ fn a_store_of_every_format_opens_whole_and_still_knows_its_events() {
         let printed = ndjson(str::from_utf8(&unpacked("events.ndjson.zst")).unwrap());
         assert_eq!(events.len(), printed.len());
         for (event, printed) in events.iter().zip(printed) {
-            printed.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(event[field], *value, "{field}"));
+            printed
+                .as_object()
+                .unwrap()
+                .iter()
+                .for_each(|(field, value)| assert_eq!(event[field], *value, "{field}"));
         }
         // An id that is now derived differently would count its event a second time.
         let mut backfill = sandbox.command(&["backfill"]);
-        backfill.env("HOME", repository.join("fixtures/home")).env("ARGOS_HOME", sandbox.path(".argos"));
-        assert!(Ran::from(backfill.output().unwrap()).stderr.contains("Nothing new in 6 transcripts"));
+        backfill
+            .env("HOME", repository.join("fixtures/home"))
+            .env("ARGOS_HOME", sandbox.path(".argos"));
+        assert!(
+            Ran::from(backfill.output().unwrap())
+                .stderr
+                .contains("Nothing new in 6 transcripts")
+        );
     }
 }

@@ -17,7 +17,8 @@ fn roots_that_appear_later_are_read_with_and_without_file_events() {
         // Codex keeps its file open, and macOS then reports nothing.
         let mut file = fs::File::create(sandbox.write(codex.path(), "")).unwrap();
         for prompt in ["One", "Two"] {
-            file.write_all(codex.prompt(prompt).take().as_bytes()).unwrap();
+            file.write_all(codex.prompt(prompt).take().as_bytes())
+                .unwrap();
             sandbox.comes_to_hold(prompt);
         }
     }
@@ -29,7 +30,11 @@ fn a_second_watcher_says_that_one_is_running() {
     let first = sandbox.watch();
     first.logs("No transcripts found");
     let second = sandbox.try_run(&["watch"]);
-    assert!(second.code == Some(1) && second.stderr.contains("already running"), "{}", second.stderr);
+    assert!(
+        second.code == Some(1) && second.stderr.contains("already running"),
+        "{}",
+        second.stderr
+    );
 }
 
 #[test]
@@ -39,10 +44,15 @@ fn backfills_beside_a_watcher_count_nothing_twice() {
     for _ in 0..40 {
         claude.turn("Go", "ok");
         sandbox.save(&mut claude);
-        std::thread::scope(|scope| (0..2).for_each(|_| _ = scope.spawn(|| sandbox.run(&["backfill"]))));
+        std::thread::scope(|scope| {
+            (0..2).for_each(|_| _ = scope.spawn(|| sandbox.run(&["backfill"])))
+        });
     }
     let events = sandbox.stored_events();
-    assert_eq!((total(&events), essence(&events).len()), (claude.total(), 1 + 40 * 7));
+    assert_eq!(
+        (total(&events), essence(&events).len()),
+        (claude.total(), 1 + 40 * 7)
+    );
 }
 
 #[test]
@@ -53,14 +63,20 @@ fn a_live_session_does_not_wait_for_a_backlog() {
     sandbox.save(live.prompt("Live"));
     let mut titled = Codex::new(3);
     sandbox.save(titled.line("world_state", json!({"padding": "x".repeat(5 << 20)})));
-    sandbox.write(".codex/session_index.jsonl", json!({"id": titled.session, "thread_name": "Waits"}).to_string());
+    sandbox.write(
+        ".codex/session_index.jsonl",
+        json!({"id": titled.session, "thread_name": "Waits"}).to_string(),
+    );
     let watcher = sandbox.watch();
     watcher.logs("caught up");
     eventually("the title follows its session", || {
         fields(&sandbox.stored_events(), "session", "title").contains(&json!("Waits"))
     });
     let prompts = fields(&sandbox.stored_events(), "prompt", "text");
-    assert_eq!((prompts.len(), prompts.last().unwrap().as_str()), (601, Some("Old")));
+    assert_eq!(
+        (prompts.len(), prompts.last().unwrap().as_str()),
+        (601, Some("Old"))
+    );
 }
 
 #[test]

@@ -3,9 +3,14 @@
 use super::*;
 
 fn exception(status: u16, name: &str) -> Answer {
-    let body =
-        format!("Code: 1. DB::Exception: near 'a secret (WORD)'. ({name}) (version 26.12.1.1 (official build))\n");
-    Answer { status, body: body.into(), ..Answer::default() }
+    let body = format!(
+        "Code: 1. DB::Exception: near 'a secret (WORD)'. ({name}) (version 26.12.1.1 (official build))\n"
+    );
+    Answer {
+        status,
+        body: body.into(),
+        ..Answer::default()
+    }
 }
 
 #[test]
@@ -29,8 +34,16 @@ fn without_the_right_to_create_it_prints_the_ddl() {
         sandbox.json(&["sinks"])[0]["error"],
         "argos may not create ai.events (ACCESS_DENIED). Have an administrator run what `argos sinks ddl fleet` prints"
     );
-    assert_eq!(server.requests()[0].headers["authorization"], "Basic bGFwdG9wOnB3");
-    assert!(!server.requests().iter().any(|request| holds(request, "CREATE DATABASE")));
+    assert_eq!(
+        server.requests()[0].headers["authorization"],
+        "Basic bGFwdG9wOnB3"
+    );
+    assert!(
+        !server
+            .requests()
+            .iter()
+            .any(|request| holds(request, "CREATE DATABASE"))
+    );
 }
 
 #[test]
@@ -38,10 +51,17 @@ fn the_name_of_an_error_decides_and_its_text_is_not_repeated() {
     for (status, name, expected) in [
         (500, "ACCESS_DENIED", "needs INSERT"),
         (403, "AUTHENTICATION_FAILED", "`password`"),
-        (500, "VIOLATED_CONSTRAINT", "refuses every event (ClickHouse answered VIOLATED_CONSTRAINT)"),
+        (
+            500,
+            "VIOLATED_CONSTRAINT",
+            "refuses every event (ClickHouse answered VIOLATED_CONSTRAINT)",
+        ),
         (200, "READONLY", "needs INSERT"),
     ] {
-        let ((sandbox, ..), server) = (history(1), Receiver::start(move |_| exception(status, name)));
+        let ((sandbox, ..), server) = (
+            history(1),
+            Receiver::start(move |_| exception(status, name)),
+        );
         sandbox.configure(&sink("fleet", "clickhouse", &server.url, ""));
         let ran = sandbox.try_run(&["backfill"]);
         assert!(!ran.stderr.contains("secret"));

@@ -9,21 +9,39 @@ fn without_sinks_it_says_how_to_add_one() {
     let sandbox = Sandbox::new();
     assert_says(&sandbox.run(&["sinks"]).stderr, "[[sink]]");
     assert_eq!(sandbox.json(&["sinks"]), serde_json::json!([]));
-    assert_fails(sandbox.try_run(&["sinks", "test", "fleet"]), "no [[sink]] named \"fleet\"");
+    assert_fails(
+        sandbox.try_run(&["sinks", "test", "fleet"]),
+        "no [[sink]] named \"fleet\"",
+    );
 }
 
 #[test]
 fn a_test_sends_no_event_and_names_the_sink_that_fails() {
-    let ((sandbox, ..), open, locked) = (history(1), Receiver::start(|_| 200), Receiver::start(|_| 401));
-    let working = ["http", "otlp", "clickhouse"].map(|kind| sink(kind, kind, &open.url, "")).concat();
+    let ((sandbox, ..), open, locked) = (
+        history(1),
+        Receiver::start(|_| 200),
+        Receiver::start(|_| 401),
+    );
+    let working = ["http", "otlp", "clickhouse"]
+        .map(|kind| sink(kind, kind, &open.url, ""))
+        .concat();
     sandbox.configure(&(working + &sink("locked", "http", &locked.url, "")));
-    assert_says(&sandbox.run(&["sinks"]).stdout, "otlp (otlp): 16 events behind, nothing sent yet");
+    assert_says(
+        &sandbox.run(&["sinks"]).stdout,
+        "otlp (otlp): 16 events behind, nothing sent yet",
+    );
     assert_fails(
         sandbox.try_run(&["sinks", "test"]),
         "clickhouse: works\nlocked: it answered 401 Unauthorized. Check its credentials",
     );
-    assert_eq!(sandbox.run(&["sinks", "test", "otlp"]).stdout, "otlp: works\n");
-    assert_eq!((open.requests().len(), records(&open.requests()).len()), (4, 0));
+    assert_eq!(
+        sandbox.run(&["sinks", "test", "otlp"]).stdout,
+        "otlp: works\n"
+    );
+    assert_eq!(
+        (open.requests().len(), records(&open.requests()).len()),
+        (4, 0)
+    );
 }
 
 #[test]
@@ -47,9 +65,13 @@ fn an_http_line_is_the_printed_event_with_its_origin() {
     sandbox.configure(&sink("a", "http", &receiver.url, "content = true"));
     sandbox.run(&["backfill"]);
     let mut got = records(&receiver.requests());
-    got.iter_mut().for_each(|event| drop(event.as_object_mut().unwrap().remove("host_id").unwrap()));
+    got.iter_mut()
+        .for_each(|event| drop(event.as_object_mut().unwrap().remove("host_id").unwrap()));
     assert_eq!(got, sandbox.events());
-    assert_eq!(receiver.requests()[0].headers["content-type"], "application/x-ndjson");
+    assert_eq!(
+        receiver.requests()[0].headers["content-type"],
+        "application/x-ndjson"
+    );
 }
 
 #[test]
@@ -61,15 +83,30 @@ fn turning_content_off_holds_in_the_middle_of_a_history() {
         _ = released.recv();
         200
     });
-    sandbox.configure(&sink("a", "http", &slow.url, "content = true\nbatch_events = 64"));
+    sandbox.configure(&sink(
+        "a",
+        "http",
+        &slow.url,
+        "content = true\nbatch_events = 64",
+    ));
     let _watch = sandbox.watch();
     arrived.recv().unwrap();
     let witness = Receiver::start(|_| 200);
-    sandbox.configure(&(sink("a", "http", &slow.url, "") + &sink("witness", "http", &witness.url, "")));
+    sandbox.configure(
+        &(sink("a", "http", &slow.url, "") + &sink("witness", "http", &witness.url, "")),
+    );
     eventually("the new settings hold", || !witness.requests().is_empty());
     drop(release);
-    eventually("all has come", || tokens(&records(&slow.requests())) == claude.total() + codex.total());
-    assert_eq!(slow.requests().iter().filter(|request| holds(request, "Fix the")).count(), 1);
+    eventually("all has come", || {
+        tokens(&records(&slow.requests())) == claude.total() + codex.total()
+    });
+    assert_eq!(
+        slow.requests()
+            .iter()
+            .filter(|request| holds(request, "Fix the"))
+            .count(),
+        1
+    );
 }
 
 #[test]

@@ -43,71 +43,136 @@ fn switchable(status: u16) -> (Receiver, Arc<AtomicU16>) {
     let read = status.clone();
     let answer = move |request: &Request| match read.load(SeqCst) {
         200 => 200.into(),
-        status => Answer { status, body: request.body.clone(), ..Answer::default() },
+        status => Answer {
+            status,
+            body: request.body.clone(),
+            ..Answer::default()
+        },
     };
     (Receiver::start(answer), status)
 }
 
 fn all_arrives_once_in_bounded_batches(kind: &str) {
-    let ((sandbox, mut claude, codex), few, small) = (history(12), Receiver::start(|_| 200), Receiver::start(|_| 200));
+    let ((sandbox, mut claude, codex), few, small) = (
+        history(12),
+        Receiver::start(|_| 200),
+        Receiver::start(|_| 200),
+    );
     sandbox.configure(
-        &(sink("few", kind, &few.url, "batch_events = 7") + &sink("small", kind, &small.url, "batch_bytes = 4000")),
+        &(sink("few", kind, &few.url, "batch_events = 7")
+            + &sink("small", kind, &small.url, "batch_bytes = 4000")),
     );
     assert_says(&sandbox.run(&["backfill"]).stderr, "Sink few is up to date");
     claude.turn("And the tests", "ok");
     sandbox.save(&mut claude);
     sandbox.run(&["backfill"]);
     sandbox.run(&["backfill"]);
-    let expected = if kind == "otlp" { 25 * 4 } else { sandbox.events().len() };
+    let expected = if kind == "otlp" {
+        25 * 4
+    } else {
+        sandbox.events().len()
+    };
     for got in [records(&few.requests()), records(&small.requests())] {
         assert_eq!((got.len(), ids(&got).len()), (expected, expected));
         assert_eq!(tokens(&got), claude.total() + codex.total());
     }
-    assert_eq!(few.requests().chunks(1).map(|request| records(request).len()).max(), Some(7));
+    assert_eq!(
+        few.requests()
+            .chunks(1)
+            .map(|request| records(request).len())
+            .max(),
+        Some(7)
+    );
     // An OTLP request has an envelope besides.
-    assert!(small.requests().iter().all(|request| request.body.len() <= 4100));
+    assert!(
+        small
+            .requests()
+            .iter()
+            .all(|request| request.body.len() <= 4100)
+    );
 }
 
 fn text_is_sent_only_when_asked_for(kind: &str) {
     let (sandbox, mut claude, mut codex) = (Sandbox::new(), Claude::new(1), Codex::new(2));
-    claude.prompt("private prompt").line(json!({"type": "custom-title", "customTitle": "private title"}));
     claude
-        .tool("Bash", json!({"command": "private command"}), "private output", true)
+        .prompt("private prompt")
+        .line(json!({"type": "custom-title", "customTitle": "private title"}));
+    claude
+        .tool(
+            "Bash",
+            json!({"command": "private command"}),
+            "private output",
+            true,
+        )
         .reply("private reply", Tokens::new(1, 2, 3, 4));
-    codex.prompt("private prompt").command("private command", "private output", 1);
-    codex.event("task_complete", json!({"turn_id": codex.turn_id, "error": {"message": "private error"}}));
+    codex
+        .prompt("private prompt")
+        .command("private command", "private output", 1);
+    codex.event(
+        "task_complete",
+        json!({"turn_id": codex.turn_id, "error": {"message": "private error"}}),
+    );
     sandbox.save(&mut claude);
     sandbox.save(&mut codex);
     let (plain, full) = (Receiver::start(|_| 200), Receiver::start(|_| 200));
-    sandbox.configure(&(sink("plain", kind, &plain.url, "") + &sink("full", kind, &full.url, "content = true")));
+    sandbox.configure(
+        &(sink("plain", kind, &plain.url, "") + &sink("full", kind, &full.url, "content = true")),
+    );
     sandbox.run(&["backfill"]);
-    assert_eq!(ids(&records(&plain.requests())), ids(&records(&full.requests())));
-    assert!(!plain.requests().iter().any(|request| holds(request, "private")));
+    assert_eq!(
+        ids(&records(&plain.requests())),
+        ids(&records(&full.requests()))
+    );
+    assert!(
+        !plain
+            .requests()
+            .iter()
+            .any(|request| holds(request, "private"))
+    );
     for what in ["prompt", "command", "output", "reply", "error", "title"] {
-        let is_sent = full.requests().iter().any(|request| holds(request, &format!("private {what}")));
+        let is_sent = full
+            .requests()
+            .iter()
+            .any(|request| holds(request, &format!("private {what}")));
         assert_eq!(is_sent, (kind, what) != ("otlp", "title"), "{what}");
     }
 }
 
 fn headers_and_labels_are_sent(kind: &str) {
     let ((sandbox, ..), receiver) = (history(1), Receiver::start(|_| 200));
-    let more =
-        "gzip = true\nheaders = { Authorization = \"Bearer ${TOKEN}\" }\n[labels]\nuser = \"${WHO}\"\nteam = \"결제\"";
+    let more = "gzip = true\nheaders = { Authorization = \"Bearer ${TOKEN}\" }\n[labels]\nuser = \"${WHO}\"\nteam = \"결제\"";
     sandbox.configure(&sink("a", kind, &receiver.url, more));
     let run = |arguments, token| {
-        Ran::from(sandbox.command(arguments).env("WHO", "kim").env("TOKEN", token).output().unwrap())
+        Ran::from(
+            sandbox
+                .command(arguments)
+                .env("WHO", "kim")
+                .env("TOKEN", token)
+                .output()
+                .unwrap(),
+        )
     };
     assert_fails(run(&["backfill"], ""), "the variable TOKEN is not set");
     assert_eq!(run(&["backfill"], "t0ken").code, Some(0));
-    assert_eq!(run(&["sinks", "resend", "a", "--since", "2026-01"], "t0ken").code, Some(0));
+    assert_eq!(
+        run(&["sinks", "resend", "a", "--since", "2026-01"], "t0ken").code,
+        Some(0)
+    );
     let requests = receiver.requests();
     assert_eq!(requests.len(), 2);
     assert_eq!(requests[0].headers["authorization"], "Bearer t0ken");
     assert_eq!(requests[0].headers["content-encoding"], "gzip");
     let host_id = std::fs::read_to_string(sandbox.path(".argos/host-id")).unwrap();
-    let keys = if kind == "otlp" { ["host.id", "user.name", "argos.team"] } else { ["host_id", "user", "team"] };
+    let keys = if kind == "otlp" {
+        ["host.id", "user.name", "argos.team"]
+    } else {
+        ["host_id", "user", "team"]
+    };
     for record in records(&requests) {
-        assert_eq!(keys.map(|key| record[key].as_str().unwrap()), [&host_id, "kim", "결제"]);
+        assert_eq!(
+            keys.map(|key| record[key].as_str().unwrap()),
+            [&host_id, "kim", "결제"]
+        );
     }
 }
 
@@ -118,11 +183,21 @@ fn a_busy_sink_is_asked_again_when_it_said(kind: &str) {
         let mut times = noted.lock().unwrap();
         times.push(Instant::now());
         let status = [429, 503, 200][times.len() - 1];
-        Answer { status, headers: vec![("retry-after", "1".into())], ..Answer::default() }
+        Answer {
+            status,
+            headers: vec![("retry-after", "1".into())],
+            ..Answer::default()
+        }
     });
     sandbox.configure(&sink("a", kind, &receiver.url, ""));
     sandbox.run(&["backfill"]);
-    assert!(times.lock().unwrap().windows(2).all(|pair| pair[1] - pair[0] >= Duration::from_secs(1)));
+    assert!(
+        times
+            .lock()
+            .unwrap()
+            .windows(2)
+            .all(|pair| pair[1] - pair[0] >= Duration::from_secs(1))
+    );
     assert_eq!(receiver.requests()[0].body, receiver.accepted()[0].body);
 }
 
@@ -130,16 +205,31 @@ fn a_bad_event_is_set_aside_and_can_be_resent(kind: &str) {
     let ((sandbox, mut claude, codex), status) = (history(5), Arc::new(AtomicU16::new(400)));
     let good = claude.total() + codex.total();
     claude.model = "poison".into();
-    claude.prompt("Once more").reply("No.", Tokens::new(1, 2, 3, 4));
+    claude
+        .prompt("Once more")
+        .reply("No.", Tokens::new(1, 2, 3, 4));
     sandbox.save(&mut claude);
     let read = status.clone();
-    let receiver = Receiver::start(move |request| if holds(request, "poison") { read.load(SeqCst) } else { 200 });
+    let receiver = Receiver::start(move |request| {
+        if holds(request, "poison") {
+            read.load(SeqCst)
+        } else {
+            200
+        }
+    });
     sandbox.configure(&sink("a", kind, &receiver.url, ""));
     assert_says(&sandbox.run(&["backfill"]).stderr, "Sink a refused 1 ");
     assert_eq!(tokens(&records(&receiver.accepted())), good);
-    let bad = sandbox.events().into_iter().find(|event| event["model"] == "poison").unwrap();
+    let bad = sandbox
+        .events()
+        .into_iter()
+        .find(|event| event["model"] == "poison")
+        .unwrap();
     let listed = sandbox.run(&["sinks"]).stdout;
-    assert_says(&listed, &format!("seq {} of 2026-12-01 09:00: it answered 400", bad["seq"]));
+    assert_says(
+        &listed,
+        &format!("seq {} of 2026-12-01 09:00: it answered 400", bad["seq"]),
+    );
     assert_says(&listed, "argos sinks resend a --since 2026-12-01");
 
     let resend = ["sinks", "resend", "a", "--since", "2026-12-01"];
@@ -147,7 +237,12 @@ fn a_bad_event_is_set_aside_and_can_be_resent(kind: &str) {
     assert_eq!(sandbox.json(&["sinks"])[0]["set_aside"], 1);
     status.store(200, SeqCst);
     sandbox.run(&resend);
-    assert_eq!(tokens(&records(&receiver.accepted()[receiver.accepted().len() - 1..])), claude.total() + codex.total());
+    assert_eq!(
+        tokens(&records(
+            &receiver.accepted()[receiver.accepted().len() - 1..]
+        )),
+        claude.total() + codex.total()
+    );
     assert_eq!(sandbox.json(&["sinks"])[0]["set_aside"], 0);
 }
 
@@ -173,22 +268,35 @@ fn a_sink_that_takes_nothing_loses_nothing(kind: &str) {
     let ((sandbox, claude, codex), (receiver, status)) = (history(20), switchable(200));
     sandbox.configure(&sink("a", kind, &receiver.url, "content = true"));
     let events = sandbox.events().len();
-    for (refusal, advice) in
-        [(401, "credentials"), (403, "credentials"), (404, "`url`"), (307, "`url`"), (400, "every event")]
-    {
+    for (refusal, advice) in [
+        (401, "credentials"),
+        (403, "credentials"),
+        (404, "`url`"),
+        (307, "`url`"),
+        (400, "every event"),
+    ] {
         status.store(refusal, SeqCst);
         let ran = sandbox.try_run(&["backfill"]);
-        assert_says(&ran.stderr, &format!("sink a is still {events} events behind"));
+        assert_says(
+            &ran.stderr,
+            &format!("sink a is still {events} events behind"),
+        );
         assert!(!ran.stderr.contains("Fix the"), "{}", ran.stderr);
         assert_fails(ran, advice);
         let listed = &sandbox.json(&["sinks"])[0];
         assert_says(listed["error"].as_str().unwrap(), &refusal.to_string());
-        assert_eq!((&listed["lag"], &listed["set_aside"]), (&json!(events), &json!(0)));
+        assert_eq!(
+            (&listed["lag"], &listed["set_aside"]),
+            (&json!(events), &json!(0))
+        );
     }
     assert!(receiver.requests().len() < 60);
     status.store(200, SeqCst);
     sandbox.run(&["backfill"]);
-    assert_eq!(tokens(&records(&receiver.accepted())), claude.total() + codex.total());
+    assert_eq!(
+        tokens(&records(&receiver.accepted())),
+        claude.total() + codex.total()
+    );
     assert_eq!(sandbox.json(&["sinks"])[0]["error"], Value::Null);
 }
 
@@ -201,12 +309,23 @@ fn a_hanging_sink_holds_up_nothing(kind: &str) {
     let _unanswered = silent.accept().unwrap();
     claude.turn("Go on", "ok");
     sandbox.save(&mut claude);
-    eventually("the live sink has all", || tokens(&records(&receiver.requests())) == claude.total() + codex.total());
-    assert!(std::process::Command::new("kill").arg(watch.child.id().to_string()).status().unwrap().success());
+    eventually("the live sink has all", || {
+        tokens(&records(&receiver.requests())) == claude.total() + codex.total()
+    });
+    assert!(
+        std::process::Command::new("kill")
+            .arg(watch.child.id().to_string())
+            .status()
+            .unwrap()
+            .success()
+    );
     assert!(watch.child.wait().unwrap().success());
     // Had it waited for the request to time out, that would be on record.
     let listed = &sandbox.json(&["sinks"])[0];
-    assert_eq!((&listed["error"], &listed["lag"]), (&Value::Null, &json!(sandbox.events().len())));
+    assert_eq!(
+        (&listed["error"], &listed["lag"]),
+        (&Value::Null, &json!(sandbox.events().len()))
+    );
 }
 
 fn a_kill_before_the_answer_loses_nothing(kind: &str) {
@@ -231,20 +350,33 @@ fn a_kill_before_the_answer_loses_nothing(kind: &str) {
     got.sort_by_key(|record| record["id"].to_string());
     got.dedup();
     assert_eq!(tokens(&got), claude.total() + codex.total());
-    assert!((1..=64).contains(&(with_repeats - got.len())), "only the unanswered batch is repeated, and unchanged");
+    assert!(
+        (1..=64).contains(&(with_repeats - got.len())),
+        "only the unanswered batch is repeated, and unchanged"
+    );
 }
 
 fn an_outage_is_logged_once_and_without_text(kind: &str) {
     let ((sandbox, claude, codex), (receiver, status)) = (history(1), switchable(503));
-    sandbox.configure(&sink("a", kind, &format!("{}?key=hunter2", receiver.url), "content = true"));
+    sandbox.configure(&sink(
+        "a",
+        kind,
+        &format!("{}?key=hunter2", receiver.url),
+        "content = true",
+    ));
     let watch = sandbox.watch();
     eventually("it tries again", || receiver.requests().len() >= 4);
     status.store(200, SeqCst);
-    eventually("it catches up", || tokens(&records(&receiver.accepted())) == claude.total() + codex.total());
+    eventually("it catches up", || {
+        tokens(&records(&receiver.accepted())) == claude.total() + codex.total()
+    });
     eventually("it says so", || watch.log().contains("sink a works again"));
     let log = watch.log();
     assert_eq!(log.matches("sink a").count(), 2, "{log}");
-    assert!(!log.contains("Fix the") && !log.contains("hunter2"), "{log}");
+    assert!(
+        !log.contains("Fix the") && !log.contains("hunter2"),
+        "{log}"
+    );
 }
 
 fn a_late_sink_starts_at_the_beginning_or_its_since(kind: &str) {
@@ -255,14 +387,26 @@ fn a_late_sink_starts_at_the_beginning_or_its_since(kind: &str) {
     sandbox.save(&mut later);
     sandbox.run(&["backfill"]);
     let (all, recent) = (Receiver::start(|_| 200), Receiver::start(|_| 200));
-    sandbox.configure(&(sink("all", kind, &all.url, "") + &sink("recent", kind, &recent.url, "since = 2026-12-02")));
+    sandbox.configure(
+        &(sink("all", kind, &all.url, "")
+            + &sink("recent", kind, &recent.url, "since = 2026-12-02")),
+    );
     sandbox.run(&["backfill"]);
-    assert_eq!(tokens(&records(&all.requests())), claude.total() + codex.total() + later.total());
+    assert_eq!(
+        tokens(&records(&all.requests())),
+        claude.total() + codex.total() + later.total()
+    );
     assert_eq!(tokens(&records(&recent.requests())), later.total());
     sandbox.run(&["sinks", "resend", "all", "--since", "2026-12-02"]);
     sandbox.run(&["sinks", "resend", "recent", "--since", "2026-01-01"]);
-    assert_eq!(records(&all.requests()[1..]), records(&recent.requests()[..1]));
-    assert_eq!(records(&recent.requests()[1..]), records(&recent.requests()[..1]));
+    assert_eq!(
+        records(&all.requests()[1..]),
+        records(&recent.requests()[..1])
+    );
+    assert_eq!(
+        records(&recent.requests()[1..]),
+        records(&recent.requests()[..1])
+    );
 }
 
 fn a_dry_run_shows_what_is_then_sent(kind: &str) {
@@ -277,7 +421,9 @@ fn a_dry_run_shows_what_is_then_sent(kind: &str) {
     assert_eq!(shown, records(&receiver.requests()));
     assert_eq!(sandbox.run(&["sinks", "dry-run", "a"]).stdout, "");
     assert_says(
-        &sandbox.run(&["sinks", "dry-run", "a", "--since", "2026-12"]).stderr,
+        &sandbox
+            .run(&["sinks", "dry-run", "a", "--since", "2026-12"])
+            .stderr,
         &format!("would get {}", shown.len()),
     );
 }

@@ -13,7 +13,10 @@ struct Fleet {
 impl Fleet {
     fn new() -> Fleet {
         let url = std::env::var("ARGOS_TEST_CLICKHOUSE").expect("run .ci/clickhouse");
-        Fleet { url, database: format!("test_{}", fastrand::u64(..)) }
+        Fleet {
+            url,
+            database: format!("test_{}", fastrand::u64(..)),
+        }
     }
 
     fn join(&self, sandbox: &Sandbox, more: &str) {
@@ -26,9 +29,15 @@ impl Fleet {
     }
 
     fn query(&self, sql: &str) -> Vec<Value> {
-        let client = reqwest::blocking::Client::builder().no_proxy().build().unwrap();
+        let client = reqwest::blocking::Client::builder()
+            .no_proxy()
+            .build()
+            .unwrap();
         let request = client.post(format!("{}?default_format=JSONEachRow", self.url));
-        let reply = request.body(sql.replace("argos.", &format!("{}.", self.database))).send().unwrap();
+        let reply = request
+            .body(sql.replace("argos.", &format!("{}.", self.database)))
+            .send()
+            .unwrap();
         assert!(reply.status().is_success(), "{}", reply.text().unwrap());
         ndjson(&reply.text().unwrap())
     }
@@ -40,9 +49,23 @@ impl Fleet {
 
 /// A report's figures, with the cost in millionths of a dollar.
 fn figures(row: &Value) -> Vec<u64> {
-    let counts = ["requests", "input", "cache_read", "cache_write", "output", "reasoning", "unpriced_requests"];
-    let cost = row["cost_usd"].as_f64().map(|cost| (cost * 1e6).round() as u64);
-    counts.iter().map(|count| row[count].as_u64().unwrap_or_default()).chain(cost).collect()
+    let counts = [
+        "requests",
+        "input",
+        "cache_read",
+        "cache_write",
+        "output",
+        "reasoning",
+        "unpriced_requests",
+    ];
+    let cost = row["cost_usd"]
+        .as_f64()
+        .map(|cost| (cost * 1e6).round() as u64);
+    counts
+        .iter()
+        .map(|count| row[count].as_u64().unwrap_or_default())
+        .chain(cost)
+        .collect()
 }
 
 #[test]
@@ -51,7 +74,10 @@ fn every_key_and_filter_answers_as_the_machine_itself_does() {
     let (fleet, (sandbox, mut claude, _)) = (Fleet::new(), history(2));
     let branch = "it's\\n\t{결제} OR 1=1";
     // Sunday in UTC, and the Monday of another month in Seoul.
-    claude.time_ms = "2026-05-31T20:00:00Z".parse::<jiff::Timestamp>().unwrap().as_millisecond();
+    claude.time_ms = "2026-05-31T20:00:00Z"
+        .parse::<jiff::Timestamp>()
+        .unwrap()
+        .as_millisecond();
     (claude.branch, claude.model) = (branch.into(), "home-made-1".into());
     claude.turn("Earlier", "ok");
     let mut subagent = claude.subagent(7);
@@ -63,14 +89,32 @@ fn every_key_and_filter_answers_as_the_machine_itself_does() {
     let agree = |by: &str, filter: &[&str]| {
         let [own, theirs] = [&[][..], &["--from", "fleet"]].map(|from| {
             let report = sandbox.json(&[&["usage", "--by", by], filter, from].concat());
-            let row = |row: &Value| (by.split(',').map(|key| row[key].clone()).collect::<Vec<_>>(), figures(row));
+            let row = |row: &Value| {
+                (
+                    by.split(',')
+                        .map(|key| row[key].clone())
+                        .collect::<Vec<_>>(),
+                    figures(row),
+                )
+            };
             let rows: Vec<_> = report["rows"].as_array().unwrap().iter().map(row).collect();
             (rows, figures(&report["totals"]), report["unpriced"].clone())
         });
         assert!(!own.0.is_empty());
         assert_eq!(own, theirs, "{by} {filter:?}");
     };
-    for by in ["day", "week", "month", "model", "agent", "project", "branch", "session", "month,model", "agent,day"] {
+    for by in [
+        "day",
+        "week",
+        "month",
+        "model",
+        "agent",
+        "project",
+        "branch",
+        "session",
+        "month,model",
+        "agent,day",
+    ] {
         agree(by, &[]);
         agree(by, &["--timezone", "Asia/Seoul"]);
     }
@@ -86,9 +130,15 @@ fn every_key_and_filter_answers_as_the_machine_itself_does() {
         agree("model", &filter);
     }
     let from = |more: &[&str]| sandbox.try_run(&[&["usage", "--from", "fleet"], more].concat());
-    assert_eq!(from(&["--by", "turn", "--csv"]).stdout.lines().count(), 1 + 6);
+    assert_eq!(
+        from(&["--by", "turn", "--csv"]).stdout.lines().count(),
+        1 + 6
+    );
     assert_says(&from(&["--by", "user,agent"]).stdout, "Total");
-    assert_says(&from(&["--model", "opus", "--agent", "claude"]).stderr, "No requests in fleet with --model opus.");
+    assert_says(
+        &from(&["--model", "opus", "--agent", "claude"]).stderr,
+        "No requests in fleet with --model opus.",
+    );
     assert_fails(from(&["--by", "block"]), "only without --from");
     assert_fails(sandbox.try_run(&["usage", "--by", "user"]), "Add --from");
 }
@@ -100,7 +150,11 @@ fn twenty_hosts_with_resends_and_a_shared_home_add_up() {
     for host in 0..20 {
         // The last two machines have one home.
         let person = host.min(18);
-        let (sandbox, mut claude, mut codex) = (Sandbox::new(), Claude::new(2 * person), Codex::new(2 * person + 1));
+        let (sandbox, mut claude, mut codex) = (
+            Sandbox::new(),
+            Claude::new(2 * person),
+            Codex::new(2 * person + 1),
+        );
         for _ in 0..=person % 4 {
             claude.time_ms += 20 * 86_400_000 * -i64::from(person % 2);
             claude.turn("Fix the cart", "ok");
@@ -108,7 +162,13 @@ fn twenty_hosts_with_resends_and_a_shared_home_add_up() {
         }
         sandbox.save(&mut claude);
         sandbox.save(&mut codex);
-        fleet.join(&sandbox, &format!("batch_events = {}\n[labels]\nuser = \"dev{person}\"", 9 + host));
+        fleet.join(
+            &sandbox,
+            &format!(
+                "batch_events = {}\n[labels]\nuser = \"dev{person}\"",
+                9 + host
+            ),
+        );
         sandbox.run(&["backfill"]);
         if host == 0 {
             // Merges would hide a query that counts repeats.
@@ -127,16 +187,44 @@ fn twenty_hosts_with_resends_and_a_shared_home_add_up() {
     let report = |by| hosts[0].json(&["usage", "--from", "fleet", "--by", by]);
     let by_user = report("user");
     for (person, host) in hosts.iter().enumerate() {
-        let row = by_user["rows"].as_array().unwrap().iter().find(|row| row["user"] == format!("dev{person}")).unwrap();
+        let row = by_user["rows"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|row| row["user"] == format!("dev{person}"))
+            .unwrap();
         assert_eq!(figures(row), figures(&host.json(&["usage"])["totals"]));
     }
     let by_host = report("team,host");
-    assert_eq!((by_host["rows"].as_array().unwrap().len(), &by_host["rows"][0]["team"]), (19, &json!("(none)")));
-    assert_eq!(figures(&by_host["totals"])[1..5], [truth.input, truth.cache_read, truth.cache_write, truth.output]);
+    assert_eq!(
+        (
+            by_host["rows"].as_array().unwrap().len(),
+            &by_host["rows"][0]["team"]
+        ),
+        (19, &json!("(none)"))
+    );
+    assert_eq!(
+        figures(&by_host["totals"])[1..5],
+        [
+            truth.input,
+            truth.cache_read,
+            truth.cache_write,
+            truth.output
+        ]
+    );
     let events: Vec<_> = hosts.iter().flat_map(Sandbox::events).collect();
-    assert_eq!(ids(&fleet.query("SELECT id FROM argos.events FINAL")), ids(&events));
-    assert_eq!(fleet.query("SELECT * FROM argos.events_tools").len(), of_kind(&events, "tool_result").len());
-    assert_eq!(fleet.query("SELECT * FROM argos.events_turns").len(), of_kind(&events, "turn_end").len());
+    assert_eq!(
+        ids(&fleet.query("SELECT id FROM argos.events FINAL")),
+        ids(&events)
+    );
+    assert_eq!(
+        fleet.query("SELECT * FROM argos.events_tools").len(),
+        of_kind(&events, "tool_result").len()
+    );
+    assert_eq!(
+        fleet.query("SELECT * FROM argos.events_turns").len(),
+        of_kind(&events, "turn_end").len()
+    );
     fleet.query("SYSTEM START MERGES argos.events");
     fleet.query("OPTIMIZE TABLE argos.events FINAL");
     assert_eq!(total(&fleet.query("SELECT * FROM argos.events")), truth);
@@ -147,7 +235,10 @@ fn twenty_hosts_with_resends_and_a_shared_home_add_up() {
 fn a_request_counts_once_however_two_machines_cut_it() {
     let (fleet, mut claude) = (Fleet::new(), Claude::new(1));
     // Its lines fall on both sides of the end of a month.
-    claude.time_ms = "2026-11-30T23:59:57Z".parse::<jiff::Timestamp>().unwrap().as_millisecond();
+    claude.time_ms = "2026-11-30T23:59:57Z"
+        .parse::<jiff::Timestamp>()
+        .unwrap()
+        .as_millisecond();
     let prompt = claude.prompt("Write a lot").take();
     let lines = growing_response(&mut claude, &[1, 20, 90]);
     for (cuts, output) in [(&[1, 2][..], 20), (&[1, 3], 90), (&[3], 90), (&[2], 90)] {
@@ -166,9 +257,15 @@ fn a_request_counts_once_however_two_machines_cut_it() {
 #[test]
 #[ignore = "needs ClickHouse"]
 fn text_and_every_field_find_their_column() {
-    let (fleet, sandbox, mut claude, mut codex) = (Fleet::new(), Sandbox::new(), Claude::new(1), Codex::new(2));
+    let (fleet, sandbox, mut claude, mut codex) =
+        (Fleet::new(), Sandbox::new(), Claude::new(1), Codex::new(2));
     let text = "it's \\ \"결제\"\n\t{x:String}; --";
-    claude.prompt(text).tool("Write", json!({"file_path": "/a.rs", "content": "x\ny\n"}), "File created", false);
+    claude.prompt(text).tool(
+        "Write",
+        json!({"file_path": "/a.rs", "content": "x\ny\n"}),
+        "File created",
+        false,
+    );
     codex.rate_limits = json!({"primary": {"used_percent": 12.5, "window_minutes": 300}});
     codex.turn("Test it", "ok");
     sandbox.save(&mut claude);
@@ -182,13 +279,21 @@ fn text_and_every_field_find_their_column() {
     );
     assert_eq!(
         fleet.query("SELECT path, op, lines_added, time FROM argos.events_files"),
-        [json!({"path": "/a.rs", "op": "add", "lines_added": 2, "time": "2026-12-01 09:00:04.000"})]
+        [
+            json!({"path": "/a.rs", "op": "add", "lines_added": 2, "time": "2026-12-01 09:00:04.000"})
+        ]
     );
     let used = "SELECT JSONExtractFloat(details, 'primary', 'used_percent') AS used FROM argos.events WHERE kind = 'rate_limit'";
     assert_eq!(fleet.query(used), [json!({"used": 12.5})]);
     let row = &fleet.query("SELECT * FROM argos.events LIMIT 1")[0];
-    for sent in ndjson(&sandbox.run(&["sinks", "dry-run", "fleet", "--since", "2026-01"]).stdout) {
-        let is_kept = |key: &String| row.get(key).is_some() || key == "request_id" || sent.get("details").is_some();
+    for sent in ndjson(
+        &sandbox
+            .run(&["sinks", "dry-run", "fleet", "--since", "2026-01"])
+            .stdout,
+    ) {
+        let is_kept = |key: &String| {
+            row.get(key).is_some() || key == "request_id" || sent.get("details").is_some()
+        };
         assert!(sent.as_object().unwrap().keys().all(is_kept), "{sent}");
     }
 }

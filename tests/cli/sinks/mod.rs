@@ -34,7 +34,10 @@ fn history(turns: usize) -> (Sandbox, Claude, Codex) {
 /// The events, rows or spans in these requests.
 fn records(requests: &[Request]) -> Vec<Value> {
     let decode = |request: &Request| match request.uri.path().ends_with("/v1/traces") {
-        true => spans(&serde_json::to_value(ExportTraceServiceRequest::decode(&*request.body).unwrap()).unwrap()),
+        true => spans(
+            &serde_json::to_value(ExportTraceServiceRequest::decode(&*request.body).unwrap())
+                .unwrap(),
+        ),
         false => ndjson(str::from_utf8(&request.body).unwrap().trim()),
     };
     requests.iter().flat_map(decode).collect()
@@ -46,25 +49,43 @@ fn spans(request: &Value) -> Vec<Value> {
     let flatten = |span: &Value| {
         let mut flat = span.clone();
         flat["id"] = span["spanId"].clone();
-        for pair in [span, &resource["resource"]].iter().flat_map(|owner| owner["attributes"].as_array().unwrap()) {
-            flat[pair["key"].as_str().unwrap()] = match pair["value"].as_object().unwrap().iter().next().unwrap() {
-                (kind, number) if kind == "intValue" => number.as_str().unwrap().parse::<i64>().unwrap().into(),
-                (_, value) => value.clone(),
-            };
+        for pair in [span, &resource["resource"]]
+            .iter()
+            .flat_map(|owner| owner["attributes"].as_array().unwrap())
+        {
+            flat[pair["key"].as_str().unwrap()] =
+                match pair["value"].as_object().unwrap().iter().next().unwrap() {
+                    (kind, number) if kind == "intValue" => {
+                        number.as_str().unwrap().parse::<i64>().unwrap().into()
+                    }
+                    (_, value) => value.clone(),
+                };
         }
         flat
     };
-    resource["scopeSpans"][0]["spans"].as_array().into_iter().flatten().map(flatten).collect()
+    resource["scopeSpans"][0]["spans"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(flatten)
+        .collect()
 }
 
 fn ids(records: &[Value]) -> BTreeSet<String> {
-    records.iter().map(|record| record["id"].as_str().unwrap().to_owned()).collect()
+    records
+        .iter()
+        .map(|record| record["id"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 /// The tokens of all requests among the records of any sink.
 fn tokens(records: &[Value]) -> Tokens {
-    let sum =
-        |name| records.iter().filter_map(|span| span[format!("gen_ai.usage.{name}_tokens")].as_u64()).sum::<u64>();
+    let sum = |name| {
+        records
+            .iter()
+            .filter_map(|span| span[format!("gen_ai.usage.{name}_tokens")].as_u64())
+            .sum::<u64>()
+    };
     let (read, written) = (sum("cache_read.input"), sum("cache_write.input"));
     total(records) + Tokens::new(sum("input") - read - written, read, written, sum("output"))
 }
@@ -92,7 +113,9 @@ fn growing_response(claude: &mut Claude, outputs: &[u64]) -> Vec<String> {
             "id": "msg_growing_0123456789", "model": claude.model, "content": [{"type": "text", "text": "Part"}],
             "stop_reason": (index + 1 == outputs.len()).then_some("end_turn"), "usage": usage,
         });
-        claude.line(serde_json::json!({"type": "assistant", "message": message})).take()
+        claude
+            .line(serde_json::json!({"type": "assistant", "message": message}))
+            .take()
     };
     outputs.iter().enumerate().map(&mut line).collect()
 }

@@ -1,6 +1,8 @@
 //! The OTLP protocol and its standard variables.
 
-use opentelemetry_proto::tonic::collector::trace::v1::{ExportTracePartialSuccess, ExportTraceServiceResponse};
+use opentelemetry_proto::tonic::collector::trace::v1::{
+    ExportTracePartialSuccess, ExportTraceServiceResponse,
+};
 
 use super::*;
 
@@ -10,24 +12,53 @@ const BARE: &str = "[[sink]]\nname = \"a\"\ntype = \"otlp\"\n";
 fn backfill(settings: &str, variables: &[(&str, &str)]) -> Ran {
     let (sandbox, ..) = history(1);
     sandbox.configure(settings);
-    let variables = variables.iter().map(|(name, value)| (format!("OTEL_EXPORTER_OTLP_{name}"), value));
-    sandbox.command(&["backfill"]).envs(variables).output().unwrap().into()
+    let variables = variables
+        .iter()
+        .map(|(name, value)| (format!("OTEL_EXPORTER_OTLP_{name}"), value));
+    sandbox
+        .command(&["backfill"])
+        .envs(variables)
+        .output()
+        .unwrap()
+        .into()
 }
 
 #[test]
 fn the_variables_are_defaults_and_never_turn_shipping_on() {
     let receiver = Receiver::start(|_| 200);
-    let (base, whole) = (format!("{}/base/", receiver.url), format!("{}/whole", receiver.url));
-    let variables = [("ENDPOINT", &*base), ("HEADERS", "Api-Key=a%20b=, x-team = one")];
+    let (base, whole) = (
+        format!("{}/base/", receiver.url),
+        format!("{}/whole", receiver.url),
+    );
+    let variables = [
+        ("ENDPOINT", &*base),
+        ("HEADERS", "Api-Key=a%20b=, x-team = one"),
+    ];
     assert_eq!(backfill("", &variables).code, Some(0));
     assert!(receiver.requests().is_empty());
 
-    backfill(&format!("{BARE}headers = {{ X-Team = \"two\" }}"), &variables);
-    backfill(BARE, &[("ENDPOINT", &base), ("TRACES_ENDPOINT", &whole), ("COMPRESSION", "none")]);
-    backfill(&sink("a", "otlp", &format!("{}/v1/traces", receiver.url), ""), &[]);
+    backfill(
+        &format!("{BARE}headers = {{ X-Team = \"two\" }}"),
+        &variables,
+    );
+    backfill(
+        BARE,
+        &[
+            ("ENDPOINT", &base),
+            ("TRACES_ENDPOINT", &whole),
+            ("COMPRESSION", "none"),
+        ],
+    );
+    backfill(
+        &sink("a", "otlp", &format!("{}/v1/traces", receiver.url), ""),
+        &[],
+    );
     let requests = receiver.requests();
     assert_eq!(
-        requests.iter().map(|request| request.uri.path()).collect::<Vec<_>>(),
+        requests
+            .iter()
+            .map(|request| request.uri.path())
+            .collect::<Vec<_>>(),
         ["/base/v1/traces", "/whole", "/v1/traces"]
     );
     for (name, value) in [
@@ -39,24 +70,43 @@ fn the_variables_are_defaults_and_never_turn_shipping_on() {
         assert_eq!(requests[0].headers[name], value);
     }
     assert!(!requests[1].headers.contains_key("content-encoding"));
-    assert_fails(backfill(BARE, &[("ENDPOINT", &base), ("PROTOCOL", "grpc")]), "over HTTP");
-    assert_fails(backfill(BARE, &[("ENDPOINT", &base), ("CERTIFICATE", "gone.pem")]), "cannot read gone.pem");
+    assert_fails(
+        backfill(BARE, &[("ENDPOINT", &base), ("PROTOCOL", "grpc")]),
+        "over HTTP",
+    );
+    assert_fails(
+        backfill(BARE, &[("ENDPOINT", &base), ("CERTIFICATE", "gone.pem")]),
+        "cannot read gone.pem",
+    );
 }
 
 #[test]
 fn another_backends_key_is_not_sent() {
     let (ours, theirs) = (Receiver::start(|_| 200), Receiver::start(|_| 200));
-    backfill(&sink("a", "otlp", &ours.url, ""), &[("ENDPOINT", &theirs.url), ("HEADERS", "api-key=theirs")]);
+    backfill(
+        &sink("a", "otlp", &ours.url, ""),
+        &[("ENDPOINT", &theirs.url), ("HEADERS", "api-key=theirs")],
+    );
     assert!(!ours.requests()[0].headers.contains_key("api-key"));
     assert!(theirs.requests().is_empty());
 }
 
 #[test]
 fn a_partial_success_is_counted_and_not_repeated() {
-    let partial_success = Some(ExportTracePartialSuccess { rejected_spans: 3, error_message: "too old".into() });
+    let partial_success = Some(ExportTracePartialSuccess {
+        rejected_spans: 3,
+        error_message: "too old".into(),
+    });
     let body = ExportTraceServiceResponse { partial_success }.encode_to_vec();
-    let receiver = Receiver::start(move |_| Answer { status: 200, body: body.clone(), ..Answer::default() });
-    assert_says(&backfill(&sink("a", "otlp", &receiver.url, ""), &[]).stderr, "refused 3 spans");
+    let receiver = Receiver::start(move |_| Answer {
+        status: 200,
+        body: body.clone(),
+        ..Answer::default()
+    });
+    assert_says(
+        &backfill(&sink("a", "otlp", &receiver.url, ""), &[]).stderr,
+        "refused 3 spans",
+    );
     assert_eq!(receiver.requests().len(), 1);
 }
 
@@ -65,5 +115,12 @@ fn a_request_that_got_a_500_is_split_and_not_repeated() {
     let mut statuses = [500].into_iter();
     let receiver = Receiver::start(move |_| statuses.next().unwrap_or(200));
     backfill(&sink("a", "otlp", &receiver.url, ""), &[]);
-    assert_eq!(receiver.requests().chunks(1).map(|request| records(request).len()).collect::<Vec<_>>(), [8, 4, 4]);
+    assert_eq!(
+        receiver
+            .requests()
+            .chunks(1)
+            .map(|request| records(request).len())
+            .collect::<Vec<_>>(),
+        [8, 4, 4]
+    );
 }

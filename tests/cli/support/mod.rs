@@ -22,15 +22,20 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Sandbox {
-        Sandbox { home: TempDir::new().unwrap() }
+        Sandbox {
+            home: TempDir::new().unwrap(),
+        }
     }
 
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
         self.home.path().join(relative)
     }
 
-    pub fn home(&self) -> argos::config::Home {
-        argos::config::Home { user: self.path(""), argos: self.path(".argos") }
+    pub fn home(&self) -> argos::os::Home {
+        argos::os::Home {
+            user: self.path(""),
+            argos: self.path(".argos"),
+        }
     }
 
     pub fn write(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
@@ -43,7 +48,13 @@ impl Sandbox {
     pub fn append(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) {
         let path = self.path(relative);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::OpenOptions::new().create(true).append(true).open(path).unwrap().write_all(content.as_ref()).unwrap();
+        fs::OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(path)
+            .unwrap()
+            .write_all(content.as_ref())
+            .unwrap();
     }
 
     /// Appends the lines that the transcript has gained since it was last saved.
@@ -80,7 +91,12 @@ impl Sandbox {
     #[track_caller]
     pub fn run(&self, arguments: &[&str]) -> Ran {
         let ran = self.try_run(arguments);
-        assert_eq!(ran.code, Some(0), "argos {arguments:?} failed: {}", ran.stderr);
+        assert_eq!(
+            ran.code,
+            Some(0),
+            "argos {arguments:?} failed: {}",
+            ran.stderr
+        );
         ran
     }
 
@@ -110,15 +126,24 @@ impl Sandbox {
     /// Whether any file of argos holds this text, as it is or inside a zstd frame, in use or not.
     pub fn stores(&self, text: &str) -> bool {
         let holds = |bytes: &[u8]| memchr::memmem::find(bytes, text.as_bytes()).is_some();
-        let files = walkdir::WalkDir::new(self.path(".argos")).into_iter().flatten();
-        let contents = files.filter(|file| file.file_name() != "config.toml").flat_map(|file| fs::read(file.path()));
+        let files = walkdir::WalkDir::new(self.path(".argos"))
+            .into_iter()
+            .flatten();
+        let contents = files
+            .filter(|file| file.file_name() != "config.toml")
+            .flat_map(|file| fs::read(file.path()));
         contents.into_iter().any(|bytes| {
             let frame = |start| {
                 let mut plain = Vec::new();
-                let _ = zstd::Decoder::new(&bytes[start..]).unwrap().single_frame().read_to_end(&mut plain);
+                let _ = zstd::Decoder::new(&bytes[start..])
+                    .unwrap()
+                    .single_frame()
+                    .read_to_end(&mut plain);
                 plain
             };
-            holds(&bytes) || memchr::memmem::find_iter(&bytes, b"\x28\xb5\x2f\xfd").any(|start| holds(&frame(start)))
+            holds(&bytes)
+                || memchr::memmem::find_iter(&bytes, b"\x28\xb5\x2f\xfd")
+                    .any(|start| holds(&frame(start)))
         })
     }
 
@@ -129,7 +154,10 @@ impl Sandbox {
     /// Starts a command whose stderr goes to a file.
     pub fn start(&self, mut command: Command) -> Running {
         let log = tempfile::NamedTempFile::new().unwrap();
-        Running { child: command.stderr(log.reopen().unwrap()).spawn().unwrap(), log }
+        Running {
+            child: command.stderr(log.reopen().unwrap()).spawn().unwrap(),
+            log,
+        }
     }
 }
 
@@ -142,7 +170,11 @@ pub struct Ran {
 impl From<Output> for Ran {
     fn from(output: Output) -> Ran {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Ran {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
@@ -159,7 +191,9 @@ impl Running {
 
     #[track_caller]
     pub fn logs(&self, text: &str) {
-        eventually(&format!("the log says {text:?}"), || self.log().contains(text));
+        eventually(&format!("the log says {text:?}"), || {
+            self.log().contains(text)
+        });
     }
 }
 
@@ -171,21 +205,34 @@ impl Drop for Running {
 }
 
 pub fn ndjson(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 pub fn of_kind<'a>(events: &'a [Value], kind: &str) -> Vec<&'a Value> {
-    events.iter().filter(|event| event["kind"] == kind).collect()
+    events
+        .iter()
+        .filter(|event| event["kind"] == kind)
+        .collect()
 }
 
 /// One field of each event of a kind.
 pub fn fields(events: &[Value], kind: &str, field: &str) -> Vec<Value> {
-    of_kind(events, kind).iter().map(|event| event[field].clone()).collect()
+    of_kind(events, kind)
+        .iter()
+        .map(|event| event[field].clone())
+        .collect()
 }
 
 /// The plain sum of the `usage` events.
 pub fn total(events: &[Value]) -> Tokens {
-    let sum = |field| fields(events, "usage", field).iter().map(|count| count.as_u64().unwrap()).sum();
+    let sum = |field| {
+        fields(events, "usage", field)
+            .iter()
+            .map(|count| count.as_u64().unwrap())
+            .sum()
+    };
     Tokens {
         input: sum("input"),
         cache_read: sum("cache_read"),
@@ -201,11 +248,15 @@ pub fn essence(events: &[Value]) -> BTreeMap<String, Value> {
         let mut event = event.clone();
         event["seq"].take();
         let Some(request) = event["request_id"].as_str() else {
-            assert!(essence.insert(event["id"].to_string(), event).is_none(), "an event is doubled");
+            assert!(
+                essence.insert(event["id"].to_string(), event).is_none(),
+                "an event is doubled"
+            );
             continue;
         };
-        let sums =
-            essence.entry(request.into()).or_insert(json!({"session": event["session_id"], "model": event["model"]}));
+        let sums = essence
+            .entry(request.into())
+            .or_insert(json!({"session": event["session_id"], "model": event["model"]}));
         for field in ["input", "cache_read", "cache_write", "output", "reasoning"] {
             sums[field] = json!(sums[field].as_u64().unwrap_or(0) + event[field].as_u64().unwrap());
         }

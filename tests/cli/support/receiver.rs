@@ -25,7 +25,10 @@ pub struct Answer {
 
 impl From<u16> for Answer {
     fn from(status: u16) -> Answer {
-        Answer { status, ..Answer::default() }
+        Answer {
+            status,
+            ..Answer::default()
+        }
     }
 }
 
@@ -37,31 +40,72 @@ pub struct Receiver {
 
 impl Receiver {
     pub fn start<A: Into<Answer>>(answer: impl FnMut(&Request) -> A + Send + 'static) -> Receiver {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .enable_all()
+            .build()
+            .unwrap();
+        let listener = runtime
+            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let (log, answer) = (Arc::new(Mutex::new(Vec::new())), Arc::new(Mutex::new(answer)));
+        let (log, answer) = (
+            Arc::new(Mutex::new(Vec::new())),
+            Arc::new(Mutex::new(answer)),
+        );
         let written = log.clone();
         let handle = move |method, uri, headers: HeaderMap, bytes: Bytes| async move {
             let mut body = bytes.to_vec();
-            if headers.get("content-encoding").is_some_and(|encoding| encoding == "gzip") {
+            if headers
+                .get("content-encoding")
+                .is_some_and(|encoding| encoding == "gzip")
+            {
                 body.clear();
-                flate2::read::GzDecoder::new(&bytes[..]).read_to_end(&mut body).unwrap();
+                flate2::read::GzDecoder::new(&bytes[..])
+                    .read_to_end(&mut body)
+                    .unwrap();
             }
-            let request = Request { method, uri, headers, body };
-            let Answer { status, headers, body } = answer.lock().unwrap()(&request).into();
+            let request = Request {
+                method,
+                uri,
+                headers,
+                body,
+            };
+            let Answer {
+                status,
+                headers,
+                body,
+            } = answer.lock().unwrap()(&request).into();
             written.lock().unwrap().push((request, status));
-            (StatusCode::from_u16(status).unwrap(), axum::response::AppendHeaders(headers), body)
+            (
+                StatusCode::from_u16(status).unwrap(),
+                axum::response::AppendHeaders(headers),
+                body,
+            )
         };
         runtime.spawn(
-            axum::serve(listener, axum::Router::new().fallback(handle).layer(DefaultBodyLimit::disable()))
-                .into_future(),
+            axum::serve(
+                listener,
+                axum::Router::new()
+                    .fallback(handle)
+                    .layer(DefaultBodyLimit::disable()),
+            )
+            .into_future(),
         );
-        Receiver { url, log, _runtime: runtime }
+        Receiver {
+            url,
+            log,
+            _runtime: runtime,
+        }
     }
 
     pub fn requests(&self) -> Vec<Request> {
-        self.log.lock().unwrap().iter().map(|(request, _)| request.clone()).collect()
+        self.log
+            .lock()
+            .unwrap()
+            .iter()
+            .map(|(request, _)| request.clone())
+            .collect()
     }
 
     /// The requests that were answered with a 2xx.

@@ -13,7 +13,12 @@ pub struct Tokens {
 
 impl Tokens {
     pub fn new(input: u64, cache_read: u64, cache_write: u64, output: u64) -> Tokens {
-        Tokens { input, cache_read, cache_write, output }
+        Tokens {
+            input,
+            cache_read,
+            cache_write,
+            output,
+        }
     }
 }
 
@@ -46,12 +51,17 @@ const START_MS: i64 = 1_796_115_600_000;
 
 fn tick(time_ms: &mut i64) -> String {
     *time_ms += 1000;
-    format!("{:.3}", jiff::Timestamp::from_millisecond(*time_ms).unwrap())
+    format!(
+        "{:.3}",
+        jiff::Timestamp::from_millisecond(*time_ms).unwrap()
+    )
 }
 
 /// Adds the entries of `more` to the object `base`.
 fn merged(mut base: Value, more: Value) -> Value {
-    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    base.as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     base
 }
 
@@ -128,7 +138,11 @@ impl Claude {
                 "input_tokens": tokens.input, "cache_read_input_tokens": tokens.cache_read, "cache_creation_input_tokens": tokens.cache_write,
                 "output_tokens": if is_last { tokens.output } else { tokens.output.min(1) },
             });
-            let stop = is_last.then_some(if block["type"] == "tool_use" { "tool_use" } else { "end_turn" });
+            let stop = is_last.then_some(if block["type"] == "tool_use" {
+                "tool_use"
+            } else {
+                "end_turn"
+            });
             let message = json!({"id": id, "model": self.model, "content": [block], "stop_reason": stop, "usage": merged(usage, more_usage.clone())});
             self.line(json!({"message": message, "requestId": request, "type": "assistant"}));
         }
@@ -164,7 +178,10 @@ impl Claude {
 impl Transcript for Claude {
     fn path(&self) -> String {
         match &self.agent_id {
-            Some(agent) => format!(".claude/projects/-work-dev/{}/subagents/agent-{agent}.jsonl", self.session),
+            Some(agent) => format!(
+                ".claude/projects/-work-dev/{}/subagents/agent-{agent}.jsonl",
+                self.session
+            ),
             None => format!(".claude/projects/-work-dev/{}.jsonl", self.session),
         }
     }
@@ -216,9 +233,9 @@ impl Codex {
             turn_id: String::new(),
             cwd: meta["cwd"].as_str().unwrap().into(),
             model: "gpt-5.4".into(),
-            time_ms: meta["timestamp"]
-                .as_str()
-                .map_or(START_MS, |time| time.parse::<jiff::Timestamp>().unwrap().as_millisecond()),
+            time_ms: meta["timestamp"].as_str().map_or(START_MS, |time| {
+                time.parse::<jiff::Timestamp>().unwrap().as_millisecond()
+            }),
             rate_limits: Value::Null,
             number,
             counter: 0,
@@ -230,7 +247,10 @@ impl Codex {
     }
 
     pub fn line(&mut self, kind: &str, payload: Value) -> &mut Self {
-        self.lines += &format!("{}\n", json!({"timestamp": tick(&mut self.time_ms), "type": kind, "payload": payload}));
+        self.lines += &format!(
+            "{}\n",
+            json!({"timestamp": tick(&mut self.time_ms), "type": kind, "payload": payload})
+        );
         self
     }
 
@@ -247,8 +267,14 @@ impl Codex {
         self.counter += 1;
         self.turn_id = format!("{:08x}-c0de-7000-8000-{:012x}", self.number, self.counter);
         self.event("task_started", json!({"turn_id": self.turn_id}));
-        self.line("turn_context", json!({"turn_id": self.turn_id, "cwd": self.cwd, "model": self.model}));
-        self.item("message", json!({"role": "user", "content": [{"type": "input_text", "text": text}]}));
+        self.line(
+            "turn_context",
+            json!({"turn_id": self.turn_id, "cwd": self.cwd, "model": self.model}),
+        );
+        self.item(
+            "message",
+            json!({"role": "user", "content": [{"type": "input_text", "text": text}]}),
+        );
         self.event("user_message", json!({"message": text}))
     }
 
@@ -260,39 +286,63 @@ impl Codex {
                 "cache_write_input_tokens": tokens.cache_write, "output_tokens": tokens.output, "reasoning_output_tokens": tokens.output / 4,
             })
         };
-        let info = json!({"total_token_usage": usage(self.total), "last_token_usage": usage(tokens)});
-        self.event("token_count", json!({"info": info, "rate_limits": self.rate_limits}))
+        let info =
+            json!({"total_token_usage": usage(self.total), "last_token_usage": usage(tokens)});
+        self.event(
+            "token_count",
+            json!({"info": info, "rate_limits": self.rate_limits}),
+        )
     }
 
     /// Returns the call's id.
     pub fn call(&mut self, tool: &str, arguments: Value) -> String {
         self.counter += 1;
         let id = format!("call_{:08x}{:012x}", self.number, self.counter);
-        self.item("function_call", json!({"name": tool, "arguments": arguments.to_string(), "call_id": id}));
+        self.item(
+            "function_call",
+            json!({"name": tool, "arguments": arguments.to_string(), "call_id": id}),
+        );
         id
     }
 
     pub fn output(&mut self, call: &str, output: &str) -> &mut Self {
-        self.item("function_call_output", json!({"call_id": call, "output": output}))
+        self.item(
+            "function_call_output",
+            json!({"call_id": call, "output": output}),
+        )
     }
 
     pub fn command(&mut self, command: &str, output: &str, exit_code: i32) -> &mut Self {
         let call = self.call("exec_command", json!({"cmd": command}));
-        self.output(&call, &format!("Wall time: 1 seconds\nProcess exited with code {exit_code}\nOutput:\n{output}"));
+        self.output(
+            &call,
+            &format!(
+                "Wall time: 1 seconds\nProcess exited with code {exit_code}\nOutput:\n{output}"
+            ),
+        );
         self.count(Tokens::new(700, 8000, 0, 80))
     }
 
     /// Ends the turn.
     pub fn reply(&mut self, text: &str, tokens: Tokens) -> &mut Self {
-        self.item("message", json!({"role": "assistant", "content": [{"type": "output_text", "text": text}]}))
-            .count(tokens);
-        self.event("task_complete", json!({"turn_id": self.turn_id, "last_agent_message": text}))
+        self.item(
+            "message",
+            json!({"role": "assistant", "content": [{"type": "output_text", "text": text}]}),
+        )
+        .count(tokens);
+        self.event(
+            "task_complete",
+            json!({"turn_id": self.turn_id, "last_agent_message": text}),
+        )
     }
 }
 
 impl Transcript for Codex {
     fn path(&self) -> String {
-        format!(".codex/sessions/2026/12/01/rollout-2026-12-01T09-00-00-{}.jsonl", self.session)
+        format!(
+            ".codex/sessions/2026/12/01/rollout-2026-12-01T09-00-00-{}.jsonl",
+            self.session
+        )
     }
 
     fn take(&mut self) -> String {
@@ -304,6 +354,8 @@ impl Transcript for Codex {
     }
 
     fn turn(&mut self, prompt: &str, output: &str) {
-        self.prompt(prompt).command("cargo test", output, 0).reply("All done.", Tokens::new(300, 8700, 0, 140));
+        self.prompt(prompt)
+            .command("cargo test", output, 0)
+            .reply("All done.", Tokens::new(300, 8700, 0, 140));
     }
 }

@@ -10,8 +10,13 @@ fn one_turn(team: &Team, number: u32, folder: &str) -> String {
 }
 
 fn add_worktree(team: &Team, folder: &str) {
-    team.sandbox
-        .write(format!("{folder}/.git"), format!("gitdir: {}\n", team.folder("shop/.git/worktrees/w").display()));
+    team.sandbox.write(
+        format!("{folder}/.git"),
+        format!(
+            "gitdir: {}\n",
+            team.folder("shop/.git/worktrees/w").display()
+        ),
+    );
 }
 
 #[test]
@@ -22,7 +27,11 @@ fn only_the_repository_and_its_worktrees_are_shipped() {
         team.sandbox.write(format!("{repository}/.git/HEAD"), "");
     }
     team.write_project_file("clone", team.server.url());
-    let shipped = [(1, "shop/src"), (2, "shop-fix"), (3, "shop/.claude/worktrees/gone")];
+    let shipped = [
+        (1, "shop/src"),
+        (2, "shop-fix"),
+        (3, "shop/.claude/worktrees/gone"),
+    ];
     let shipped = shipped.map(|(number, folder)| one_turn(&team, number, folder));
     for (number, folder) in (4..).zip(["shop-two", "shop/vendor/lib", "clone", ""]) {
         one_turn(&team, number, folder);
@@ -35,8 +44,21 @@ fn setup_in_a_worktree_finds_the_main_checkouts_project() {
     let team = Team::set_up(&[]);
     add_worktree(&team, "shop-fix");
     let mut setup = team.command(&["setup", "--api-url", team.server.url()]);
-    assert!(setup.current_dir(team.folder("shop-fix")).output().unwrap().status.success());
-    assert_eq!((team.server.state().projects_created, team.status().projects.len()), (1, 1));
+    assert!(
+        setup
+            .current_dir(team.folder("shop-fix"))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_eq!(
+        (
+            team.server.state().projects_created,
+            team.status().projects.len()
+        ),
+        (1, 1)
+    );
 }
 
 #[test]
@@ -44,23 +66,37 @@ fn what_came_before_enrolment_goes_only_with_history() {
     let team = Team::new();
     let (mut ended, mut resumed) = (team.earlier_claude(1), team.earlier_claude(2));
     ended.turn("One", "ok");
-    ended.prompt("Two").tool("Skill", json!({"skill": "pdf"}), "ok", false).reply("Done.", Tokens::new(1, 1, 1, 1));
+    ended
+        .prompt("Two")
+        .tool("Skill", json!({"skill": "pdf"}), "ok", false)
+        .reply("Done.", Tokens::new(1, 1, 1, 1));
     resumed.turn("Before", "ok");
     team.sandbox.save(&mut ended);
     team.setup(&[]);
     resumed.time_ms = jiff::Timestamp::now().as_millisecond();
-    resumed.prompt("After").reply("Yes.", Tokens::new(1, 2, 3, 4));
+    resumed
+        .prompt("After")
+        .reply("Yes.", Tokens::new(1, 2, 3, 4));
     team.ship(&mut resumed);
     assert_eq!(team.server.session_ids(), [resumed.session.clone()]);
     let session = team.server.session(&resumed.session);
-    assert_eq!((session.total(), session.said_by("HUMAN")), (Tokens::new(1, 2, 3, 4), vec!["After"]));
+    assert_eq!(
+        (session.total(), session.said_by("HUMAN")),
+        (Tokens::new(1, 2, 3, 4), vec!["After"])
+    );
 
     team.setup(&["--history"]);
     let session = team.server.session(&resumed.session);
-    assert_eq!((session.total(), session.said_by("HUMAN")), (resumed.total(), vec!["Before", "After"]));
+    assert_eq!(
+        (session.total(), session.said_by("HUMAN")),
+        (resumed.total(), vec!["Before", "After"])
+    );
     // The server would date more turns, or the skill, today.
     let session = team.server.session(&ended.session);
-    assert_eq!((session.total(), session.events.len(), session.turns()), (ended.total(), 1, 1));
+    assert_eq!(
+        (session.total(), session.events.len(), session.turns()),
+        (ended.total(), 1, 1)
+    );
 }
 
 #[test]
@@ -83,13 +119,17 @@ fn a_stop_hook_enrols_and_ships_without_a_watcher() {
     let (mut earlier, mut claude) = (team.earlier_claude(1), team.claude(2));
     earlier.turn("Before", "ok");
     team.sandbox.save(&mut earlier);
-    claude.prompt("On a CI runner").tool("Bash", json!({"command": "make"}), "ok", false);
+    claude
+        .prompt("On a CI runner")
+        .tool("Bash", json!({"command": "make"}), "ok", false);
     team.sandbox.save(&mut claude);
     let mut last_reply = claude.clone();
     last_reply.reply("Written after the hook.", Tokens::new(1, 2, 3, 4));
     team.hook(&claude.session, "Stop", json!({}));
     team.sandbox.save(&mut last_reply);
-    eventually("it arrives", || team.server.session(&claude.session).total() == last_reply.total());
+    eventually("it arrives", || {
+        team.server.session(&claude.session).total() == last_reply.total()
+    });
     assert_eq!(team.server.session_ids(), [claude.session.clone()]);
     assert_eq!(team.server.session(&claude.session).turns(), 1);
 }
@@ -110,7 +150,11 @@ fn a_hook_enrols_no_nested_repository_and_nothing_from_before_the_login() {
     let mut nested = team.claude_in(1, "shop/vendor/client");
     nested.time_ms += 60_000;
     team.hook(&nested.session, "SessionStart", json!({"cwd": nested.cwd}));
-    team.ship(nested.prompt("Unrelated").reply("Yes.", Tokens::new(1, 2, 3, 4)));
+    team.ship(
+        nested
+            .prompt("Unrelated")
+            .reply("Yes.", Tokens::new(1, 2, 3, 4)),
+    );
 
     let mut resumed = team.earlier_claude(2);
     resumed.turn("While logged out", "ok");
@@ -118,14 +162,21 @@ fn a_hook_enrols_no_nested_repository_and_nothing_from_before_the_login() {
     resumed.time_ms = nested.time_ms;
     team.ship(resumed.prompt("Now").reply("Yes.", Tokens::new(5, 6, 7, 8)));
     assert_eq!(team.server.session_ids(), [resumed.session.clone()]);
-    assert_eq!(team.server.session(&resumed.session).total(), Tokens::new(5, 6, 7, 8));
+    assert_eq!(
+        team.server.session(&resumed.session).total(),
+        Tokens::new(5, 6, 7, 8)
+    );
 }
 
 #[test]
 fn settings_also_hold_for_what_was_stored_before_them() {
     for (settings, sessions) in [("store.content = 'none'", 1), ("exclude = ['shop']", 0)] {
         let team = Team::new();
-        team.ship(team.earlier_claude(1).prompt("Whisper").reply("Whisper.", Tokens::new(1, 2, 3, 4)));
+        team.ship(
+            team.earlier_claude(1)
+                .prompt("Whisper")
+                .reply("Whisper.", Tokens::new(1, 2, 3, 4)),
+        );
         team.sandbox.configure(settings);
         team.setup(&["--history"]);
         assert_eq!(team.server.session_ids().len(), sessions);
@@ -142,5 +193,11 @@ fn settings_also_hold_for_what_was_stored_before_them() {
 #[test]
 fn a_mistyped_folder_unenrols_nothing() {
     let team = Team::set_up(&[]);
-    assert_eq!((team.try_run(&["unenrol", "no-such-folder"]).code, team.status().projects.len()), (Some(1), 1));
+    assert_eq!(
+        (
+            team.try_run(&["unenrol", "no-such-folder"]).code,
+            team.status().projects.len()
+        ),
+        (Some(1), 1)
+    );
 }

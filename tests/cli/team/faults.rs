@@ -21,7 +21,15 @@ fn watch_until_killed(team: &Team, fault: Fault) {
 fn every_fault_is_repaired() {
     use Fault::*;
     let team = Team::set_up(&[]);
-    let faults = [Refuse(429), Refuse(500), Refuse(503), StoreThen(500), StoreThen(504), LoseAll, LoseMessages];
+    let faults = [
+        Refuse(429),
+        Refuse(500),
+        Refuse(503),
+        StoreThen(500),
+        StoreThen(504),
+        LoseAll,
+        LoseMessages,
+    ];
     for (number, fault) in (1..).zip(faults) {
         let mut claude = team.claude(number);
         for turns in 1..=2 {
@@ -36,7 +44,10 @@ fn every_fault_is_repaired() {
 
 #[test]
 fn an_upload_that_shows_late_is_waited_for() {
-    let team = Team { settle_seconds: "600", ..Team::set_up(&[]) };
+    let team = Team {
+        settle_seconds: "600",
+        ..Team::set_up(&[])
+    };
     let mut claude = team.claude(1);
     team.server.state().faults.push_back(Fault::Late);
     claude.turn("Go on", "ok");
@@ -47,14 +58,25 @@ fn an_upload_that_shows_late_is_waited_for() {
 
 #[test]
 fn a_refused_login_or_project_pauses_and_says_so() {
-    for (status, advice) in [(401, "argos setup"), (403, "Ask a manager"), (404, "no such project")] {
+    for (status, advice) in [
+        (401, "argos setup"),
+        (403, "Ask a manager"),
+        (404, "no such project"),
+    ] {
         let team = Team::set_up(&[]);
         let mut claude = team.claude(1);
         claude.turn("Go on", "ok");
         team.sandbox.save(&mut claude);
-        team.server.state().faults.extend([Fault::Refuse(status); 10]);
+        team.server
+            .state()
+            .faults
+            .extend([Fault::Refuse(status); 10]);
         let ran = team.try_run(&["backfill"]);
-        assert!(ran.code == Some(1) && ran.stderr.contains(advice), "{}", ran.stderr);
+        assert!(
+            ran.code == Some(1) && ran.stderr.contains(advice),
+            "{}",
+            ran.stderr
+        );
         assert!(team.problems().contains(advice), "{}", team.problems());
         assert_eq!(team.status().projects[0].waiting, 1);
 
@@ -111,7 +133,10 @@ fn a_new_store_does_not_repeat_turns_whose_usage_never_arrived() {
     claude.time_ms -= 60_000;
     (0..3).for_each(|_| claude.turn("Go on", "ok"));
     team.sandbox.save(&mut claude);
-    team.server.state().faults.extend([Fault::None, Fault::None]);
+    team.server
+        .state()
+        .faults
+        .extend([Fault::None, Fault::None]);
     watch_until_killed(&team, Fault::KillBeforeStoring);
     team.delete_store();
     team.run(&["backfill"]);
@@ -120,7 +145,10 @@ fn a_new_store_does_not_repeat_turns_whose_usage_never_arrived() {
 
 #[test]
 fn a_new_store_waits_for_the_last_upload_of_the_deleted_one() {
-    let team = Team { settle_seconds: "600", ..Team::set_up(&["--history"]) };
+    let team = Team {
+        settle_seconds: "600",
+        ..Team::set_up(&["--history"])
+    };
     let mut claude = team.earlier_claude(1);
     claude.turn("Go on", "ok");
     team.sandbox.save(&mut claude);
@@ -138,7 +166,11 @@ fn without_reading_back_it_never_counts_twice_and_catches_up_once_it_may() {
     let mut earlier = team.earlier_claude(1);
     earlier.turn("Perhaps the old CLI sent this", "ok");
     team.sandbox.save(&mut earlier);
-    assert!(team.setup(&["--history"]).stdout.contains("may not read its sessions back"));
+    assert!(
+        team.setup(&["--history"])
+            .stdout
+            .contains("may not read its sessions back")
+    );
 
     let mut claude = team.claude(2);
     let mut arrived = Tokens::default();
@@ -151,12 +183,23 @@ fn without_reading_back_it_never_counts_twice_and_catches_up_once_it_may() {
     assert_eq!(team.server.session_ids(), [claude.session.clone()]);
     assert_eq!(team.server.session(&claude.session).total(), arrived);
     assert!(team.status().projects[0].is_read_back_refused);
-    assert!(team.run(&["status"]).stdout.contains("you may not read sessions back"));
-    assert!(team.problems().contains("Ask a manager") && team.problems().contains("is held"), "{}", team.problems());
+    assert!(
+        team.run(&["status"])
+            .stdout
+            .contains("you may not read sessions back")
+    );
+    assert!(
+        team.problems().contains("Ask a manager") && team.problems().contains("is held"),
+        "{}",
+        team.problems()
+    );
 
     team.server.state().forbids_reading = false;
     team.run(&["backfill"]);
     assert_eq!(team.server.session(&claude.session).total(), claude.total());
-    assert_eq!(team.server.session(&earlier.session).total(), earlier.total());
+    assert_eq!(
+        team.server.session(&earlier.session).total(),
+        earlier.total()
+    );
     assert_eq!(team.problems(), "");
 }

@@ -3,12 +3,15 @@
 use super::*;
 
 fn hook_events(team: &Team) -> Vec<Value> {
-    of_kind(&team.sandbox.events(), "hook").into_iter().cloned().collect()
+    of_kind(&team.sandbox.events(), "hook")
+        .into_iter()
+        .cloned()
+        .collect()
 }
 
 /// While this is held, hooks take a watcher to be running, and start no catch-up.
-fn pretend_to_watch(team: &Team) -> argos::lock::Lock {
-    argos::lock::Lock::wait(&team.home(), "watch").unwrap()
+fn pretend_to_watch(team: &Team) -> argos::os::lock::Lock {
+    argos::os::lock::Lock::wait(&team.home(), "watch").unwrap()
 }
 
 #[test]
@@ -27,10 +30,15 @@ fn it_is_silent_and_succeeds_whatever_it_is_given() {
         team.hook_with(&[], payload);
     }
     team.hook_with(&["--agent", "nobody", "--unknown"], b"{}");
-    team.sandbox.write(".argos", "a file where the folder should be");
+    team.sandbox
+        .write(".argos", "a file where the folder should be");
     team.hook("s", "Stop", json!({}));
 
-    let mut never_closed = team.command(&["hook"]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut never_closed = team
+        .command(&["hook"])
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
     let _stdin = never_closed.stdin.take();
     assert!(never_closed.wait().unwrap().success());
 }
@@ -50,7 +58,10 @@ fn it_opens_no_store_and_keeps_no_text() {
         .collect();
     assert_eq!(files.len(), 1);
     let note = std::fs::read_to_string(files[0].path()).unwrap();
-    assert!(note.contains("PostToolUse") && !note.contains("private\""), "{note}");
+    assert!(
+        note.contains("PostToolUse") && !note.contains("private\""),
+        "{note}"
+    );
 }
 
 #[test]
@@ -72,13 +83,27 @@ fn it_adds_waits_and_ends_and_changes_no_total() {
         team.hook(&claude.session, "PostToolUse", done);
     }
     team.hook(&claude.session, "Stop", json!({}));
-    team.hook(&claude.session, "SessionEnd", json!({"reason": "prompt_input_exit"}));
+    team.hook(
+        &claude.session,
+        "SessionEnd",
+        json!({"reason": "prompt_input_exit"}),
+    );
 
     let events = hook_events(&team);
-    let names = ["PermissionRequest", "PermissionWait", "PermissionRequest", "PermissionWait", "Stop", "SessionEnd"];
+    let names = [
+        "PermissionRequest",
+        "PermissionWait",
+        "PermissionRequest",
+        "PermissionWait",
+        "Stop",
+        "SessionEnd",
+    ];
     assert_eq!(fields(&events, "hook", "name"), names);
     assert!(events[1]["waited_ms"].as_u64().unwrap() >= 50 && events[1]["call_id"] == "quick");
-    assert_eq!((&events[3]["waited_ms"], &events[5]["reason"]), (&json!(0), &json!("prompt_input_exit")));
+    assert_eq!(
+        (&events[3]["waited_ms"], &events[5]["reason"]),
+        (&json!(0), &json!("prompt_input_exit"))
+    );
     assert_eq!(total(&team.sandbox.events()), claude.total());
 }
 
@@ -86,13 +111,25 @@ fn it_adds_waits_and_ends_and_changes_no_total() {
 fn a_refused_call_ends_its_wait_at_its_result() {
     let team = Team::new();
     let (_watcher, mut claude) = (pretend_to_watch(&team), team.earlier_claude(1));
-    let call = claude.prompt("Write it").call("Write", json!({"file_path": "/no"}), Tokens::new(1, 1, 1, 1));
-    team.hook(&claude.session, "PermissionRequest", json!({"tool_name": "Write", "tool_input": {"file_path": "/no"}}));
+    let call = claude.prompt("Write it").call(
+        "Write",
+        json!({"file_path": "/no"}),
+        Tokens::new(1, 1, 1, 1),
+    );
+    team.hook(
+        &claude.session,
+        "PermissionRequest",
+        json!({"tool_name": "Write", "tool_input": {"file_path": "/no"}}),
+    );
     claude.time_ms = jiff::Timestamp::now().as_millisecond();
-    team.sandbox.save(claude.result(&call, "Refused", true, json!({})));
+    team.sandbox
+        .save(claude.result(&call, "Refused", true, json!({})));
     team.hook(&claude.session, "SessionEnd", json!({}));
     let wait = &hook_events(&team)[1];
-    assert!(wait["call_id"] == call && wait["waited_ms"].as_u64().unwrap() >= 1000, "{wait}");
+    assert!(
+        wait["call_id"] == call && wait["waited_ms"].as_u64().unwrap() >= 1000,
+        "{wait}"
+    );
 }
 
 #[test]
@@ -101,10 +138,12 @@ fn codexs_notify_and_its_stop_hook_are_one_end() {
     let (_watcher, mut codex) = (pretend_to_watch(&team), team.codex(1));
     codex.turn("Fix the invoice", "ok");
     team.sandbox.save(&mut codex);
-    let notify =
-        json!({"type": "agent-turn-complete", "thread-id": codex.session, "turn-id": codex.turn_id, "cwd": codex.cwd});
+    let notify = json!({"type": "agent-turn-complete", "thread-id": codex.session, "turn-id": codex.turn_id, "cwd": codex.cwd});
     team.hook_with(&[&notify.to_string()], b"");
-    assert_eq!(fields(&hook_events(&team), "hook", "turn_id"), [codex.turn_id.as_str()]);
+    assert_eq!(
+        fields(&hook_events(&team), "hook", "turn_id"),
+        [codex.turn_id.as_str()]
+    );
     team.hook(&codex.session, "Stop", json!({"turn_id": codex.turn_id}));
     assert_eq!(fields(&hook_events(&team), "hook", "agent"), ["codex"]);
 }
@@ -113,15 +152,28 @@ fn codexs_notify_and_its_stop_hook_are_one_end() {
 fn a_transcript_outside_the_known_roots_is_followed() {
     let team = Team::new();
     let (mut claude, mut codex) = (team.claude(1), team.codex(2));
-    let (claude_path, codex_path) =
-        (format!("elsewhere/{}.jsonl", claude.session), format!("elsewhere/{}", codex.path()));
-    team.hook(&claude.session, "SessionStart", json!({"transcript_path": team.folder(&claude_path)}));
-    team.hook(&codex.session, "SessionStart", json!({"transcript_path": team.folder(&codex_path)}));
+    let (claude_path, codex_path) = (
+        format!("elsewhere/{}.jsonl", claude.session),
+        format!("elsewhere/{}", codex.path()),
+    );
+    team.hook(
+        &claude.session,
+        "SessionStart",
+        json!({"transcript_path": team.folder(&claude_path)}),
+    );
+    team.hook(
+        &codex.session,
+        "SessionStart",
+        json!({"transcript_path": team.folder(&codex_path)}),
+    );
     for _ in 0..2 {
         claude.turn("Go on", "ok");
         codex.turn("Go on", "ok");
         team.sandbox.append(&claude_path, claude.take());
         team.sandbox.append(&codex_path, codex.take());
-        assert_eq!(total(&team.sandbox.events()), claude.total() + codex.total());
+        assert_eq!(
+            total(&team.sandbox.events()),
+            claude.total() + codex.total()
+        );
     }
 }

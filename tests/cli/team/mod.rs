@@ -12,7 +12,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use argos::config::Home;
+use argos::os::Home;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -28,8 +28,13 @@ struct Team {
 
 impl Team {
     fn new() -> Team {
-        let team = Team { sandbox: Sandbox::new(), server: Server::start(), settle_seconds: "0" };
-        team.sandbox.write("shop/.git/HEAD", "ref: refs/heads/main\n");
+        let team = Team {
+            sandbox: Sandbox::new(),
+            server: Server::start(),
+            settle_seconds: "0",
+        };
+        team.sandbox
+            .write("shop/.git/HEAD", "ref: refs/heads/main\n");
         team
     }
 
@@ -43,22 +48,33 @@ impl Team {
     /// As the TypeScript CLI leaves a machine: a login and a project file, and no enrolment.
     fn from_old_cli() -> Team {
         let team = Team::new();
-        let login =
-            json!({"token": server::TOKEN, "userId": "ada", "email": "ada@example.test", "apiUrl": team.server.url()});
+        let login = json!({"token": server::TOKEN, "userId": "ada", "email": "ada@example.test", "apiUrl": team.server.url()});
         team.sandbox.write(".argos/config.json", login.to_string());
         team.write_project_file("shop", team.server.url());
         team
     }
 
     fn write_project_file(&self, folder: &str, api_url: &str) {
-        let file =
-            json!({"projectId": "p1", "orgId": "o1", "orgName": "Acme", "projectName": "shop", "apiUrl": api_url});
-        self.sandbox.write(format!("{folder}/.argos/project.json"), file.to_string());
+        let file = json!({"projectId": "p1", "orgId": "o1", "orgName": "Acme", "projectName": "shop", "apiUrl": api_url});
+        self.sandbox
+            .write(format!("{folder}/.argos/project.json"), file.to_string());
     }
 
     #[track_caller]
     fn setup(&self, more: &[&str]) -> Ran {
-        self.run(&[&["setup", "--token", server::ONBOARD_TOKEN, "--api-url", self.server.url()], more].concat())
+        self.run(
+            &[
+                &[
+                    "setup",
+                    "--token",
+                    server::ONBOARD_TOKEN,
+                    "--api-url",
+                    self.server.url(),
+                ],
+                more,
+            ]
+            .concat(),
+        )
     }
 
     fn folder(&self, name: &str) -> PathBuf {
@@ -67,7 +83,9 @@ impl Team {
 
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.sandbox.command(arguments);
-        command.current_dir(self.folder("shop")).env("ARGOS_TEAM_SETTLE_SECONDS", self.settle_seconds);
+        command
+            .current_dir(self.folder("shop"))
+            .env("ARGOS_TEAM_SETTLE_SECONDS", self.settle_seconds);
         command
     }
 
@@ -78,7 +96,12 @@ impl Team {
     #[track_caller]
     fn run(&self, arguments: &[&str]) -> Ran {
         let ran = self.try_run(arguments);
-        assert_eq!(ran.code, Some(0), "argos {arguments:?} failed: {}", ran.stderr);
+        assert_eq!(
+            ran.code,
+            Some(0),
+            "argos {arguments:?} failed: {}",
+            ran.stderr
+        );
         ran
     }
 
@@ -108,23 +131,38 @@ impl Team {
     }
 
     fn codex(&self, number: u32) -> Codex {
-        Codex::with(number, json!({"cwd": self.folder("shop"), "timestamp": jiff::Timestamp::now().to_string()}))
+        Codex::with(
+            number,
+            json!({"cwd": self.folder("shop"), "timestamp": jiff::Timestamp::now().to_string()}),
+        )
     }
 
     /// Runs `argos hook`, which must be silent and succeed.
     #[track_caller]
     fn hook_with(&self, arguments: &[&str], payload: &[u8]) {
         let mut command = self.command(&[&["hook"], arguments].concat());
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let _ = child.stdin.take().unwrap().write_all(payload);
         let ran = Ran::from(child.wait_with_output().unwrap());
-        assert_eq!((ran.code, ran.stdout + &ran.stderr), (Some(0), String::new()));
+        assert_eq!(
+            (ran.code, ran.stdout + &ran.stderr),
+            (Some(0), String::new())
+        );
     }
 
     #[track_caller]
     fn hook(&self, session: &str, name: &str, more: Value) {
-        let mut payload = json!({"session_id": session, "hook_event_name": name, "cwd": self.folder("shop")});
-        payload.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        let mut payload =
+            json!({"session_id": session, "hook_event_name": name, "cwd": self.folder("shop")});
+        payload
+            .as_object_mut()
+            .unwrap()
+            .extend(more.as_object().unwrap().clone());
         self.hook_with(&[], payload.to_string().as_bytes());
     }
 
@@ -133,15 +171,27 @@ impl Team {
     }
 
     fn home(&self) -> Home {
-        Home { user: self.sandbox.path(""), argos: self.sandbox.path(".argos") }
+        Home {
+            user: self.sandbox.path(""),
+            argos: self.sandbox.path(".argos"),
+        }
     }
 
     fn status(&self) -> argos::team::Status {
-        argos::team::status(&self.home(), &argos::store::Store::open(&self.home()).unwrap()).unwrap().unwrap()
+        argos::team::status(
+            &self.home(),
+            &argos::store::Store::open(&self.home()).unwrap(),
+        )
+        .unwrap()
+        .unwrap()
     }
 
     fn problems(&self) -> String {
-        self.status().problems.iter().map(|finding| format!("{}. {}\n", finding.problem, finding.fix)).collect()
+        self.status()
+            .problems
+            .iter()
+            .map(|finding| format!("{}. {}\n", finding.problem, finding.fix))
+            .collect()
     }
 
     /// Leaves the login and the enrolments.

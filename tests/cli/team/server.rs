@@ -9,7 +9,12 @@ use crate::support::{Answer, Receiver, Request, Running, Tokens};
 
 pub const TOKEN: &str = "login-token";
 pub const ONBOARD_TOKEN: &str = "onboard-token";
-const COUNTS: [&str; 4] = ["inputTokens", "cacheReadTokens", "cacheCreationTokens", "outputTokens"];
+const COUNTS: [&str; 4] = [
+    "inputTokens",
+    "cacheReadTokens",
+    "cacheCreationTokens",
+    "outputTokens",
+];
 
 /// What happens to one upload.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,11 +60,19 @@ pub struct Server {
 
 impl Server {
     pub fn start() -> Server {
-        let state = Arc::new(Mutex::new(State { org_slug: "acme".into(), max_body: 4_500_000, ..State::default() }));
+        let state = Arc::new(Mutex::new(State {
+            org_slug: "acme".into(),
+            max_body: 4_500_000,
+            ..State::default()
+        }));
         let shared = state.clone();
         let receiver = Receiver::start(move |request| {
             let (status, body) = shared.lock().unwrap().answer(request);
-            Answer { status, body: body.to_string().into(), ..Answer::default() }
+            Answer {
+                status,
+                body: body.to_string().into(),
+                ..Answer::default()
+            }
         });
         Server { receiver, state }
     }
@@ -83,18 +96,34 @@ impl Server {
 
 impl Session {
     pub fn total(&self) -> Tokens {
-        let [input, cache_read, cache_write, output] =
-            COUNTS.map(|key| self.usage.iter().map(|row| row[key].as_u64().unwrap()).sum());
-        Tokens { input, cache_read, cache_write, output }
+        let [input, cache_read, cache_write, output] = COUNTS.map(|key| {
+            self.usage
+                .iter()
+                .map(|row| row[key].as_u64().unwrap())
+                .sum()
+        });
+        Tokens {
+            input,
+            cache_read,
+            cache_write,
+            output,
+        }
     }
 
     pub fn turns(&self) -> usize {
-        self.events.iter().filter(|event| event["hookEventName"] == "STOP").count()
+        self.events
+            .iter()
+            .filter(|event| event["hookEventName"] == "STOP")
+            .count()
     }
 
     pub fn said_by(&self, role: &str) -> Vec<&str> {
-        let own = self.messages.iter().filter(|message| message["role"] == role);
-        own.map(|message| message["content"].as_str().unwrap()).collect()
+        let own = self
+            .messages
+            .iter()
+            .filter(|message| message["role"] == role);
+        own.map(|message| message["content"].as_str().unwrap())
+            .collect()
     }
 }
 
@@ -102,18 +131,26 @@ impl State {
     fn answer(&mut self, request: &Request) -> (u16, Value) {
         let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
         let user = json!({"id": "ada", "email": "ada@example.test"});
-        let is_logged_in =
-            request.headers.get("authorization").is_some_and(|value| *value == format!("Bearer {TOKEN}"));
+        let is_logged_in = request
+            .headers
+            .get("authorization")
+            .is_some_and(|value| *value == format!("Bearer {TOKEN}"));
         match request.uri.path().split('/').skip(2).collect::<Vec<_>>()[..] {
             ["auth", "exchange"] if body["onboardToken"] == ONBOARD_TOKEN => {
                 (200, json!({"token": TOKEN, "user": user}))
             }
             ["auth", "exchange"] => (400, json!({})),
-            ["auth", "cli-request"] => (200, json!({"state": "s", "authUrl": "http://127.0.0.1/approve"})),
+            ["auth", "cli-request"] => (
+                200,
+                json!({"state": "s", "authUrl": "http://127.0.0.1/approve"}),
+            ),
             ["auth", "cli-poll"] => (200, json!({"token": TOKEN})),
             _ if !is_logged_in => (401, json!({})),
             ["auth", "me" | "logout"] => (200, json!({"user": user})),
-            ["orgs"] => (200, json!({"orgs": [{"id": "o1", "slug": self.org_slug, "name": "Acme", "role": "OWNER"}]})),
+            ["orgs"] => (
+                200,
+                json!({"orgs": [{"id": "o1", "slug": self.org_slug, "name": "Acme", "role": "OWNER"}]}),
+            ),
             ["orgs", _, "members"] => (if self.is_outsider { 403 } else { 200 }, json!({})),
             ["orgs", _, "projects"] => {
                 self.projects_created += 1;
@@ -121,7 +158,9 @@ impl State {
             }
             ["projects", "p1"] if self.forbids_reading || self.is_outsider => (403, json!({})),
             ["projects", "p1"] => (200, json!({"project": {"id": "p1", "orgId": "o1"}})),
-            ["orgs", slug, "dashboard", "sessions", id] if slug == self.org_slug && !self.forbids_reading => {
+            ["orgs", slug, "dashboard", "sessions", id]
+                if slug == self.org_slug && !self.forbids_reading =>
+            {
                 self.read_back(id)
             }
             ["events"] if request.body.len() > self.max_body => (413, json!({})),
@@ -135,7 +174,15 @@ impl State {
             Some((0, body)) => self.finish(&body, Fault::None),
             late => self.late = late.map(|(reads, body)| (reads - 1, body)),
         }
-        let Some(Session { user, events, usage, messages }) = self.sessions.get(id) else { return (404, json!({})) };
+        let Some(Session {
+            user,
+            events,
+            usage,
+            messages,
+        }) = self.sessions.get(id)
+        else {
+            return (404, json!({}));
+        };
         let row = |row: &Value| json!({"timestamp": row["timestamp"], "inputTokens": row["inputTokens"], "outputTokens": row["outputTokens"]});
         let usage: Vec<_> = usage.iter().map(row).collect();
         (
@@ -146,7 +193,10 @@ impl State {
 
     fn upload(&mut self, body: Value) -> (u16, Value) {
         let fault = self.faults.pop_front().unwrap_or(Fault::None);
-        if matches!(fault, Fault::KillBeforeStoring | Fault::KillAfterStoring | Fault::KillThenLate) {
+        if matches!(
+            fault,
+            Fault::KillBeforeStoring | Fault::KillAfterStoring | Fault::KillThenLate
+        ) {
             self.victim = None;
         }
         match fault {
@@ -155,27 +205,45 @@ impl State {
             _ if body.as_object().unwrap().values().any(Value::is_null) => return (400, json!({})),
             _ => {}
         }
-        let new = || Session { user: "ada".into(), ..Session::default() };
-        self.sessions.entry(body["sessionId"].as_str().unwrap().into()).or_insert_with(new).events.push(body.clone());
+        let new = || Session {
+            user: "ada".into(),
+            ..Session::default()
+        };
+        self.sessions
+            .entry(body["sessionId"].as_str().unwrap().into())
+            .or_insert_with(new)
+            .events
+            .push(body.clone());
         match fault {
             Fault::LoseAll => {}
             Fault::Late | Fault::KillThenLate => self.late = Some((3, body)),
             _ => self.finish(&body, fault),
         }
-        let status = if let Fault::StoreThen(status) = fault { status } else { 202 };
-        (status, json!({"project": {"id": "p1", "orgId": "o1", "orgSlug": self.org_slug}}))
+        let status = if let Fault::StoreThen(status) = fault {
+            status
+        } else {
+            202
+        };
+        (
+            status,
+            json!({"project": {"id": "p1", "orgId": "o1", "orgSlug": self.org_slug}}),
+        )
     }
 
     /// The work behind the 202, which stops in silence at a value that the database cannot hold.
     fn finish(&mut self, body: &Value, fault: Fault) {
-        let session = self.sessions.get_mut(body["sessionId"].as_str().unwrap()).unwrap();
-        let [usage, messages] =
-            ["usagePerTurn", "messages"].map(|key| body[key].as_array().cloned().unwrap_or_default());
+        let session = self
+            .sessions
+            .get_mut(body["sessionId"].as_str().unwrap())
+            .unwrap();
+        let [usage, messages] = ["usagePerTurn", "messages"]
+            .map(|key| body[key].as_array().cloned().unwrap_or_default());
         if !usage.iter().chain([&body["title"]]).all(is_storable) {
             return;
         }
         session.usage.extend(usage);
-        if !messages.is_empty() && messages.iter().all(is_storable) && fault != Fault::LoseMessages {
+        if !messages.is_empty() && messages.iter().all(is_storable) && fault != Fault::LoseMessages
+        {
             session.messages = messages;
         }
     }
@@ -186,7 +254,9 @@ fn is_storable(value: &Value) -> bool {
         Value::String(text) => !text.contains('\0') && text.encode_utf16().count() <= 50_000,
         Value::Number(number) => number.as_u64().is_none_or(|number| number < 1 << 31),
         Value::Array(items) => items.iter().all(is_storable),
-        Value::Object(entries) => entries.iter().all(|(key, item)| !key.contains('\0') && is_storable(item)),
+        Value::Object(entries) => entries
+            .iter()
+            .all(|(key, item)| !key.contains('\0') && is_storable(item)),
         _ => true,
     }
 }

@@ -6,9 +6,14 @@ use super::*;
 fn setup_creates_the_project_once_and_says_what_is_sent() {
     let team = Team::new();
     let said = team.setup(&[]).stdout;
-    for expected in
-        [team.server.url(), "ada@example.test", "Commit", "prompts, replies", "--history", "argos service install"]
-    {
+    for expected in [
+        team.server.url(),
+        "ada@example.test",
+        "Commit",
+        "prompts, replies",
+        "--history",
+        "argos service install",
+    ] {
         assert!(said.contains(expected), "{said}");
     }
     let url = team.server.url();
@@ -16,7 +21,9 @@ fn setup_creates_the_project_once_and_says_what_is_sent() {
         team.read_json(".argos/config.json"),
         json!({"token": server::TOKEN, "userId": "ada", "email": "ada@example.test", "apiUrl": url})
     );
-    assert!(!argos::platform::is_shared(&team.sandbox.path(".argos/config.json").metadata().unwrap()));
+    assert!(!argos::os::is_shared(
+        &team.sandbox.path(".argos/config.json").metadata().unwrap()
+    ));
     assert_eq!(
         team.read_json("shop/.argos/project.json"),
         json!({"projectId": "p1", "orgId": "o1", "orgSlug": "acme", "orgName": "Acme", "projectName": "shop", "apiUrl": url})
@@ -28,7 +35,10 @@ fn setup_creates_the_project_once_and_says_what_is_sent() {
 #[test]
 fn a_teammate_joins_with_bare_argos_and_a_browser() {
     let team = Team::new();
-    let file = format!("\u{feff}{{\r\n \"apiUrl\": \"{}/\",\r\n \"projectId\": \"p1\"\r\n}}\r\n", team.server.url());
+    let file = format!(
+        "\u{feff}{{\r\n \"apiUrl\": \"{}/\",\r\n \"projectId\": \"p1\"\r\n}}\r\n",
+        team.server.url()
+    );
     team.sandbox.write("shop/.argos/project.json", file);
     assert!(team.run(&[]).stderr.contains("http://127.0.0.1/approve"));
     let mut claude = team.claude(1);
@@ -49,8 +59,16 @@ fn bare_argos_elsewhere_contacts_nobody() {
 fn the_old_clis_login_is_used_and_made_private() {
     let team = Team::from_old_cli();
     team.run(&["setup", "--api-url", team.server.url()]);
-    assert!(!argos::platform::is_shared(&team.sandbox.path(".argos/config.json").metadata().unwrap()));
-    assert!(team.server.receiver.requests().iter().all(|request| !request.uri.path().contains("cli-request")));
+    assert!(!argos::os::is_shared(
+        &team.sandbox.path(".argos/config.json").metadata().unwrap()
+    ));
+    assert!(
+        team.server
+            .receiver
+            .requests()
+            .iter()
+            .all(|request| !request.uri.path().contains("cli-request"))
+    );
 }
 
 #[test]
@@ -58,18 +76,35 @@ fn what_cannot_be_set_up_names_the_next_step() {
     let team = Team::new();
     let fails = |token, expected: &str| {
         let ran = team.try_run(&["setup", "--token", token, "--api-url", team.server.url()]);
-        assert!(ran.code == Some(1) && ran.stderr.contains(expected), "{}", ran.stderr);
+        assert!(
+            ran.code == Some(1) && ran.stderr.contains(expected),
+            "{}",
+            ran.stderr
+        );
         assert!(!team.sandbox.path(".argos/team.json").exists());
     };
     fails("mistyped", "Copy it again");
-    team.sandbox.write("shop/.argos/project.json", "<<<<<<< HEAD");
-    fails(server::ONBOARD_TOKEN, "project.json: expected value at line 1 column 1. Restore it from git");
+    team.sandbox
+        .write("shop/.argos/project.json", "<<<<<<< HEAD");
+    fails(
+        server::ONBOARD_TOKEN,
+        "project.json: expected value at line 1 column 1. Restore it from git",
+    );
     team.write_project_file("shop", team.server.url());
     team.server.state().is_outsider = true;
-    fails(server::ONBOARD_TOKEN, "not a member of the organisation Acme");
+    fails(
+        server::ONBOARD_TOKEN,
+        "not a member of the organisation Acme",
+    );
 
-    let in_home = team.sandbox.try_run(&["setup", "--api-url", team.server.url()]);
-    assert!(in_home.stderr.contains("Run `argos setup` in a repository"), "{}", in_home.stderr);
+    let in_home = team
+        .sandbox
+        .try_run(&["setup", "--api-url", team.server.url()]);
+    assert!(
+        in_home.stderr.contains("Run `argos setup` in a repository"),
+        "{}",
+        in_home.stderr
+    );
 }
 
 #[test]
@@ -77,7 +112,11 @@ fn a_project_file_cannot_draw_the_token_to_another_server() {
     let (team, other) = (Team::set_up(&[]), Receiver::start(|_| 200));
     team.write_project_file("shop", &other.url);
     let ran = team.try_run(&[]);
-    assert!(ran.code == Some(1) && ran.stderr.contains("--api-url"), "{}", ran.stderr);
+    assert!(
+        ran.code == Some(1) && ran.stderr.contains("--api-url"),
+        "{}",
+        ran.stderr
+    );
     let mut claude = team.claude(1);
     claude.turn("Hello", "ok");
     team.hook(&claude.session, "SessionStart", json!({}));
@@ -88,7 +127,10 @@ fn a_project_file_cannot_draw_the_token_to_another_server() {
     team.try_run(&["setup", "--api-url", &other.url]);
     assert!(
         !other.requests().is_empty()
-            && other.requests().iter().all(|request| !request.headers.contains_key("authorization"))
+            && other
+                .requests()
+                .iter()
+                .all(|request| !request.headers.contains_key("authorization"))
     );
 }
 
@@ -96,10 +138,23 @@ fn a_project_file_cannot_draw_the_token_to_another_server() {
 fn a_redirect_is_not_followed() {
     let (team, other) = (Team::new(), Receiver::start(|_| 200));
     let location = other.url.clone();
-    let mover =
-        Receiver::start(move |_| Answer { status: 307, headers: vec![("location", location.clone())], body: vec![] });
-    let ran = team.try_run(&["setup", "--token", server::ONBOARD_TOKEN, "--api-url", &mover.url]);
-    assert!(ran.code == Some(1) && ran.stderr.contains("redirects"), "{}", ran.stderr);
+    let mover = Receiver::start(move |_| Answer {
+        status: 307,
+        headers: vec![("location", location.clone())],
+        body: vec![],
+    });
+    let ran = team.try_run(&[
+        "setup",
+        "--token",
+        server::ONBOARD_TOKEN,
+        "--api-url",
+        &mover.url,
+    ]);
+    assert!(
+        ran.code == Some(1) && ran.stderr.contains("redirects"),
+        "{}",
+        ran.stderr
+    );
     assert!(other.requests().is_empty());
 }
 
@@ -107,15 +162,28 @@ fn a_redirect_is_not_followed() {
 fn a_login_without_an_address_is_for_the_hosted_service() {
     use argos::team::login::Login;
     let server = |api_url: Option<&str>| {
-        Login { token: "t".into(), user_id: None, email: None, api_url: api_url.map(Into::into) }
-            .server()
-            .unwrap()
-            .to_string()
+        Login {
+            token: "t".into(),
+            user_id: None,
+            email: None,
+            api_url: api_url.map(Into::into),
+        }
+        .server()
+        .unwrap()
+        .to_string()
     };
-    for api_url in [None, Some(""), Some("http://argos-ai.xyz"), Some("https://api.argos-ai.xyz/")] {
+    for api_url in [
+        None,
+        Some(""),
+        Some("http://argos-ai.xyz"),
+        Some("https://api.argos-ai.xyz/"),
+    ] {
         assert_eq!(server(api_url), "https://www.argos-ai.xyz");
     }
-    assert_eq!(server(Some("https://argos-ai.xyz.example.test/")), "https://argos-ai.xyz.example.test");
+    assert_eq!(
+        server(Some("https://argos-ai.xyz.example.test/")),
+        "https://argos-ai.xyz.example.test"
+    );
 }
 
 #[test]
@@ -123,7 +191,10 @@ fn logout_revokes_the_token_and_stops_shipping() {
     let team = Team::set_up(&[]);
     team.run(&["logout"]);
     assert!(!team.sandbox.path(".argos/config.json").exists());
-    assert_eq!(team.server.receiver.accepted().last().unwrap().uri, "/api/auth/logout");
+    assert_eq!(
+        team.server.receiver.accepted().last().unwrap().uri,
+        "/api/auth/logout"
+    );
     let mut claude = team.earlier_claude(1);
     claude.turn("While logged out", "ok");
     team.ship(&mut claude);

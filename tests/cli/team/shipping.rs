@@ -12,10 +12,18 @@ fn ten_turns_are_counted_once() {
         team.sandbox.save(&mut codex);
         team.ship(&mut claude);
     }
-    for (id, truth, agent) in [(&claude.session, claude.total(), "CLAUDE"), (&codex.session, codex.total(), "CODEX")] {
+    for (id, truth, agent) in [
+        (&claude.session, claude.total(), "CLAUDE"),
+        (&codex.session, codex.total(), "CODEX"),
+    ] {
         let session = team.server.session(id);
         assert_eq!(
-            (session.total(), session.usage.len(), session.turns(), session.messages.len()),
+            (
+                session.total(),
+                session.usage.len(),
+                session.turns(),
+                session.messages.len()
+            ),
             (truth, 20, 10, 30)
         );
         assert_eq!(session.events.len(), 10);
@@ -24,7 +32,13 @@ fn ten_turns_are_counted_once() {
     let requests = team.server.receiver.requests().len();
     team.run(&["backfill"]);
     assert_eq!(team.server.receiver.requests().len(), requests);
-    assert_eq!((team.status().projects[0].sessions, team.status().projects[0].waiting), (2, 0));
+    assert_eq!(
+        (
+            team.status().projects[0].sessions,
+            team.status().projects[0].waiting
+        ),
+        (2, 0)
+    );
     assert_eq!(team.problems(), "");
 }
 
@@ -52,7 +66,13 @@ fn messages_have_tool_input_result_and_duration_and_no_secret() {
     claude.turn(&format!("Use {secret}"), "3 passed");
     team.ship(&mut claude);
     let messages = team.server.session(&claude.session).messages;
-    assert_eq!(messages.iter().map(|message| &message["role"]).collect::<Vec<_>>(), ["HUMAN", "TOOL", "ASSISTANT"]);
+    assert_eq!(
+        messages
+            .iter()
+            .map(|message| &message["role"])
+            .collect::<Vec<_>>(),
+        ["HUMAN", "TOOL", "ASSISTANT"]
+    );
     let tool = &messages[1];
     assert_eq!(
         (&tool["toolName"], &tool["content"], &tool["durationMs"]),
@@ -60,7 +80,11 @@ fn messages_have_tool_input_result_and_duration_and_no_secret() {
     );
     assert_eq!(tool["toolInput"], json!({"command": "cargo test"}));
     assert!(
-        team.server.receiver.requests().iter().all(|request| !String::from_utf8_lossy(&request.body).contains(&secret))
+        team.server
+            .receiver
+            .requests()
+            .iter()
+            .all(|request| !String::from_utf8_lossy(&request.body).contains(&secret))
     );
 }
 
@@ -73,7 +97,10 @@ fn without_stored_text_only_figures_are_sent() {
     claude.turn("A private plan", "ok");
     team.ship(&mut claude);
     let session = team.server.session(&claude.session);
-    assert_eq!((session.total(), session.turns(), session.messages.len()), (claude.total(), 1, 0));
+    assert_eq!(
+        (session.total(), session.turns(), session.messages.len()),
+        (claude.total(), 1, 0)
+    );
     assert!(!session.events[0].to_string().contains("private"));
 }
 
@@ -82,7 +109,12 @@ fn skills_commands_and_agents_arrive_as_the_dashboard_counts_them() {
     let team = Team::set_up(&[]);
     let mut claude = team.claude(1);
     claude.prompt("<command-message>review</command-message>\n<command-name>/review</command-name>\n<command-args>cart</command-args>");
-    claude.tool("Skill", json!({"skill": "pdf"}), "Launching skill: pdf", false);
+    claude.tool(
+        "Skill",
+        json!({"skill": "pdf"}),
+        "Launching skill: pdf",
+        false,
+    );
     let call = claude.call(
         "Task",
         json!({"subagent_type": "Explore", "description": "Find it", "prompt": "Look"}),
@@ -90,17 +122,33 @@ fn skills_commands_and_agents_arrive_as_the_dashboard_counts_them() {
     );
     let mut subagent = claude.subagent(2);
     subagent.turn("Look", "found");
-    claude.result(&call, "Found", false, json!({})).reply("Reviewed.", Tokens::new(5, 6, 7, 8));
+    claude
+        .result(&call, "Found", false, json!({}))
+        .reply("Reviewed.", Tokens::new(5, 6, 7, 8));
     team.sandbox.save(&mut subagent);
     team.ship(&mut claude);
 
     assert_eq!(team.server.session_ids(), [claude.session.clone()]);
     let session = team.server.session(&claude.session);
-    assert_eq!((session.total(), session.turns()), (claude.total() + subagent.total(), 1));
-    let [skill, agent, subagent_stop, _stop] = &session.events[..] else { panic!("{:?}", session.events) };
-    assert_eq!((&skill["toolName"], &skill["toolInput"]), (&json!("Skill"), &json!({"skill": "pdf"})));
-    assert_eq!(agent["toolInput"], json!({"subagent_type": "Explore", "description": "Find it"}));
-    assert_eq!((&subagent_stop["hookEventName"], &subagent_stop["messages"]), (&json!("SUBAGENT_STOP"), &Value::Null));
+    assert_eq!(
+        (session.total(), session.turns()),
+        (claude.total() + subagent.total(), 1)
+    );
+    let [skill, agent, subagent_stop, _stop] = &session.events[..] else {
+        panic!("{:?}", session.events)
+    };
+    assert_eq!(
+        (&skill["toolName"], &skill["toolInput"]),
+        (&json!("Skill"), &json!({"skill": "pdf"}))
+    );
+    assert_eq!(
+        agent["toolInput"],
+        json!({"subagent_type": "Explore", "description": "Find it"})
+    );
+    assert_eq!(
+        (&subagent_stop["hookEventName"], &subagent_stop["messages"]),
+        (&json!("SUBAGENT_STOP"), &Value::Null)
+    );
     let command = "<command-message>review</command-message>\n<command-name>/review</command-name>\n<command-args>cart</command-args>";
     assert_eq!(session.said_by("HUMAN"), [command]);
 }
@@ -110,14 +158,25 @@ fn values_that_the_server_cannot_store_still_arrive() {
     let team = Team::set_up(&[]);
     let mut claude = team.claude(1);
     claude.prompt(&format!("{}😀 and more", "x".repeat(49_999)));
-    claude.tool("Bash", json!({"comm\0and": "a\0b"}), "out\0put", false).tool("Odd", json!("no object"), "ok", false);
-    claude.reply("Done\0.", Tokens::new(5_000_000_000, 3_000_000_000, 7, 2_147_483_648));
+    claude
+        .tool("Bash", json!({"comm\0and": "a\0b"}), "out\0put", false)
+        .tool("Odd", json!("no object"), "ok", false);
+    claude.reply(
+        "Done\0.",
+        Tokens::new(5_000_000_000, 3_000_000_000, 7, 2_147_483_648),
+    );
     team.ship(&mut claude);
     let session = team.server.session(&claude.session);
     assert_eq!(session.total(), claude.total());
-    assert_eq!(session.said_by("HUMAN"), [format!("{}…", "x".repeat(49_999))]);
+    assert_eq!(
+        session.said_by("HUMAN"),
+        [format!("{}…", "x".repeat(49_999))]
+    );
     assert_eq!(session.said_by("TOOL"), ["out\u{fffd}put", "ok"]);
-    assert_eq!(session.messages[2]["toolInput"], json!({"input": "no object"}));
+    assert_eq!(
+        session.messages[2]["toolInput"],
+        json!({"input": "no object"})
+    );
 }
 
 #[test]
@@ -127,14 +186,30 @@ fn a_session_too_large_for_a_request_loses_tool_output_first() {
     let mut claude = team.claude(1);
     claude.prompt(&"Read it all. ".repeat(1000));
     for _ in 0..150 {
-        claude.tool("Read", json!({"file_path": "/big"}), &"a line of it\n".repeat(3000), false);
+        claude.tool(
+            "Read",
+            json!({"file_path": "/big"}),
+            &"a line of it\n".repeat(3000),
+            false,
+        );
     }
     claude.reply("Read.", Tokens::new(1, 2, 3, 4));
     team.ship(&mut claude);
     let session = team.server.session(&claude.session);
-    assert_eq!((session.total(), session.messages.len(), session.turns()), (claude.total(), 152, 1));
-    assert_eq!(session.said_by("HUMAN")[0].trim(), "Read it all. ".repeat(1000).trim());
-    assert!(session.said_by("TOOL").iter().all(|output| output.starts_with("a line") && output.ends_with('…')));
+    assert_eq!(
+        (session.total(), session.messages.len(), session.turns()),
+        (claude.total(), 152, 1)
+    );
+    assert_eq!(
+        session.said_by("HUMAN")[0].trim(),
+        "Read it all. ".repeat(1000).trim()
+    );
+    assert!(
+        session
+            .said_by("TOOL")
+            .iter()
+            .all(|output| output.starts_with("a line") && output.ends_with('…'))
+    );
 }
 
 #[test]
@@ -147,7 +222,10 @@ fn a_request_whose_count_grows_after_it_was_sent_adds_only_the_difference() {
         team.run(&["backfill"]);
     }
     let session = team.server.session(&claude.session);
-    assert_eq!((session.total(), session.turns(), session.messages.len()), (claude.total(), 1, 3));
+    assert_eq!(
+        (session.total(), session.turns(), session.messages.len()),
+        (claude.total(), 1, 3)
+    );
 }
 
 #[test]
@@ -166,25 +244,47 @@ fn what_the_old_cli_sent_is_not_sent_again() {
         }))
     };
     let usage: Vec<_> = ndjson(&lines).iter().filter_map(row).collect();
-    let old =
-        server::Session { user: "ada".into(), events: vec![json!({"hookEventName": "STOP"})], usage, messages: vec![] };
-    team.server.state().sessions.insert(claude.session.clone(), old.clone());
+    let old = server::Session {
+        user: "ada".into(),
+        events: vec![json!({"hookEventName": "STOP"})],
+        usage,
+        messages: vec![],
+    };
+    team.server
+        .state()
+        .sessions
+        .insert(claude.session.clone(), old.clone());
 
     team.setup(&["--history"]);
     let session = team.server.session(&claude.session);
     assert_eq!((session.total(), session.turns()), (old.total(), 1));
 
     claude.time_ms = jiff::Timestamp::now().as_millisecond();
-    claude.prompt("And on").reply("Yes.", Tokens::new(1, 2, 3, 4));
+    claude
+        .prompt("And on")
+        .reply("Yes.", Tokens::new(1, 2, 3, 4));
     team.ship(&mut claude);
     let session = team.server.session(&claude.session);
-    assert_eq!((session.total(), session.turns()), (old.total() + Tokens::new(1, 2, 3, 4), 2));
+    assert_eq!(
+        (session.total(), session.turns()),
+        (old.total() + Tokens::new(1, 2, 3, 4), 2)
+    );
     assert_eq!(session.said_by("HUMAN"), ["Sent by the old CLI", "And on"]);
 
-    team.server.state().sessions.get_mut(&claude.session).unwrap().usage.extend(old.usage);
+    team.server
+        .state()
+        .sessions
+        .get_mut(&claude.session)
+        .unwrap()
+        .usage
+        .extend(old.usage);
     claude.turn("Once more", "ok");
     team.ship(&mut claude);
-    assert!(team.problems().contains("another program also sends usage"), "{}", team.problems());
+    assert!(
+        team.problems().contains("another program also sends usage"),
+        "{}",
+        team.problems()
+    );
 }
 
 #[test]
@@ -193,7 +293,10 @@ fn a_deleted_session_and_another_users_are_left_alone() {
     let (mut deleted, mut foreign) = (team.claude(1), team.claude(2));
     deleted.turn("First", "ok");
     team.ship(&mut deleted);
-    let theirs = server::Session { user: "bob".into(), ..Default::default() };
+    let theirs = server::Session {
+        user: "bob".into(),
+        ..Default::default()
+    };
     team.server.state().sessions = [(foreign.session.clone(), theirs)].into();
     deleted.turn("Second", "ok");
     foreign.turn("Mine?", "ok");
@@ -209,7 +312,8 @@ fn a_renamed_organisation_is_followed_and_the_project_file_healed() {
     let team = Team::set_up(&[]);
     let mut file = team.read_json("shop/.argos/project.json");
     file["ours"] = json!("kept");
-    team.sandbox.write("shop/.argos/project.json", file.to_string());
+    team.sandbox
+        .write("shop/.argos/project.json", file.to_string());
     let mut claude = team.claude(1);
     for slug in ["acme", "acme-inc"] {
         team.server.state().org_slug = slug.into();
@@ -218,5 +322,8 @@ fn a_renamed_organisation_is_followed_and_the_project_file_healed() {
     }
     assert_eq!(team.server.session(&claude.session).total(), claude.total());
     file["orgSlug"] = json!("acme-inc");
-    assert_eq!(team.read_json("shop/.argos/project.json").to_string(), file.to_string());
+    assert_eq!(
+        team.read_json("shop/.argos/project.json").to_string(),
+        file.to_string()
+    );
 }

@@ -2,14 +2,15 @@
 
 use std::sync::LazyLock;
 
-use argos::agents::{self, Output, Policy, Source};
-use argos::config::{Config, Home};
+use argos::agents::{self, Output, Rules, Source};
+use argos::config::Config;
+use argos::os::Home;
 use argos::event::Agent;
 
-static POLICY: LazyLock<Policy> = LazyLock::new(|| {
+static POLICY: LazyLock<Rules> = LazyLock::new(|| {
     let mut config = Config::default();
     config.store.max_tool_bytes = 100;
-    Policy::new(&Home { user: "/nowhere".into(), argos: "/nowhere".into() }, &config).unwrap()
+    Rules::new(&Home { user: "/nowhere".into(), argos: "/nowhere".into() }, &config).unwrap()
 });
 
 /// It never panics, its text can be read back, and a restart after every line changes no event's id.
@@ -22,10 +23,10 @@ pub fn parse(agent: Agent, transcript: &[u8]) {
                 parser = agents::parser(agent, Source::default(), Some(&parser.save())).expect("the state can be read");
             }
         }
-        for text in out.batch.drafts.iter().map(|draft| draft.text.of(&out.batch.text)).filter(|text| !text.is_empty()) {
+        for text in out.batch.events.iter().map(|draft| draft.text.of(&out.batch.text)).filter(|text| !text.is_empty()) {
             assert!(argos::json::parse::<serde_json::Value>(text).is_some(), "{}", text.escape_ascii());
         }
-        out.batch.drafts.iter().map(|draft| draft.id).collect::<Vec<_>>()
+        out.batch.events.iter().map(|draft| draft.id).collect::<Vec<_>>()
     };
     assert_eq!(ids(false), ids(true));
 }

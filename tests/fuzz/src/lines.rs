@@ -3,7 +3,7 @@
 
 use std::io::Read;
 
-use argos::tail::{LineBuffer, Lines, Shrinker};
+use argos::source::{LineBuffer, Lines, Shrinker};
 use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -16,13 +16,28 @@ use crate::report::steps::{Action, Step};
 pub fn header(out: &mut Out, reports: &Reports, conversation: &Conversation) -> io::Result<()> {
     let [place, figures] = facts(reports, conversation).map(|facts| escaped(&facts));
     let resume = fenced(&conversation.resume, "sh");
-    writeln!(out, "# {}\n\n{place}\\\n{figures}\n\n{resume}", escaped(conversation.session.name()))
+    writeln!(
+        out,
+        "# {}\n\n{place}\\\n{figures}\n\n{resume}",
+        escaped(conversation.session.name())
+    )
 }
 
-pub fn turn(out: &mut Out, reports: &Reports, turn: &Turn, steps: &[Step], full: bool) -> io::Result<()> {
+pub fn turn(
+    out: &mut Out,
+    reports: &Reports,
+    turn: &Turn,
+    steps: &[Step],
+    full: bool,
+) -> io::Result<()> {
     let facts = [turn_facts(reports, turn), turn_split(turn)].join(": ");
     let facts = escaped(facts.trim_end_matches(": "));
-    writeln!(out, "\n## Turn {}\n\n*{facts}*\n{}", turn.turn_number, all_steps(steps, full).trim_end())
+    writeln!(
+        out,
+        "\n## Turn {}\n\n*{facts}*\n{}",
+        turn.turn_number,
+        all_steps(steps, full).trim_end()
+    )
 }
 
 fn all_steps(steps: &[Step], full: bool) -> String {
@@ -38,7 +53,11 @@ fn all_steps(steps: &[Step], full: bool) -> String {
             Action::Compaction(_) => "*The context was compacted.*\n".into(),
             Action::Error { text } => format!("**Error:** {}\n", escaped(text)),
             Action::Subagent(subagent) => {
-                let inner = if full { prefixed(&all_steps(&subagent.steps, full), "  ") } else { String::new() };
+                let inner = if full {
+                    prefixed(&all_steps(&subagent.steps, full), "  ")
+                } else {
+                    String::new()
+                };
                 format!("- {}\n{inner}", escaped(&subagent_facts(subagent)))
             }
         };
@@ -49,11 +68,29 @@ fn all_steps(steps: &[Step], full: bool) -> String {
 fn call_item(call: &Call, full: bool) -> String {
     let summary = line(&call.summary);
     let ticks = "`".repeat(longest_run(&summary) + 1);
-    let summary = if summary.is_empty() { summary } else { format!(" {ticks} {summary} {ticks}") };
-    let mut item = format!("- **{}**{summary} {}", escaped(&call.name), call_facts(call)).trim_end().to_owned() + "\n";
+    let summary = if summary.is_empty() {
+        summary
+    } else {
+        format!(" {ticks} {summary} {ticks}")
+    };
+    let mut item = format!(
+        "- **{}**{summary} {}",
+        escaped(&call.name),
+        call_facts(call)
+    )
+    .trim_end()
+    .to_owned()
+        + "\n";
     let input = call.input_text().filter(|_| full && call.diff.is_none());
-    let output = call.output.as_ref().filter(|output| (full || call.has_failed()) && !output.trim().is_empty());
-    for (text, language) in [(call.diff.as_ref(), "diff"), (input.as_ref(), "text"), (output, "text")] {
+    let output = call
+        .output
+        .as_ref()
+        .filter(|output| (full || call.has_failed()) && !output.trim().is_empty());
+    for (text, language) in [
+        (call.diff.as_ref(), "diff"),
+        (input.as_ref(), "text"),
+        (output, "text"),
+    ] {
         item.extend(text.map(|text| prefixed(&fenced(text, language), "  ")));
     }
     item
@@ -64,13 +101,25 @@ fn inert(text: &str) -> String {
     let text = printable(text.trim());
     let probe = format!("{text}\n\n---\n");
     let events: Vec<_> = Parser::new(&probe).collect();
-    let is_active =
-        |event: &Event| matches!(event, Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. }));
-    if events.iter().any(is_active) || events.last() != Some(&Event::Rule) { fenced(&text, "text") } else { text }
+    let is_active = |event: &Event| {
+        matches!(
+            event,
+            Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. })
+        )
+    };
+    if events.iter().any(is_active) || events.last() != Some(&Event::Rule) {
+        fenced(&text, "text")
+    } else {
+        text
+    }
 }
 
 fn escaped(text: &str) -> String {
-    let escape = |c: char| ("\\`*_[]<>&!|~#".contains(c).then_some('\\')).into_iter().chain([c]);
+    let escape = |c: char| {
+        ("\\`*_[]<>&!|~#".contains(c).then_some('\\'))
+            .into_iter()
+            .chain([c])
+    };
     line(text).chars().flat_map(escape).collect()
 }
 
@@ -85,5 +134,7 @@ fn fenced(text: &str, language: &str) -> String {
 }
 
 fn prefixed(text: &str, prefix: &str) -> String {
-    text.lines().map(|line| format!("{prefix}{line}").trim_end().to_owned() + "\n").collect()
+    text.lines()
+        .map(|line| format!("{prefix}{line}").trim_end().to_owned() + "\n")
+        .collect()
 }

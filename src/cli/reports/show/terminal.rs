@@ -7,7 +7,9 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{NOT_KEPT, call_facts, facts, subagent_facts, turn_facts, turn_split};
 use crate::cli::reports::output::Out;
-use crate::cli::reports::style::{self, ACCENT, BAD, BOLD, DIM, GOOD, WARNING, cut_end, line, paragraph};
+use crate::cli::reports::style::{
+    self, ACCENT, BAD, BOLD, DIM, GOOD, WARNING, cut_end, line, paragraph,
+};
 use crate::cli::reports::usage_table::explanation;
 use crate::cli::text::printable;
 use crate::report::Reports;
@@ -20,10 +22,24 @@ const FAILURE_LINES: usize = 3;
 
 pub fn header(out: &mut Out, reports: &Reports, conversation: &Conversation) -> io::Result<()> {
     let session = &conversation.session;
-    writeln!(out, "{BOLD}{}{BOLD:#}", cut_end(&line(session.name()), style::width()))?;
-    facts(reports, conversation).iter().try_for_each(|facts| paragraph(out, facts, "", Style::new()))?;
+    writeln!(
+        out,
+        "{BOLD}{}{BOLD:#}",
+        cut_end(&line(session.name()), style::width())
+    )?;
+    facts(reports, conversation)
+        .iter()
+        .try_for_each(|facts| paragraph(out, facts, "", Style::new()))?;
     if let Some(origin) = &conversation.forked_from {
-        paragraph(out, &format!("Forked from {}, which has the earlier turns.", reports.ids.short(origin)), "", DIM)?;
+        paragraph(
+            out,
+            &format!(
+                "Forked from {}, which has the earlier turns.",
+                reports.ids.short(origin)
+            ),
+            "",
+            DIM,
+        )?;
     }
     match session.spend.totals.cost_usd {
         0.0 => Ok(()),
@@ -32,13 +48,31 @@ pub fn header(out: &mut Out, reports: &Reports, conversation: &Conversation) -> 
 }
 
 pub fn footer(out: &mut Out, conversation: &Conversation) -> io::Result<()> {
-    writeln!(out, "\n{DIM}Resume it with:{DIM:#}\n  {}", printable(&conversation.resume))
+    writeln!(
+        out,
+        "\n{DIM}Resume it with:{DIM:#}\n  {}",
+        printable(&conversation.resume)
+    )
 }
 
-pub fn turn(out: &mut Out, reports: &Reports, turn: &Turn, steps: &[Step], full: bool) -> io::Result<()> {
-    let title = format!("── Turn {} · {} ", turn.turn_number, turn_facts(reports, turn));
+pub fn turn(
+    out: &mut Out,
+    reports: &Reports,
+    turn: &Turn,
+    steps: &[Step],
+    full: bool,
+) -> io::Result<()> {
+    let title = format!(
+        "── Turn {} · {} ",
+        turn.turn_number,
+        turn_facts(reports, turn)
+    );
     let rule = "─".repeat(style::width().min(120).saturating_sub(title.width()));
-    writeln!(out, "\n{ACCENT}{}{rule}{ACCENT:#}", cut_end(&title, style::width()))?;
+    writeln!(
+        out,
+        "\n{ACCENT}{}{rule}{ACCENT:#}",
+        cut_end(&title, style::width())
+    )?;
     write_steps(out, steps, "", full)?;
     match turn_split(turn) {
         split if split.is_empty() => Ok(()),
@@ -47,21 +81,37 @@ pub fn turn(out: &mut Out, reports: &Reports, turn: &Turn, steps: &[Step], full:
 }
 
 fn write_steps(out: &mut Out, steps: &[Step], indent: &str, full: bool) -> io::Result<()> {
-    let is_prose = |step: &Step| matches!(step.action, Action::Prompt { .. } | Action::Reply { .. });
+    let is_prose =
+        |step: &Step| matches!(step.action, Action::Prompt { .. } | Action::Reply { .. });
     for (index, step) in steps.iter().enumerate() {
         if index > 0 && (is_prose(step) || is_prose(&steps[index - 1])) {
             writeln!(out, "{}", indent.trim_end())?;
         }
         match &step.action {
-            Action::Prompt { text } => {
-                paragraph(out, text.as_deref().unwrap_or(NOT_KEPT).trim(), &format!("{indent}> "), BOLD)?
-            }
-            Action::Reply { text } => paragraph(out, text.as_deref().unwrap_or(NOT_KEPT).trim(), indent, Style::new())?,
+            Action::Prompt { text } => paragraph(
+                out,
+                text.as_deref().unwrap_or(NOT_KEPT).trim(),
+                &format!("{indent}> "),
+                BOLD,
+            )?,
+            Action::Reply { text } => paragraph(
+                out,
+                text.as_deref().unwrap_or(NOT_KEPT).trim(),
+                indent,
+                Style::new(),
+            )?,
             Action::ToolCall(call) => write_call(out, call, indent, full)?,
-            Action::Compaction(_) => paragraph(out, "  ↻ The context was compacted", indent, WARNING)?,
+            Action::Compaction(_) => {
+                paragraph(out, "  ↻ The context was compacted", indent, WARNING)?
+            }
             Action::Error { text } => paragraph(out, text, &format!("{indent}  ! "), BAD)?,
             Action::Subagent(subagent) => {
-                paragraph(out, &format!("  ↳ {}", subagent_facts(subagent)), indent, ACCENT)?;
+                paragraph(
+                    out,
+                    &format!("  ↳ {}", subagent_facts(subagent)),
+                    indent,
+                    ACCENT,
+                )?;
                 if full {
                     write_steps(out, &subagent.steps, &format!("{indent}  │ "), full)?;
                 }
@@ -82,26 +132,42 @@ fn write_call(out: &mut Out, call: &Call, indent: &str, full: bool) -> io::Resul
     let room = style::width().saturating_sub(indent.width() + facts.width() + 4);
     let name = cut_end(&name, room);
     let summary = cut_end(&line(&call.summary), room.saturating_sub(name.width() + 1)).into_owned();
-    let facts = if facts.is_empty() { facts } else { format!("  {DIM}{facts}{DIM:#}") };
-    writeln!(out, "{indent}{colour}{mark}{colour:#} {BOLD}{name}{BOLD:#}{}{facts}", format!(" {summary}").trim_end())?;
+    let facts = if facts.is_empty() {
+        facts
+    } else {
+        format!("  {DIM}{facts}{DIM:#}")
+    };
+    writeln!(
+        out,
+        "{indent}{colour}{mark}{colour:#} {BOLD}{name}{BOLD:#}{}{facts}",
+        format!(" {summary}").trim_end()
+    )?;
 
-    let (indent, output) = (format!("{indent}    "), call.output.as_deref().unwrap_or_default().trim_end());
+    let (indent, output) = (
+        format!("{indent}    "),
+        call.output.as_deref().unwrap_or_default().trim_end(),
+    );
     if !full && call.has_failed() {
         let room = style::width().saturating_sub(indent.width());
-        return call
-            .last_lines(FAILURE_LINES)
-            .iter()
-            .try_for_each(|text| writeln!(out, "{indent}{DIM}{}{DIM:#}", cut_end(&line(text), room)));
+        return call.last_lines(FAILURE_LINES).iter().try_for_each(|text| {
+            writeln!(out, "{indent}{DIM}{}{DIM:#}", cut_end(&line(text), room))
+        });
     }
     if !full {
         return Ok(());
     }
     for text in call.diff.iter().flat_map(|diff| diff.lines()) {
-        let colour = [("+", GOOD), ("-", BAD)].into_iter().find(|(sign, _)| text.starts_with(sign));
+        let colour = [("+", GOOD), ("-", BAD)]
+            .into_iter()
+            .find(|(sign, _)| text.starts_with(sign));
         paragraph(out, text, &indent, colour.map_or(DIM, |(_, colour)| colour))?;
     }
     if let Some(input) = call.input_text().filter(|_| call.diff.is_none()) {
         paragraph(out, &input, &indent, Style::new())?;
     }
-    if output.is_empty() { Ok(()) } else { paragraph(out, output, &indent, DIM) }
+    if output.is_empty() {
+        Ok(())
+    } else {
+        paragraph(out, output, &indent, DIM)
+    }
 }

@@ -22,12 +22,26 @@ pub struct Browser {
 impl Browser {
     pub fn open(url: &str) -> Browser {
         let (home, mut command) = (TempDir::new().unwrap(), Command::new("chromedriver"));
-        command.arg("--port=0").env("HOME", home.path()).stdout(Stdio::piped());
-        let mut driver = command.spawn().expect("chromedriver is missing; .ci/browser installs it");
-        let mut lines = BufReader::new(driver.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
-        let port = lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', ""))).unwrap();
+        command
+            .arg("--port=0")
+            .env("HOME", home.path())
+            .stdout(Stdio::piped());
+        let mut driver = command
+            .spawn()
+            .expect("chromedriver is missing; .ci/browser installs it");
+        let mut lines = BufReader::new(driver.stdout.as_mut().unwrap())
+            .lines()
+            .map(Result::unwrap);
+        let port = lines
+            .find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', "")))
+            .unwrap();
         let client = Client::builder().no_proxy().timeout(None).build().unwrap();
-        let mut browser = Browser { driver, client, session: format!("http://127.0.0.1:{port}/session"), _home: home };
+        let mut browser = Browser {
+            driver,
+            client,
+            session: format!("http://127.0.0.1:{port}/session"),
+            _home: home,
+        };
         let only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
         let arguments = [
             "--headless",
@@ -46,9 +60,18 @@ impl Browser {
 
     #[track_caller]
     fn post(&self, path: &str, body: Value) -> Value {
-        let response = self.client.post(format!("{}{path}", self.session)).json(&body).send().unwrap();
+        let response = self
+            .client
+            .post(format!("{}{path}", self.session))
+            .json(&body)
+            .send()
+            .unwrap();
         let (status, mut answer) = (response.status(), response.json::<Value>().unwrap());
-        assert!(status.is_success(), "{path} {body}: {}", answer["value"]["message"]);
+        assert!(
+            status.is_success(),
+            "{path} {body}: {}",
+            answer["value"]["message"]
+        );
         answer["value"].take()
     }
 
@@ -58,18 +81,33 @@ impl Browser {
 
     #[track_caller]
     pub fn evaluate(&self, expression: &str) -> Value {
-        self.post("/execute/sync", json!({"script": format!("return {expression}"), "args": []}))
+        self.post(
+            "/execute/sync",
+            json!({"script": format!("return {expression}"), "args": []}),
+        )
     }
 
     #[track_caller]
     pub fn click(&self, selector: &str) {
-        let found = self.post("/element", json!({"using": "css selector", "value": selector}));
-        let element = found.as_object().unwrap().values().next().unwrap().as_str().unwrap();
+        let found = self.post(
+            "/element",
+            json!({"using": "css selector", "value": selector}),
+        );
+        let element = found
+            .as_object()
+            .unwrap()
+            .values()
+            .next()
+            .unwrap()
+            .as_str()
+            .unwrap();
         self.post(&format!("/element/{element}/click"), json!({}));
     }
 
     pub fn press(&self, keys: &str) {
-        let strokes = keys.chars().flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key})));
+        let strokes = keys
+            .chars()
+            .flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key})));
         self.post(
             "/actions",
             json!({"actions": [{"type": "key", "id": "keyboard", "actions": strokes.collect::<Value>()}]}),
@@ -78,21 +116,32 @@ impl Browser {
 
     /// What a reader sees in all that the selector matches.
     pub fn text(&self, selector: &str) -> String {
-        let shown = format!("[...document.querySelectorAll({})].filter(e => e.checkVisibility())", json!(selector));
-        self.evaluate(&format!("{shown}.map(e => e.innerText).join('\\n')")).as_str().unwrap().into()
+        let shown = format!(
+            "[...document.querySelectorAll({})].filter(e => e.checkVisibility())",
+            json!(selector)
+        );
+        self.evaluate(&format!("{shown}.map(e => e.innerText).join('\\n')"))
+            .as_str()
+            .unwrap()
+            .into()
     }
 
     #[track_caller]
     pub fn shows(&self, selector: &str, text: &str) {
-        eventually(&format!("{selector} shows {text:?}"), || self.text(selector).contains(text));
+        eventually(&format!("{selector} shows {text:?}"), || {
+            self.text(selector).contains(text)
+        });
     }
 
     pub fn narrow(&self) {
         let metrics = json!({"width": 380, "height": 800, "deviceScaleFactor": 1, "mobile": false});
-        self.post("/goog/cdp/execute", json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": metrics}));
+        self.post(
+            "/goog/cdp/execute",
+            json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": metrics}),
+        );
     }
 
-    /// Script errors, failed requests, and whatever the page's policy had to block.
+    /// Script errors, failed requests, and whatever the page's rules had to block.
     #[track_caller]
     pub fn assert_no_complaints(&self) {
         assert_eq!(self.post("/se/log", json!({"type": "browser"})), json!([]));

@@ -6,7 +6,12 @@ use super::chromium::{Browser, ENTER, LEFT};
 use super::{Dashboard, MINUTE, cost, history, now_ms};
 use crate::support::{Claude, Receiver, Sandbox, Tokens, Transcript};
 
-const SOME: Tokens = Tokens { input: 100_000, cache_read: 0, cache_write: 0, output: 0 };
+const SOME: Tokens = Tokens {
+    input: 100_000,
+    cache_read: 0,
+    cache_write: 0,
+    output: 0,
+};
 
 #[test]
 #[ignore = "needs Chromium"]
@@ -20,7 +25,10 @@ fn filters_are_in_the_address_and_follow_from_page_to_page() {
     browser.shows(".tile strong", &cost(&sandbox, &[]));
     browser.click("[name=project] [value=shop]");
     browser.shows(".tile strong", &cost(&sandbox, &["--project", "shop"]));
-    assert_eq!(browser.evaluate("location.search"), "?project=shop&since=all");
+    assert_eq!(
+        browser.evaluate("location.search"),
+        "?project=shop&since=all"
+    );
 
     browser.click("header nav [href^='/sessions']");
     browser.shows("h1", "2 sessions");
@@ -89,7 +97,9 @@ fn a_running_session_is_followed_without_losing_the_readers_place() {
     let browser = Browser::open(&dashboard.url);
     browser.shows("h1", "No sessions yet");
     claude.time_ms = now_ms() - MINUTE;
-    let call = claude.prompt("Build it").call("Bash", json!({"command": "make"}), SOME);
+    let call = claude
+        .prompt("Build it")
+        .call("Bash", json!({"command": "make"}), SOME);
     sandbox.save(&mut claude);
     browser.shows(".rows", "Running");
     browser.click(".rows a");
@@ -97,7 +107,11 @@ fn a_running_session_is_followed_without_losing_the_readers_place() {
     browser.shows("[open]", "It has no result.");
     browser.evaluate("window.wasNotReloaded = true");
 
-    sandbox.save(claude.result(&call, "built at last", false, json!({})).reply("It is built.", SOME));
+    sandbox.save(
+        claude
+            .result(&call, "built at last", false, json!({}))
+            .reply("It is built.", SOME),
+    );
     browser.shows("[open]", "built at last");
     browser.shows("#total", "$0.60");
     assert_eq!(browser.text(".running"), "");
@@ -105,7 +119,8 @@ fn a_running_session_is_followed_without_losing_the_readers_place() {
     sandbox.save(&mut claude);
     browser.shows("#turn-2", "All done.");
     assert_eq!(
-        browser.evaluate("[window.wasNotReloaded, document.activeElement.matches('[open] summary')]"),
+        browser
+            .evaluate("[window.wasNotReloaded, document.activeElement.matches('[open] summary')]"),
         json!([true, true])
     );
 
@@ -127,15 +142,27 @@ fn hostile_text_stays_text_on_every_page_and_fits_a_narrow_window() {
     let text = format!(
         "{tag}</pre><script>window.ran=1</script>\n\n![a]({url}/a) [b](javascript:window.ran=1) <{url}/c>\n\n<iframe src={url}/d>"
     );
-    (claude.cwd, claude.branch, claude.time_ms) = (format!("/work/{tag}"), tag.into(), now_ms() - 20 * MINUTE);
-    claude.prompt(&text).tool("Bash", json!({"command": text}), &text, true).tool(
-        tag,
-        json!({"x": text}),
-        &text,
-        false,
-    );
-    claude.tool("Write", json!({"file_path": format!("src/{tag}"), "content": text}), "ok", false).model = tag.into();
-    sandbox.save(claude.reply(&format!("{text}\n\n```{tag}\n{}\n```\n\n|a|\n|-:|\n|b|", "long".repeat(200)), SOME));
+    (claude.cwd, claude.branch, claude.time_ms) =
+        (format!("/work/{tag}"), tag.into(), now_ms() - 20 * MINUTE);
+    claude
+        .prompt(&text)
+        .tool("Bash", json!({"command": text}), &text, true)
+        .tool(tag, json!({"x": text}), &text, false);
+    claude
+        .tool(
+            "Write",
+            json!({"file_path": format!("src/{tag}"), "content": text}),
+            "ok",
+            false,
+        )
+        .model = tag.into();
+    sandbox.save(claude.reply(
+        &format!(
+            "{text}\n\n```{tag}\n{}\n```\n\n|a|\n|-:|\n|b|",
+            "long".repeat(200)
+        ),
+        SOME,
+    ));
     let dashboard = Dashboard::start(&sandbox);
     let browser = Browser::open(&dashboard.url);
     browser.narrow();
@@ -150,17 +177,25 @@ fn hostile_text_stays_text_on_every_page_and_fits_a_narrow_window() {
         "/sessions/last",
     ] {
         browser.go(&format!("{}{path}", dashboard.origin));
-        browser.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)");
+        browser.evaluate(
+            "document.querySelectorAll('details').forEach(details => details.open = true)",
+        );
         browser.evaluate("document.querySelector('.chart a')?.focus()");
         browser.shows("main", tag);
         if path == "/sessions/last" {
             browser.shows("[data-source] pre:not(.input, .diff)", "<script>");
-            browser.shows(".reply", &format!("[image: a] ({url}/a) b (javascript:window.ran=1) {url}/c"));
+            browser.shows(
+                ".reply",
+                &format!("[image: a] ({url}/a) b (javascript:window.ran=1) {url}/c"),
+            );
         }
-        let active =
-            "document.querySelectorAll('#planted, body script, iframe, main img, a:not([href^=\"/\"], .skip)').length";
+        let active = "document.querySelectorAll('#planted, body script, iframe, main img, a:not([href^=\"/\"], .skip)').length";
         let overflow = "document.documentElement.scrollWidth > innerWidth";
-        assert_eq!(browser.evaluate(&format!("[window.ran, {active}, {overflow}]")), json!([null, 0, false]), "{path}");
+        assert_eq!(
+            browser.evaluate(&format!("[window.ran, {active}, {overflow}]")),
+            json!([null, 0, false]),
+            "{path}"
+        );
     }
     browser.assert_no_complaints();
     assert!(outside.requests().is_empty());

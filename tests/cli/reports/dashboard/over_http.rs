@@ -6,17 +6,37 @@ use super::{Dashboard, cost, history};
 use crate::support::{Claude, Sandbox, Transcript, eventually};
 
 fn get(url: &str, headers: &[(&str, &str)]) -> Response {
-    let request = Client::builder().no_proxy().timeout(None).build().unwrap().get(url);
-    headers.iter().fold(request, |request, (name, value)| request.header(*name, *value)).send().unwrap()
+    let request = Client::builder()
+        .no_proxy()
+        .timeout(None)
+        .build()
+        .unwrap()
+        .get(url);
+    headers
+        .iter()
+        .fold(request, |request, (name, value)| {
+            request.header(*name, *value)
+        })
+        .send()
+        .unwrap()
 }
 
 impl Dashboard {
     fn cookie(&self) -> String {
-        get(&self.url, &[]).headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap().into()
+        get(&self.url, &[]).headers()["set-cookie"]
+            .to_str()
+            .unwrap()
+            .split(';')
+            .next()
+            .unwrap()
+            .into()
     }
 
     fn page(&self, path: &str) -> (u16, String) {
-        let response = get(&format!("{}{path}", self.origin), &[("cookie", &self.cookie())]);
+        let response = get(
+            &format!("{}{path}", self.origin),
+            &[("cookie", &self.cookie())],
+        );
         (response.status().as_u16(), response.text().unwrap())
     }
 }
@@ -27,23 +47,68 @@ fn only_the_token_lets_a_local_name_in() {
     let (dashboard, other) = (Dashboard::start(&sandbox), Dashboard::start(&sandbox));
     assert!(dashboard.origin.starts_with("http://127.0.0.1:"));
     let first = get(&dashboard.url, &[]);
-    assert!(first.headers()["set-cookie"].to_str().unwrap().ends_with("HttpOnly; SameSite=Strict"));
+    assert!(
+        first.headers()["set-cookie"]
+            .to_str()
+            .unwrap()
+            .ends_with("HttpOnly; SameSite=Strict")
+    );
     let policy = first.headers()["content-security-policy"].to_str().unwrap();
     assert!(policy.starts_with("default-src 'none';") && !policy.contains("unsafe"));
-    let (cookie, token) = (dashboard.cookie(), dashboard.url.rsplit('=').next().unwrap());
+    let (cookie, token) = (
+        dashboard.cookie(),
+        dashboard.url.rsplit('=').next().unwrap(),
+    );
     assert!(!first.text().unwrap().contains(token));
 
     let foreign = cookie.replace(token, other.url.rsplit('=').next().unwrap());
-    for path in ["/", "/sessions/last", "/calls/x?seq=1", "/live", "/app.js", "/?token=", "/?token=0"] {
-        let status = |headers: &[_]| get(&format!("{}{path}", dashboard.origin), headers).status().as_u16();
-        assert_eq!([status(&[]), status(&[("cookie", &foreign)])], [401, 401], "{path}");
-        assert_eq!(status(&[("cookie", &cookie), ("sec-fetch-site", "same-site")]), 401, "{path}");
+    for path in [
+        "/",
+        "/sessions/last",
+        "/calls/x?seq=1",
+        "/live",
+        "/app.js",
+        "/?token=",
+        "/?token=0",
+    ] {
+        let status = |headers: &[_]| {
+            get(&format!("{}{path}", dashboard.origin), headers)
+                .status()
+                .as_u16()
+        };
+        assert_eq!(
+            [status(&[]), status(&[("cookie", &foreign)])],
+            [401, 401],
+            "{path}"
+        );
+        assert_eq!(
+            status(&[("cookie", &cookie), ("sec-fetch-site", "same-site")]),
+            401,
+            "{path}"
+        );
     }
-    for (host, status) in [("localhost:4700", 200), ("rebound.test", 403), ("localhost.test:80", 403)] {
-        assert_eq!(get(&dashboard.url, &[("host", host)]).status(), status, "{host}");
+    for (host, status) in [
+        ("localhost:4700", 200),
+        ("rebound.test", 403),
+        ("localhost.test:80", 403),
+    ] {
+        assert_eq!(
+            get(&dashboard.url, &[("host", host)]).status(),
+            status,
+            "{host}"
+        );
     }
-    let taken = sandbox.try_run(&["ui", "--no-open", "--port", dashboard.origin.rsplit(':').next().unwrap()]);
-    assert!(taken.code == Some(1) && taken.stderr.contains("Choose another --port"), "{}", taken.stderr);
+    let taken = sandbox.try_run(&[
+        "ui",
+        "--no-open",
+        "--port",
+        dashboard.origin.rsplit(':').next().unwrap(),
+    ]);
+    assert!(
+        taken.code == Some(1) && taken.stderr.contains("Choose another --port"),
+        "{}",
+        taken.stderr
+    );
 }
 
 #[test]
@@ -51,15 +116,22 @@ fn only_the_token_lets_a_local_name_in() {
 fn the_address_on_a_browsers_command_line_works_once() {
     use std::os::unix::fs::PermissionsExt;
     let sandbox = Sandbox::new();
-    let browser =
-        sandbox.write("browser", "#!/bin/sh\necho \"$1\" > \"$HOME/part\" && mv \"$HOME/part\" \"$HOME/opened\"");
+    let browser = sandbox.write(
+        "browser",
+        "#!/bin/sh\necho \"$1\" > \"$HOME/part\" && mv \"$HOME/part\" \"$HOME/opened\"",
+    );
     std::fs::set_permissions(&browser, PermissionsExt::from_mode(0o755)).unwrap();
     let mut command = sandbox.command(&["ui"]);
-    command.env("BROWSER", browser).stdout(std::process::Stdio::null());
+    command
+        .env("BROWSER", browser)
+        .stdout(std::process::Stdio::null());
     let _server = sandbox.start(command);
     eventually("the browser is started", || sandbox.path("opened").exists());
     let url = std::fs::read_to_string(sandbox.path("opened")).unwrap();
-    assert_eq!([get(url.trim(), &[]).status(), get(url.trim(), &[]).status()], [200, 401]);
+    assert_eq!(
+        [get(url.trim(), &[]).status(), get(url.trim(), &[]).status()],
+        [200, 401]
+    );
 }
 
 #[test]
@@ -73,11 +145,26 @@ fn pages_show_the_figures_of_the_command_line() {
         ("?since=2020-01&agent=codex", &["--agent", "codex"]),
     ] {
         let cost = cost(&sandbox, filters);
-        assert!(dashboard.page(&format!("/{query}")).1.contains(&format!("<strong>{cost}</strong>")), "{query}");
-        assert!(dashboard.page(&format!("/sessions{query}")).1.contains(&format!("id=\"total\">{cost}<")), "{query}");
+        assert!(
+            dashboard
+                .page(&format!("/{query}"))
+                .1
+                .contains(&format!("<strong>{cost}</strong>")),
+            "{query}"
+        );
+        assert!(
+            dashboard
+                .page(&format!("/sessions{query}"))
+                .1
+                .contains(&format!("id=\"total\">{cost}<")),
+            "{query}"
+        );
     }
     let overview = dashboard.page("/").1;
-    assert!(overview.contains("vs previous $1.50") && overview.contains("<b>37%</b> used"), "{overview}");
+    assert!(
+        overview.contains("vs previous $1.50") && overview.contains("<b>37%</b> used"),
+        "{overview}"
+    );
 }
 
 #[test]
@@ -85,8 +172,17 @@ fn a_wrong_address_or_an_empty_page_says_what_to_do() {
     let (nothing, sandbox) = (Sandbox::new(), history());
     let (empty, dashboard) = (Dashboard::start(&nothing), Dashboard::start(&sandbox));
     for path in ["/", "/sessions", "/tools", "/files"] {
-        assert!(empty.page(path).1.contains(".codex/sessions</code>"), "{path}");
-        assert!(dashboard.page(&format!("{path}?project=absent")).1.contains("Show everything"), "{path}");
+        assert!(
+            empty.page(path).1.contains(".codex/sessions</code>"),
+            "{path}"
+        );
+        assert!(
+            dashboard
+                .page(&format!("{path}?project=absent"))
+                .1
+                .contains("Show everything"),
+            "{path}"
+        );
     }
     for (path, status, text) in [
         ("/?since=soon", 400, "is not a date"),
@@ -100,7 +196,10 @@ fn a_wrong_address_or_an_empty_page_says_what_to_do() {
         ("/sessions/00000001?turn=0", 200, "Turn 2"),
     ] {
         let page = dashboard.page(path);
-        assert!(page.0 == status && page.1.contains(text), "{path}: {page:?}");
+        assert!(
+            page.0 == status && page.1.contains(text),
+            "{path}: {page:?}"
+        );
     }
 }
 
@@ -110,7 +209,12 @@ fn a_clock_that_was_far_off_does_not_move_the_chart() {
     claude.time_ms = 253_402_000_000_000;
     claude.turn("in the year 9999", "");
     sandbox.save(&mut claude);
-    assert!(Dashboard::start(&sandbox).page("/").1.contains("Cost by day"));
+    assert!(
+        Dashboard::start(&sandbox)
+            .page("/")
+            .1
+            .contains("Cost by day")
+    );
 }
 
 #[test]
@@ -120,9 +224,18 @@ fn every_turn_of_a_long_session_can_be_reached() {
     sandbox.save(&mut claude);
     let dashboard = Dashboard::start(&sandbox);
     let latest = dashboard.page("/sessions/last").1;
-    assert!(latest.contains(">step 350.<") && !latest.contains(">step 200.<") && latest.contains("200 earlier turns"));
+    assert!(
+        latest.contains(">step 350.<")
+            && !latest.contains(">step 200.<")
+            && latest.contains("200 earlier turns")
+    );
     for number in [1, 100, 101, 200, 201] {
-        assert!(dashboard.page(&format!("/sessions/last?turn={number}")).1.contains(&format!(">step {number}.<")));
+        assert!(
+            dashboard
+                .page(&format!("/sessions/last?turn={number}"))
+                .1
+                .contains(&format!(">step {number}.<"))
+        );
     }
 }
 
@@ -131,8 +244,15 @@ fn it_takes_in_new_lines_whenever_no_watcher_does() {
     let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
     let (watcher, dashboard) = (sandbox.watch(), Dashboard::start(&sandbox));
     sandbox.save(claude.prompt("with a watcher"));
-    eventually("the first prompt shows", || dashboard.page("/sessions/last").1.contains("with a watcher"));
+    eventually("the first prompt shows", || {
+        dashboard
+            .page("/sessions/last")
+            .1
+            .contains("with a watcher")
+    });
     drop(watcher);
     sandbox.save(claude.prompt("without one"));
-    eventually("the second prompt shows", || dashboard.page("/sessions/last").1.contains("without one"));
+    eventually("the second prompt shows", || {
+        dashboard.page("/sessions/last").1.contains("without one")
+    });
 }

@@ -1,0 +1,277 @@
+//! The settings in `config.toml`.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::io::ErrorKind;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::Deserialize;
+
+use crate::event::MAX_TEXT_LIMIT;
+use crate::os::Home;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub roots: Roots,
+    pub store: StoreSettings,
+    pub mask: MaskSettings,
+    pub watch: WatchSettings,
+    pub labels: Labels,
+    pub aliases: BTreeMap<String, String>,
+    pub prices: BTreeMap<String, Price>,
+    #[serde(rename = "sink")]
+    pub sinks: Vec<SinkSettings>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Roots {
+    pub claude: Vec<String>,
+    pub codex: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StoreSettings {
+    pub content: Content,
+    pub max_tool_bytes: usize,
+    pub max_message_bytes: usize,
+    pub keep_text_days: Option<u32>,
+}
+
+impl Default for StoreSettings {
+    fn default() -> Self {
+        StoreSettings {
+            content: Content::Full,
+            max_tool_bytes: 32 << 10,
+            max_message_bytes: 256 << 10,
+            keep_text_days: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Content {
+    Full,
+    None,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MaskSettings {
+    pub patterns: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WatchSettings {
+    pub file_events: bool,
+}
+
+impl Default for WatchSettings {
+    fn default() -> Self {
+        WatchSettings { file_events: true }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Labels {
+    pub host: Option<String>,
+    pub user: Option<String>,
+    pub team: Option<String>,
+}
+
+/// US dollars for a million tokens.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
+    pub cache_read: Option<f64>,
+    pub cache_write: Option<f64>,
+    pub cache_write_1h: Option<f64>,
+    /// How many times as much the fast or priority tier costs.
+    pub fast: Option<f64>,
+    /// For one search.
+    pub web_search: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SinkSettings {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: SinkKind,
+    pub url: Option<String>,
+    #[serde(default)]
+    pub content: bool,
+    #[serde(default)]
+    pub headers: BTreeMap<String, String>,
+    pub gzip: Option<bool>,
+    pub since: Option<toml::Value>,
+    pub batch_events: Option<usize>,
+    pub batch_bytes: Option<usize>,
+    pub database: Option<String>,
+    pub table: Option<String>,
+    pub user: Option<String>,
+    pub password: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SinkKind {
+    Http,
+    Otlp,
+    Clickhouse,
+}
+
+impl SinkKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            SinkKind::Http => "http",
+            SinkKind::Otlp => "otlp",
+            SinkKind::Clickhouse => "clickhouse",
+        }
+    }
+
+    /// What it sends.
+    pub fn unit(self) -> &'static str {
+        if self == SinkKind::Otlp {
+            "span"
+        } else {
+            "event"
+        }
+    }
+}
+
+impl SinkSettings {
+    fn check(&self) -> Result<()> {
+        let name = &self.name;
+        if name.is_empty()
+            || !name
+                .chars()
+                .all(|c| c.is_alphanumeric() || " -_.".contains(c))
+        {
+            bail!("the sink name {name:?} may only have letters, digits, spaces, `-`, `_` and `.`");
+        }
+        ensure!(
+            self.url.is_some() || self.kind == SinkKind::Otlp,
+            "the sink {name:?} needs a `url`"
+        );
+        ensure!(
+            self.batch_events != Some(0) && self.batch_bytes != Some(0),
+            "a batch of the sink {name:?} cannot be empty"
+        );
+        ensure!(
+            self.kind == SinkKind::Clickhouse
+                || [&self.database, &self.table, &self.user, &self.password] == [&None; 4],
+            "the sink {name:?} cannot have a `database`, `table`, `user` or `password`, which are for ClickHouse. \
+             Put a login in its `headers`, and who you are under [labels]"
+        );
+        for word in self.database.iter().chain(&self.table) {
+            ensure!(
+                word.starts_with(|c: char| !c.is_ascii_digit())
+                    && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
+                "the `database` and `table` of the sink {name:?} may only have a-z, A-Z, `_` and, after the first, digits"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Config {
+    pub fn sink(&self, name: &str) -> Result<&SinkSettings> {
+        self.sinks
+            .iter()
+            .find(|sink| sink.name == name)
+            .with_context(|| {
+                let names: Vec<_> = self.sinks.iter().map(|sink| sink.name.as_str()).collect();
+                let known = if names.is_empty() {
+                    "none".into()
+                } else {
+                    names.join(", ")
+                };
+                format!("config.toml has no [[sink]] named {name:?}. It has: {known}")
+            })
+    }
+
+    /// The settings in the home's `config.toml`; the defaults where there is none.
+    pub fn load(home: &Home) -> Result<Config> {
+        let path = home.config_file();
+        let config = match fs::read_to_string(&path) {
+            Ok(text) => Config::parse(&text),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Config::default()),
+            Err(error) if error.kind() == ErrorKind::InvalidData => {
+                Err(anyhow!("it is not UTF-8. Save it as UTF-8"))
+            }
+            Err(error) => Err(error.into()),
+        };
+        config.with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    fn parse(text: &str) -> Result<Config> {
+        // The parser's own message quotes the line, which may hold a password.
+        let config: Config = toml::from_str(text).map_err(|error| {
+            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+            let line = 1 + memchr::memchr_iter(b'\n', before).count();
+            anyhow!(
+                "line {line}: {}. Correct that line; config.example.toml shows every key",
+                error.message().trim_end()
+            )
+        })?;
+        config.check()?;
+        Ok(config)
+    }
+
+    fn check(&self) -> Result<()> {
+        for (key, limit) in [
+            ("max_tool_bytes", self.store.max_tool_bytes),
+            ("max_message_bytes", self.store.max_message_bytes),
+        ] {
+            ensure!(
+                (64..=MAX_TEXT_LIMIT).contains(&limit),
+                "store.{key} must be between 64 and {MAX_TEXT_LIMIT}"
+            );
+        }
+        for (model, price) in &self.prices {
+            let rates = [
+                Some(price.input),
+                Some(price.output),
+                price.cache_read,
+                price.cache_write,
+                price.cache_write_1h,
+                price.fast,
+                price.web_search,
+            ];
+            ensure!(
+                rates
+                    .iter()
+                    .flatten()
+                    .all(|rate| rate.is_finite() && *rate >= 0.0),
+                "the prices of {model} must be 0 or more"
+            );
+        }
+        for pattern in &self.mask.patterns {
+            regex::Regex::new(pattern)
+                .context("one of mask.patterns is not a regular expression")?;
+        }
+        for glob in self.include.iter().chain(&self.exclude) {
+            globset::Glob::new(glob).context("correct `include` or `exclude`")?;
+        }
+        let mut names = HashSet::new();
+        for sink in &self.sinks {
+            sink.check()?;
+            ensure!(
+                names.insert(&sink.name),
+                "two sinks are named {:?}. Rename one",
+                sink.name
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! Files that are private, replaced atomically, and told apart by more than their path.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io::{self, Write};
+#[cfg(unix)]
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+/// The inode and the time of the last change of any kind, which a program cannot set back.
+pub fn inode_and_change_time(metadata: &Metadata) -> (u64, i64) {
+    cfg_select! {
+        unix => (metadata.ino(), metadata.ctime().wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec())),
+        _ => (metadata.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok()).map_or(0, |age| age.as_millis() as u64), 1),
+    }
+}
+
+/// Opens a file without waiting, should it have become a FIFO since it was listed.
+pub fn open_without_blocking(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    options.custom_flags(libc::O_NONBLOCK);
+    options.read(true).open(path)
+}
+
+/// Creates a folder that only its owner can open, or makes an existing one so.
+pub fn private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    builder.mode(0o700);
+    builder.recursive(true).create(path)?;
+    // The TypeScript CLI left its folder open to everyone.
+    #[cfg(unix)]
+    if is_shared(&fs::metadata(path)?) {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
+    }
+    Ok(())
+}
+
+/// Whether users other than the owner have any access.
+pub fn is_shared(metadata: &Metadata) -> bool {
+    cfg_select! {
+        unix => metadata.mode() & 0o077 != 0,
+        _ => { let _ = metadata; false }
+    }
+}
+
+/// Options that create a file for writing which only its owner can read.
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    options.mode(0o600);
+    options.write(true).create(true);
+    options
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Readers {
+    Owner,
+    /// Those of the file that is replaced; for a new file, everyone.
+    Unchanged,
+}
+
+/// Replaces a file so that a reader sees all of the old content or all of the new.
+pub fn write_atomically(path: &Path, content: &[u8], readers: Readers) -> io::Result<()> {
+    // A settings file is often a link into a dotfiles repository.
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    if readers == Readers::Unchanged {
+        match fs::metadata(&path) {
+            Ok(old) => file.as_file().set_permissions(old.permissions())?,
+            #[cfg(unix)]
+            Err(_) => file
+                .as_file()
+                .set_permissions(fs::Permissions::from_mode(0o644))?,
+            #[cfg(not(unix))]
+            Err(_) => {}
+        }
+    }
+    file.write_all(content)?;
+    file.as_file().sync_all()?;
+    file.persist(path)
+        .map(drop)
+        .map_err(|failure| failure.error)
+}
+
+/// Makes the names of new files in a folder survive a power cut.
+pub fn sync_dir(path: &Path) -> io::Result<()> {
+    if cfg!(unix) {
+        File::open(path)?.sync_all()
+    } else {
+        Ok(())
+    }
+}
+
+/// Where desktop applications keep their data.
+pub fn application_data(home: &Path) -> PathBuf {
+    home.join(cfg_select! {
+        target_os = "macos" => "Library/Application Support",
+        windows => "AppData/Roaming",
+        _ => ".config",
+    })
+}

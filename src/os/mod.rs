@@ -1,0 +1,13 @@
+//! Everything that differs between operating systems, and locks and atomic files on top of that.
+
+mod files;
+mod home;
+mod json_file;
+pub mod lock;
+mod process;
+pub mod service;
+
+pub use files::*;
+pub use home::{Home, variable};
+pub use json_file::{read_json, write_json};
+pub use process::*;

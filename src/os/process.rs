@@ -1,0 +1,65 @@
+//! This process: its user, its memory, its children and its end.
+
+use std::io;
+#[cfg(unix)]
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+pub fn user_id() -> u32 {
+    cfg_select! {
+        // SAFETY: getuid has no preconditions.
+        unix => unsafe { libc::getuid() },
+        _ => 0,
+    }
+}
+
+/// How to keep `argos watch` running where there is no service manager.
+pub const WATCH_WITHOUT_SERVICE: &str = cfg_select! {
+    unix => "nohup nice argos watch >>~/.argos/watch.log 2>&1 &",
+    _ => r#"schtasks /create /sc onlogon /tn argos /tr "argos watch""#,
+};
+
+/// Keeps a child running after the terminal or the agent that started us has gone.
+pub fn detach(command: &mut Command) -> &mut Command {
+    cfg_select! {
+        unix => command.process_group(0),
+        _ => std::os::windows::process::CommandExt::creation_flags(command, 0x0000_0208),
+    }
+}
+
+/// Hands freed memory back to the system, which glibc does not do by itself. From the first call on, it keeps less.
+pub fn release_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: neither call has preconditions.
+    unsafe {
+        // The end of another thread's heap shrinks only by this limit, which glibc would keep raising.
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 10);
+        libc::malloc_trim(0);
+    }
+}
+
+/// Calls `stop` on another thread at Ctrl-C or SIGTERM.
+pub fn on_shutdown(stop: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_io()
+        .build()?;
+    let entered = runtime.enter();
+    let (mut interrupt, mut terminate) = cfg_select! {
+        unix => {{
+            use tokio::signal::unix::{SignalKind, signal};
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+        }}
+        _ => (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?),
+    };
+    drop(entered);
+    std::thread::spawn(move || {
+        runtime.block_on(async {
+            tokio::select! {
+                _ = interrupt.recv() => {}
+                _ = terminate.recv() => {}
+            }
+        });
+        stop();
+    });
+    Ok(())
+}

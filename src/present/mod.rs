@@ -1,0 +1,3 @@
+//! Wording and number formats that the terminal and the pages share.
+
+pub mod format;
