@@ -10,6 +10,7 @@ pub mod event;
 pub mod http;
 pub mod ingest;
 pub mod json;
+pub mod model;
 pub mod os;
 pub mod present;
 pub mod pricing;

@@ -11,7 +11,7 @@ mod problems;
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
-use crate::event::{Agent, Time};
+use crate::event::{AgentName, Time};
 use crate::os::{Home, variable};
 use crate::source::Root;
 pub use output::Output;
@@ -41,11 +41,11 @@ pub struct Source {
 }
 
 /// A parser that goes on from `saved`; `None` if that state cannot be read.
-pub fn parser(agent: Agent, source: Source, saved: Option<&str>) -> Option<Box<dyn Parser>> {
+pub fn parser(agent: AgentName, source: Source, saved: Option<&str>) -> Option<Box<dyn Parser>> {
     let saved = saved.unwrap_or("{}");
     Some(match agent {
-        Agent::Claude => Box::new(claude::Claude::resume(source, saved)?),
-        Agent::Codex => Box::new(codex::Codex::resume(source, saved)?),
+        crate::agents::claude::NAME => Box::new(claude::Claude::resume(source, saved)?),
+        crate::agents::codex::NAME => Box::new(codex::Codex::resume(source, saved)?),
     })
 }
 
@@ -101,17 +101,17 @@ fn version_numbers(version: &str) -> [u32; 3] {
 }
 
 /// The command that continues a session.
-pub fn resume_command(agent: Agent, session_id: &str) -> [&str; 3] {
+pub fn resume_command(agent: AgentName, session_id: &str) -> [&str; 3] {
     match agent {
-        Agent::Claude => ["claude", "--resume", session_id],
-        Agent::Codex => ["codex", "resume", session_id],
+        crate::agents::claude::NAME => ["claude", "--resume", session_id],
+        crate::agents::codex::NAME => ["codex", "resume", session_id],
     }
 }
 
 /// What a tool call would change, as lines that start with `+`, `-` or a space.
-pub fn diff(agent: Agent, tool: &str, input: &serde_json::Value) -> Option<String> {
+pub fn diff(agent: AgentName, tool: &str, input: &serde_json::Value) -> Option<String> {
     match agent {
-        Agent::Claude => claude::diff(tool, input),
-        Agent::Codex => codex::diff(input),
+        crate::agents::claude::NAME => claude::diff(tool, input),
+        crate::agents::codex::NAME => codex::diff(input),
     }
 }

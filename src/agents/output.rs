@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{Problem, Problems};
 use crate::event::{
-    Agent, Batch, Body, Context, DedupScope, Id, Kind, LateCount, NewEvent, Prompt, Session,
+    AgentName, Batch, Body, Context, DedupScope, Id, Kind, LateCount, NewEvent, Prompt, Session,
     TextRange, Time, Usage,
 };
 use crate::json::{self, Str};
@@ -30,7 +30,7 @@ pub enum Text<'a> {
 /// What a transcript says about where its lines happened.
 #[derive(Default)]
 pub struct Place<'a> {
-    pub agent: Agent,
+    pub agent: AgentName,
     pub session: &'a str,
     pub root: Option<&'a str>,
     pub turn: Option<&'a str>,

@@ -9,7 +9,7 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value, json};
 
 use crate::agents::{claude, codex};
-use crate::event::Agent;
+use crate::event::AgentName;
 use crate::ingest::hooks::{PERMISSION_REQUEST, SESSION_END, STOP};
 use crate::os::{Home, variable};
 use crate::os::{Readers, write_atomically};
@@ -17,11 +17,11 @@ use crate::os::{Readers, write_atomically};
 /// What the TypeScript CLI put before its SessionStart command.
 const REINSTALL: &str = "command -v argos >/dev/null 2>&1 || npm install -g argos-ai@latest; ";
 
-pub fn user_file(home: &Home, agent: Agent) -> PathBuf {
+pub fn user_file(home: &Home, agent: AgentName) -> PathBuf {
     let usual = project_file(&home.user, agent);
     let variable_name = match agent {
-        Agent::Claude => claude::HOME_VARIABLE,
-        Agent::Codex => codex::HOME_VARIABLE,
+        crate::agents::claude::NAME => claude::HOME_VARIABLE,
+        crate::agents::codex::NAME => codex::HOME_VARIABLE,
     };
     let moved = |list: String| {
         Some(
@@ -32,16 +32,16 @@ pub fn user_file(home: &Home, agent: Agent) -> PathBuf {
     variable(variable_name).and_then(moved).unwrap_or(usual)
 }
 
-pub fn project_file(folder: &Path, agent: Agent) -> PathBuf {
+pub fn project_file(folder: &Path, agent: AgentName) -> PathBuf {
     folder.join(match agent {
-        Agent::Claude => ".claude/settings.json",
-        Agent::Codex => ".codex/hooks.json",
+        crate::agents::claude::NAME => ".claude/settings.json",
+        crate::agents::codex::NAME => ".codex/hooks.json",
     })
 }
 
-fn wanted(agent: Agent) -> (&'static str, &'static [&'static str]) {
+fn wanted(agent: AgentName) -> (&'static str, &'static [&'static str]) {
     match agent {
-        Agent::Claude => (
+        crate::agents::claude::NAME => (
             "argos hook",
             &[
                 "SessionStart",
@@ -52,7 +52,7 @@ fn wanted(agent: Agent) -> (&'static str, &'static [&'static str]) {
                 SESSION_END,
             ],
         ),
-        Agent::Codex => (
+        crate::agents::codex::NAME => (
             "argos hook --agent codex",
             &[
                 "SessionStart",
@@ -145,7 +145,7 @@ impl Settings {
             .any(|command| command.starts_with(REINSTALL))
     }
 
-    pub fn install(&mut self, agent: Agent) -> Result<()> {
+    pub fn install(&mut self, agent: AgentName) -> Result<()> {
         let (command, events) = wanted(agent);
         let hooks = self.keys.entry("hooks").or_insert(json!({}));
         for event in events {

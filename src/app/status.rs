@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::config::Config;
-use crate::event::{Agent, Time};
+use crate::event::{AgentName, Time};
 use crate::ingest::{Ingest, watch};
 use crate::os::service;
 use crate::sinks;
@@ -31,7 +31,7 @@ pub struct Status {
 
 #[derive(Serialize)]
 pub struct RootStatus {
-    pub agent: Agent,
+    pub agent: AgentName,
     pub path: PathBuf,
     pub exists: bool,
     pub files: usize,

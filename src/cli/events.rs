@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::App;
 use crate::event::period;
-use crate::event::{Agent, Event, Kind};
+use crate::event::{AgentName, Event, Kind};
 use crate::ingest::watch::Watcher;
 use crate::pricing::Prices;
 use crate::store::Selection;
@@ -31,7 +31,7 @@ pub struct Arguments {
     #[arg(long, value_name = "WHEN")]
     until: Option<String>,
     #[arg(long)]
-    agent: Option<Agent>,
+    agent: Option<AgentName>,
     /// A session's id or its start, with its sub-agents
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -72,7 +72,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
         };
         arguments
             .agent
-            .is_none_or(|agent| agent == event.context.agent)
+            .is_none_or(|agent| agent == event.context.site.agent)
             && arguments.session.as_ref().is_none_or(in_session)
     };
     let config = app.config()?;

@@ -10,7 +10,7 @@ use anyhow::Result;
 use clap::Parser;
 
 use crate::cli::{App, backfill};
-use crate::event::Agent;
+use crate::event::AgentName;
 use crate::ingest::hooks::{self, Note};
 use crate::ingest::watch;
 use crate::os::Home;
@@ -31,7 +31,7 @@ const CATCH_UP_PAUSES: [Duration; 3] = [
 pub struct Arguments {
     /// The agent that calls [default: told from the payload]
     #[arg(long)]
-    agent: Option<Agent>,
+    agent: Option<AgentName>,
     /// The payload of Codex's `notify`. A hook's comes on stdin
     payload: Option<String>,
     #[arg(long, hide = true)]

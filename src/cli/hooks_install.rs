@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use super::team::say;
 use crate::app::hook_settings::{self as settings, Settings};
 use crate::cli::App;
-use crate::event::Agent;
+use crate::event::AgentName;
 use crate::team::folders::project_at;
 
 /// Add or remove the optional hooks in the agents' settings
@@ -23,7 +23,7 @@ pub enum Command {
 pub struct Target {
     /// Only this agent's settings [default: both]
     #[arg(long)]
-    agent: Option<Agent>,
+    agent: Option<AgentName>,
     /// Your own settings, which hold in every project
     #[arg(long, conflicts_with = "project")]
     user: bool,
@@ -37,7 +37,7 @@ pub fn run(app: &App, command: Command) -> Result<()> {
     let installs = matches!(command, Command::Install(_));
     let checkout =
         project_at(&std::env::current_dir().context("cannot tell the working folder")?).checkout;
-    let edit = |agent| -> Result<(Agent, Settings)> {
+    let edit = |agent| -> Result<(AgentName, Settings)> {
         let mut settings = Settings::load(match target.user {
             true => settings::user_file(&app.home, agent),
             false => settings::project_file(Path::new(&checkout), agent),
@@ -51,7 +51,7 @@ pub fn run(app: &App, command: Command) -> Result<()> {
     // Neither file is written unless both can be.
     let agents = target
         .agent
-        .map_or(vec![Agent::Claude, Agent::Codex], |agent| vec![agent]);
+        .map_or(vec![crate::agents::claude::NAME, crate::agents::codex::NAME], |agent| vec![agent]);
     let edited = agents.into_iter().map(edit).collect::<Result<Vec<_>>>();
     for (agent, settings) in
         edited.map_err(|error| anyhow!("{error:#}. Nothing was changed; correct it first"))?
@@ -63,7 +63,7 @@ pub fn run(app: &App, command: Command) -> Result<()> {
             (false, false) => "There are no argos hooks in",
         };
         say(format_args!("{outcome} {}.", settings.path.display()));
-        if installs && agent == Agent::Codex {
+        if installs && agent == crate::agents::codex::NAME {
             say(
                 "Codex runs a hook only once you trust it: type /hooks in Codex to review them. Totals are exact either way.",
             );

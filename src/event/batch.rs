@@ -4,14 +4,29 @@ use std::sync::Arc;
 
 use minicbor::{Decode, Encode};
 
-use super::{Body, Context, Id, Time};
+use super::body::Body;
+use super::context::Context;
+use super::id::Id;
+use super::time::Time;
 
 #[derive(Default)]
 pub struct Batch {
     pub events: Vec<NewEvent>,
-    /// The drafts' long texts, masked, each as one JSON value.
+    /// The events' long texts, masked, each as one JSON value.
     pub text: Vec<u8>,
     pub late_counts: Vec<LateCount>,
+    pub openings: Vec<Opening>,
+}
+
+/// When a session's file was begun. Of two sessions that hold the same turns, the one that was
+/// begun first made them.
+#[derive(Clone, Debug)]
+pub struct Opening {
+    pub session_id: String,
+    /// The time of the file's first timed line, which in a fork can be later than what it copied.
+    pub first_line: Time,
+    /// When the file was created on this disk, which is too late for one that was copied here.
+    pub file_created: Time,
 }
 
 /// An event that has no `seq` yet, and may turn out to be a repeat.
@@ -22,7 +37,7 @@ pub struct NewEvent {
     pub context: Arc<Context>,
     pub body: Body,
     pub text: TextRange,
-    pub seen: DedupScope,
+    pub scope: DedupScope,
 }
 
 /// Where a repeat of an event could have been seen.
@@ -32,11 +47,11 @@ pub enum DedupScope {
     Related,
     /// In any session. Finding it there shows that the two share history.
     Global,
-    /// As `InFamily`, but the event says nothing of its folder, so only a stored session may have it.
+    /// As `Related`, but the event says nothing of its folder, so only a stored session may have it.
     KnownSessionOnly,
 }
 
-/// A place in a batch's or a block's text. An empty one means no text.
+/// A place in a batch's or a segment's text. An empty one means no text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Encode, Decode)]
 pub struct TextRange {
     #[n(0)]
@@ -60,7 +75,7 @@ impl TextRange {
             .unwrap_or_default()
     }
 
-    /// Copies this span of `from` to the end of `to`, and returns its new place.
+    /// Copies this range of `from` to the end of `to`, and returns its new place.
     pub fn copy(self, from: &[u8], to: &mut Vec<u8>) -> TextRange {
         let start = to.len();
         to.extend_from_slice(self.of(from));
@@ -71,6 +86,6 @@ impl TextRange {
 /// A request whose final output count is recorded in another file. The halves meet under `key`,
 /// in either order.
 pub enum LateCount {
-    Request { key: Id, draft: Box<NewEvent> },
-    Output { key: Id, output: u64 },
+    Request { key: Id, event: Box<NewEvent> },
+    Output { key: Id, output: i64 },
 }

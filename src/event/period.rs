@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use jiff::civil::{Date, DateTime};
 use jiff::{Span, Timestamp, ToSpan, ZonedDateTime};
 
-use super::Time;
+use super::time::Time;
 
 /// When the named period begins. `7d` is today and the six days before it.
 pub fn start(text: &str, now: &ZonedDateTime) -> Result<Time> {

@@ -16,6 +16,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 pub struct Time(#[n(0)] pub i64);
 
 impl Time {
+    pub const MIN: Time = Time(i64::MIN);
+    pub const MAX: Time = Time(i64::MAX);
     pub const MINUTE: i64 = 60_000;
     pub const HOUR: i64 = 60 * Time::MINUTE;
     pub const DAY: i64 = 24 * Time::HOUR;
@@ -33,7 +35,7 @@ impl Time {
         })
     }
 
-    /// The one form that both agents write on every line, several times faster than the general parser.
+    /// The one form that most agents write on every line, several times faster than the general parser.
     fn parse_usual(text: &[u8]) -> Option<Time> {
         let text: &[u8; 24] = text.try_into().ok()?;
         let fits = |(byte, shape): (&u8, &u8)| {
@@ -62,6 +64,16 @@ impl Time {
 
     pub fn timestamp(self) -> Timestamp {
         Timestamp::from_millisecond(self.0).unwrap_or(Timestamp::UNIX_EPOCH)
+    }
+
+    /// So many milliseconds later, or earlier if they are negative.
+    pub fn plus(self, milliseconds: i64) -> Time {
+        Time(self.0.saturating_add(milliseconds))
+    }
+
+    /// The start of the span of so many milliseconds that holds this time, counted from 1970.
+    pub fn floor(self, milliseconds: i64) -> Time {
+        self.plus(-self.0.rem_euclid(milliseconds))
     }
 
     /// Milliseconds since `earlier`; 0 where a clock went backwards.

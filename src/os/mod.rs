@@ -1,5 +1,6 @@
 //! Everything that differs between operating systems, and locks and atomic files on top of that.
 
+mod diagnostic;
 mod files;
 mod home;
 mod json_file;
@@ -7,6 +8,7 @@ pub mod lock;
 mod process;
 pub mod service;
 
+pub use diagnostic::{Diagnostic, Severity};
 pub use files::*;
 pub use home::{Home, variable};
 pub use json_file::{read_json, write_json};

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Depth, Filter, Ledger, Reports, Spend, Totals};
-use crate::event::{Agent, Time};
+use crate::event::{AgentName, Time};
 use crate::pricing::rounded;
 
 pub const LENGTH: i64 = 5 * Time::HOUR;
@@ -12,12 +12,12 @@ pub const LENGTH: i64 = 5 * Time::HOUR;
 const MIN_BURN_TIME: u64 = 10 * Time::MINUTE as u64;
 
 /// The start of every window, in order.
-pub(super) struct Blocks(Vec<(Agent, Time)>);
+pub(super) struct Blocks(Vec<(AgentName, Time)>);
 
 /// A window that is still open.
 #[derive(Clone, Debug, Serialize)]
 pub struct CurrentBlock {
-    pub agent: Agent,
+    pub agent: AgentName,
     pub start: Time,
     pub end: Time,
     #[serde(flatten)]
@@ -38,7 +38,7 @@ impl Blocks {
         Blocks(starts)
     }
 
-    pub fn start(&self, agent: Agent, time: Time) -> Time {
+    pub fn start(&self, agent: AgentName, time: Time) -> Time {
         self.0[self.0.partition_point(|&start| start <= (agent, time)) - 1].1
     }
 }
@@ -63,7 +63,7 @@ impl Reports {
                     .collect();
                 marks.windows(2).any(|pair| pair[1] - pair[0] >= LENGTH)
             };
-            if has_pause(Agent::Claude) && has_pause(Agent::Codex) {
+            if has_pause(crate::agents::claude::NAME) && has_pause(crate::agents::codex::NAME) {
                 return Ok(ledger);
             }
         }
@@ -77,12 +77,12 @@ impl Ledger {
             .0
             .into_iter()
             .filter(|(_, start)| (start.0..start.0 + LENGTH).contains(&now.0));
-        let current = |(agent, start): (Agent, Time)| {
+        let current = |(agent, start): (AgentName, Time)| {
             let (end, mut spend) = (Time(start.0 + LENGTH), Spend::default());
             let within = self
                 .stretches
                 .iter()
-                .filter(|one| one.context.agent == agent && (start..end).contains(&one.first));
+                .filter(|one| one.context.site.agent == agent && (start..end).contains(&one.first));
             let first = within
                 .inspect(|stretch| spend.add(stretch))
                 .map(|stretch| stretch.first)

@@ -55,7 +55,7 @@ pub struct Call {
 impl Call {
     pub(super) fn new(call: ToolCall, context: &Context) -> Call {
         let input = call.input.as_ref().unwrap_or(&Value::Null);
-        let diff = crate::agents::diff(context.agent, &call.name, input);
+        let diff = crate::agents::diff(context.site.agent, &call.name, input);
         let telling = || {
             TELLING_FIELDS
                 .iter()

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::spot::Spot;
 use super::usage::Subject;
 use super::{Filter, Reports};
-use crate::event::{Agent, Body, Context, Id, Kind, Operation, Time};
+use crate::event::{AgentName, Body, Context, Id, Kind, Operation, Time};
 
 #[derive(Default, Serialize)]
 pub struct File {
@@ -31,7 +31,7 @@ pub struct Edit {
     pub from: Option<String>,
     pub lines_added: u64,
     pub lines_removed: u64,
-    pub agent: Agent,
+    pub agent: AgentName,
     #[serde(flatten)]
     pub turn: Subject,
 }
@@ -102,9 +102,9 @@ impl Reports {
                     return;
                 };
                 let path = within_checkout(&change.path, &context);
-                let key = Id::of(context.project.as_deref().unwrap_or_default()).with(path);
+                let key = Id::of(context.site.project.as_deref().unwrap_or_default()).with(path);
                 let file = files.entry(key).or_insert_with(|| File {
-                    project: context.project.clone(),
+                    project: context.site.project.clone(),
                     path: path.into(),
                     ..File::default()
                 });
@@ -144,7 +144,7 @@ impl Reports {
                 .zip(turns)
                 .map(|((Spot { context, time, .. }, change), turn)| Edit {
                     time,
-                    project: context.project.clone(),
+                    project: context.site.project.clone(),
                     path: within_checkout(&change.path, &context).into(),
                     op: change.op,
                     from: change
@@ -152,7 +152,7 @@ impl Reports {
                         .map(|from| within_checkout(&from, &context).into()),
                     lines_added: change.lines_added,
                     lines_removed: change.lines_removed,
-                    agent: context.agent,
+                    agent: context.site.agent,
                     turn,
                 });
         Ok(Edits {

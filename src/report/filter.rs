@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use crate::event::{Agent, Context, Time};
+use crate::event::{AgentName, Context, Time};
 use crate::pricing;
 
 /// Stands for the project or branch of events that have none.
@@ -18,7 +18,7 @@ pub struct Filter {
     pub until: Option<Time>,
     pub project: Option<String>,
     pub branch: Option<String>,
-    pub agent: Option<Agent>,
+    pub agent: Option<AgentName>,
     pub model: Option<String>,
     /// Whole ids, sub-agents' included.
     pub sessions: Option<HashSet<String>>,
@@ -39,7 +39,7 @@ pub enum Condition {
 impl Condition {
     const ALL: [Condition; 7] = {
         use Condition::*;
-        [Since, Until, Project, Branch, Model, Agent, Session]
+        [Since, Until, Project, Branch, Model, AgentName, Session]
     };
 }
 
@@ -54,9 +54,9 @@ impl Filter {
                 .as_ref()
                 .is_none_or(|wanted| wanted.eq_ignore_ascii_case(value.as_deref().unwrap_or(NONE)))
         };
-        self.agent.is_none_or(|agent| agent == context.agent)
-            && is(&self.project, &context.project)
-            && is(&self.branch, &context.branch)
+        self.agent.is_none_or(|agent| agent == context.site.agent)
+            && is(&self.project, &context.site.project)
+            && is(&self.branch, &context.site.branch)
             && self
                 .sessions
                 .as_ref()

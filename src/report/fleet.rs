@@ -112,7 +112,7 @@ pub fn usage(settings: &SinkSettings, question: &Question) -> Result<Usage> {
         ),
         (
             "agent",
-            filter.agent.map(|agent| agent.name().into()),
+            filter.agent.map(|agent| agent.as_str().into()),
             "agent = {agent:String}",
         ),
         (

@@ -11,7 +11,7 @@ use super::outline::Outline;
 use super::rebuilds::{Cause, Probe};
 use super::stretch::{self, Folded, Piece, Stretch};
 use super::{Filter, Spend, Totals};
-use crate::event::{Agent, Body, Kind, Time};
+use crate::event::{AgentName, Body, Kind, Time};
 use crate::pricing::{self, Prices};
 use crate::store::{Selection, Store};
 
@@ -45,7 +45,7 @@ pub struct Ledger {
     /// Empty below [`Depth::Turns`].
     pub(super) outline: Outline,
     /// The hours in which each agent made a request, selected or not.
-    pub(super) hours: BTreeSet<(Agent, Time)>,
+    pub(super) hours: BTreeSet<(AgentName, Time)>,
     pub(super) compactions: HashMap<String, Vec<Time>>,
     /// Each session's latest request so far.
     latest: HashMap<String, (Arc<str>, Probe)>,
@@ -132,7 +132,7 @@ impl Ledger {
         for mut piece in folded.pieces {
             let Stretch { context, first, .. } = &piece.stretch;
             let hour = (
-                context.agent,
+                context.site.agent,
                 Time(first.0 - first.0.rem_euclid(Time::HOUR)),
             );
             if hour_before.replace(hour) != Some(hour) {

@@ -103,7 +103,7 @@ impl Reports {
                     let limit_id = recorded
                         .limit_id
                         .as_deref()
-                        .unwrap_or(spot.context.agent.name());
+                        .unwrap_or(spot.context.site.agent.as_str());
                     let key = (
                         limit_id.to_owned(),
                         window

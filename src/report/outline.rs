@@ -87,7 +87,7 @@ impl Outline {
         }
         let session = &mut self.sessions[index];
         session.started = session.started.min(time);
-        if context.project.is_some() && !Arc::ptr_eq(&session.context, context) {
+        if context.site.project.is_some() && !Arc::ptr_eq(&session.context, context) {
             session.context = context.clone();
         }
         session

@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use serde::{Serialize, Serializer};
 
-use crate::event::{Agent, Time, Usage};
+use crate::event::{AgentName, Time, Usage};
 use crate::pricing::{Charge, rounded};
 
 /// A smaller loss is the ordinary slack at the end of a cached prefix.
@@ -66,7 +66,7 @@ pub(super) struct Rebuild {
 }
 
 impl Probe {
-    pub fn of(agent: Agent, time: Time, usage: &Usage, charge: Charge) -> Probe {
+    pub fn of(agent: AgentName, time: Time, usage: &Usage, charge: Charge) -> Probe {
         let context = usage.context_tokens();
         Probe {
             time,
@@ -74,7 +74,7 @@ impl Probe {
             read: usage.cache_read,
             written: usage.cache_write,
             // OpenAI caches all input by itself, and Anthropic only what is written.
-            left_cached: if agent == Agent::Codex {
+            left_cached: if agent == crate::agents::codex::NAME {
                 context
             } else {
                 usage.cache_read + usage.cache_write

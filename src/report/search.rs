@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::usage::Subject;
 use super::{Filter, Reports};
-use crate::event::{Agent, Body, Event, Kind, Time};
+use crate::event::{AgentName, Body, Event, Kind, Time};
 use crate::json;
 use crate::store::{Block, Selection};
 
@@ -43,7 +43,7 @@ pub struct Hit {
     pub source: Source,
     pub tool: Option<String>,
     pub project: Option<String>,
-    pub agent: Agent,
+    pub agent: AgentName,
     #[serde(flatten)]
     pub excerpt: Excerpt,
     #[serde(flatten)]
@@ -223,8 +223,8 @@ impl Reports {
                     time,
                     source,
                     tool,
-                    project: context.project.clone(),
-                    agent: context.agent,
+                    project: context.site.project.clone(),
+                    agent: context.site.agent,
                     excerpt,
                     turn,
                 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::outline::SessionOutline;
 use super::{Depth, Filter, Ledger, Reports, Spend};
-use crate::event::{Agent, Kind, Time};
+use crate::event::{AgentName, Kind, Time};
 
 /// A killed agent never ends its turn, and a command may run this long in silence.
 const OPEN_TURN_SILENCE: u64 = 10 * Time::MINUTE as u64;
@@ -21,7 +21,7 @@ pub struct Session {
     pub title: Option<String>,
     pub project: Option<String>,
     pub branch: Option<String>,
-    pub agent: Agent,
+    pub agent: AgentName,
     pub models: BTreeSet<String>,
     pub started: Time,
     pub last_active: Time,
@@ -147,7 +147,7 @@ impl Reports {
     pub fn projects(&self) -> Result<BTreeSet<String>> {
         let mut projects = BTreeSet::new();
         self.each(&Filter::default(), Kind::Session, |spot, _| {
-            projects.extend(spot.context.project.clone())
+            projects.extend(spot.context.site.project.clone())
         })?;
         Ok(projects)
     }
@@ -176,9 +176,9 @@ impl Reports {
         Session {
             session_id: session.id.clone(),
             title: session.title().map(str::to_owned),
-            project: session.context.project.clone(),
-            branch: session.context.branch.clone(),
-            agent: session.context.agent,
+            project: session.context.site.project.clone(),
+            branch: session.context.site.branch.clone(),
+            agent: session.context.site.agent,
             models: sum.models.into_iter().map(str::to_owned).collect(),
             started: session.started,
             last_active,

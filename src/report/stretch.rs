@@ -195,7 +195,7 @@ impl Piece {
         if requests == 0 || usage.side_request == Some(true) {
             return;
         }
-        let probe = Probe::of(stretch.context.agent, time, usage, charge);
+        let probe = Probe::of(stretch.context.site.agent, time, usage, charge);
         stretch.peak_context = stretch.peak_context.max(probe.context);
         match &mut self.ends {
             Some((_, last)) => {

@@ -218,7 +218,7 @@ impl Reports {
                 failed: end.is_some_and(|end| end.failed),
                 exit_code: end.and_then(|end| end.exit_code),
                 duration_ms: end.and_then(|end| end.duration_ms),
-                project: one.spot.context.project.clone(),
+                project: one.spot.context.site.project.clone(),
                 turn,
             });
         Ok((rows.collect(), count))

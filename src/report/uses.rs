@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::spot::Spot;
 use super::tools::Group;
 use super::{Filter, Reports, command};
-use crate::event::{Agent, Body, Kind, Time};
+use crate::event::{AgentName, Body, Kind, Time};
 use crate::store::{Block, CallView, Head, ResultView, View};
 
 /// One use of a tool, a skill or a slash command.
@@ -118,7 +118,7 @@ impl<'a> Use<'a> {
     }
 
     fn is_still_running(&self) -> bool {
-        self.spot.context.agent == Agent::Codex
+        self.spot.context.site.agent == crate::agents::codex::NAME
             && self.command.is_some()
             && self
                 .end

@@ -61,7 +61,7 @@ impl Feed {
                 // A folder may have been excluded since its events were stored.
                 let is_excluded = |event: &Event| {
                     self.rules
-                        .excludes(event.context.checkout.as_deref().as_slice())
+                        .excludes(event.context.site.checkout.as_deref().as_slice())
                 };
                 let events = block
                     .events()?

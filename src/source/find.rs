@@ -8,12 +8,12 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::Stamp;
-use crate::event::{Agent, Time};
+use crate::event::{AgentName, Time};
 
 /// A folder that holds one agent's transcripts, to any depth.
 #[derive(Clone, Debug)]
 pub struct Root {
-    pub agent: Agent,
+    pub agent: AgentName,
     pub path: PathBuf,
     pub depth: usize,
     pub is_transcript: fn(&Path) -> bool,
@@ -21,14 +21,14 @@ pub struct Root {
 
 #[derive(Clone, Debug)]
 pub struct Found {
-    pub agent: Agent,
+    pub agent: AgentName,
     pub path: PathBuf,
     pub stamp: Stamp,
     pub created: Time,
 }
 
 impl Found {
-    pub fn at(agent: Agent, path: PathBuf) -> Result<Option<Found>, Unreadable> {
+    pub fn at(agent: AgentName, path: PathBuf) -> Result<Option<Found>, Unreadable> {
         match fs::metadata(&path) {
             Ok(metadata) => Found::from_metadata(agent, path, &metadata),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -37,7 +37,7 @@ impl Found {
     }
 
     fn from_metadata(
-        agent: Agent,
+        agent: AgentName,
         path: PathBuf,
         metadata: &fs::Metadata,
     ) -> Result<Option<Found>, Unreadable> {

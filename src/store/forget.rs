@@ -21,7 +21,7 @@ pub struct Forget {
 impl Forget {
     fn covers(&self, context: &Context, time: Time) -> bool {
         time < self.before
-            && (self.project.is_none() || self.project == context.project)
+            && (self.project.is_none() || self.project == context.site.project)
             && (self.sessions.is_empty()
                 || self.sessions.contains(&context.session_id)
                 || self.sessions.contains(context.root()))

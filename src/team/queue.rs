@@ -206,7 +206,7 @@ fn activity(session: &str, events: &[&Event]) -> Activity {
         };
         Some(folders::site(
             about.cwd.as_deref()?,
-            event.context.checkout.as_deref(),
+            event.context.site.checkout.as_deref(),
             about.repository.as_deref(),
         ))
     };

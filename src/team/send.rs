@@ -8,7 +8,7 @@ use super::session::{Mark, Session};
 use super::sync::{Step, Sync};
 use super::usage;
 use super::wire::{self, Envelope, MAX_NAME, Occasion, Post, Row};
-use crate::event::{Agent, Time};
+use crate::event::{AgentName, Time};
 
 /// The hosted service takes 4.5 MB in a request, and gives no more in a reply.
 const BUDGET: usize = 3_500_000;
@@ -148,7 +148,7 @@ impl Sync<'_> {
 
     fn post(
         &mut self,
-        agent: Agent,
+        agent: AgentName,
         post: &Post,
         marks: Vec<u64>,
         is_last: bool,

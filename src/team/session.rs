@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::messages::Conversation;
 use super::wire::{MAX_NAME, Row, storable};
-use crate::event::{Agent, Body, Event, Id, Kind, Time, ToolCall, Usage};
+use crate::event::{AgentName, Body, Event, Id, Kind, Time, ToolCall, Usage};
 use crate::store::{Selection, Store};
 
 /// A turn that has been silent for this long was abandoned.
@@ -22,7 +22,7 @@ pub struct Mark {
 
 #[derive(Default)]
 pub struct Session {
-    pub agent: Agent,
+    pub agent: AgentName,
     pub title: Option<String>,
     /// Each with the sum of its events.
     pub requests: Vec<Row>,
@@ -80,7 +80,7 @@ impl Session {
     }
 
     fn add(&mut self, is_subagent: bool, event: Event) {
-        self.agent = event.context.agent;
+        self.agent = event.context.site.agent;
         let mut mark = |call| {
             self.marks.push(Mark {
                 id: event.id.short(),
@@ -99,7 +99,7 @@ impl Session {
             Body::Usage(usage) => self.count(usage, event.time, is_subagent),
             Body::ToolCall(call) => counted_call(call).into_iter().for_each(mark),
             // Claude Code's typed skills are slash commands, which the dashboard counts from the messages.
-            Body::Skill(skill) if self.agent == Agent::Codex => mark(skill_call(&skill.name)),
+            Body::Skill(skill) if self.agent == crate::agents::codex::NAME => mark(skill_call(&skill.name)),
             _ => {}
         }
         if !is_subagent {

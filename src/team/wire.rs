@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
-use crate::event::{Agent, Id, Time};
+use crate::event::{AgentName, Id, Time};
 
 /// The server keeps counts and durations in 32 bits.
 pub const MAX_NUMBER: u64 = i32::MAX as u64;
@@ -49,10 +49,10 @@ pub struct Envelope<'a> {
     pub post: &'a Post<'a>,
 }
 
-pub fn agent_name(agent: Agent) -> &'static str {
+pub fn agent_name(agent: AgentName) -> &'static str {
     match agent {
-        Agent::Claude => "CLAUDE",
-        Agent::Codex => "CODEX",
+        crate::agents::claude::NAME => "CLAUDE",
+        crate::agents::codex::NAME => "CODEX",
     }
 }
 

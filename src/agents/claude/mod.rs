@@ -14,13 +14,14 @@ use walkdir::WalkDir;
 use super::calls::OpenCalls;
 use super::output::{Output, Place, Scope, Text};
 use super::{Parser, Problem, Source, file_name, has_suffix, homes, version_numbers};
-use crate::event::{Agent, Body, Compaction, DedupScope, Id, Outcome, Session, Time};
+use crate::event::{AgentName, Body, Compaction, DedupScope, Id, Outcome, Session, Time};
 use crate::json::{self, Str};
 use crate::os::Home;
 use crate::source::{self, LineBuffer, Root};
 use record::{AgentMeta, Line};
 pub use tools::diff;
 
+pub const NAME: AgentName = AgentName::new("claude").unwrap();
 pub const HOME_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 /// The `agentId` of `calls.jsonl.record`, which holds the session's own side requests.
 const MODEL_CALLS: &str = "model-calls";
@@ -41,7 +42,7 @@ pub fn roots(home: &Home, configured: &[String]) -> Vec<Root> {
     });
     projects
         .map(|path| Root {
-            agent: Agent::Claude,
+            agent: crate::agents::claude::NAME,
             path,
             depth: usize::MAX,
             is_transcript,
@@ -386,7 +387,7 @@ impl Claude {
             ..
         } = self;
         Place {
-            agent: Agent::Claude,
+            agent: crate::agents::claude::NAME,
             session,
             cwd,
             start,

@@ -15,19 +15,20 @@ use serde::{Deserialize, Serialize};
 use super::calls::OpenCalls;
 use super::output::{Output, Place, Scope, Text};
 use super::{Parser, Problem, Source, file_name, has_suffix, homes};
-use crate::event::{Agent, Body, Compaction, DedupScope, Id, Outcome, Session, Time};
+use crate::event::{AgentName, Body, Compaction, DedupScope, Id, Outcome, Session, Time};
 use crate::json::{self, Raw, Str};
 use crate::os::Home;
 use crate::source::Root;
 pub use patch::diff;
 use record::{Git, Line, Payload, Rare, SessionMeta};
 
+pub const NAME: AgentName = AgentName::new("codex").unwrap();
 pub const HOME_VARIABLE: &str = "CODEX_HOME";
 const TITLE_INDEX: &str = "session_index.jsonl";
 
 pub fn roots(home: &Home, configured: &[String]) -> Vec<Root> {
     let rollouts = |path| Root {
-        agent: Agent::Codex,
+        agent: crate::agents::codex::NAME,
         path,
         depth: usize::MAX,
         is_transcript,
@@ -278,7 +279,7 @@ impl Codex {
             return;
         };
         let mut scope = out.scope(Place {
-            agent: Agent::Codex,
+            agent: crate::agents::codex::NAME,
             session: &session,
             ..Place::default()
         });
@@ -397,7 +398,7 @@ impl Codex {
             self.announce(Session::default(), out);
         }
         let place = || Place {
-            agent: Agent::Codex,
+            agent: crate::agents::codex::NAME,
             session: &self.session,
             root: self.root.as_deref(),
             turn: self.turn.as_ref().map(|turn| turn.id.as_str()),

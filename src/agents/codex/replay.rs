@@ -10,7 +10,7 @@ use super::record::{Line, Rare};
 use super::turns::Review;
 use super::{Codex, file_name, is_transcript};
 use crate::agents::version_numbers;
-use crate::event::{Agent, Id, Time};
+use crate::event::{AgentName, Id, Time};
 use crate::json::{self, Raw};
 use crate::source::{self, LineBuffer, Root};
 
@@ -59,7 +59,7 @@ fn chains_at_prompts(fork: &Path, parent: &str) -> Option<Vec<u64>> {
         .find(|folder| folder.ends_with("sessions") || folder.ends_with("archived_sessions"))?
         .parent()?;
     let roots = ["sessions", "archived_sessions"].map(|name| Root {
-        agent: Agent::Codex,
+        agent: crate::agents::codex::NAME,
         path: home.join(name),
         depth: 8,
         is_transcript,

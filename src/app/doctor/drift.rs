@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::{Finding, note, problem};
 use crate::agents::{Problem, Problems};
-use crate::event::{Agent, Body, Kind, Time};
+use crate::event::{AgentName, Body, Kind, Time};
 use crate::store::{Selection, Store};
 
 const UPGRADE: &str =
@@ -61,7 +61,7 @@ fn unread_records(store: &Store) -> Result<Vec<Finding>> {
 
 #[derive(Default)]
 struct Outline {
-    agent: Agent,
+    agent: AgentName,
     version: Option<String>,
     /// A sub-agent has a task, not a prompt.
     has_parent: bool,
@@ -79,7 +79,7 @@ fn hollow_sessions(store: &Store) -> Result<Vec<Finding>> {
             let outline = outlines
                 .entry(event.context.session_id.clone())
                 .or_default();
-            outline.agent = event.context.agent;
+            outline.agent = event.context.site.agent;
             outline.has_parent |= event.context.root_session_id.is_some();
             match event.body {
                 Body::Session(session) => {
@@ -109,11 +109,11 @@ fn hollow_sessions(store: &Store) -> Result<Vec<Finding>> {
         }
     }
     let finding = |((agent, version, lacking), mut sessions): (
-        (Agent, Option<String>, &str),
+        (AgentName, Option<String>, &str),
         Vec<String>,
     )| {
         sessions.sort_unstable();
-        let writer = [Some(agent.name()), version.as_deref()]
+        let writer = [Some(agent.as_str()), version.as_deref()]
             .into_iter()
             .flatten()
             .collect::<Vec<_>>()
@@ -123,7 +123,7 @@ fn hollow_sessions(store: &Store) -> Result<Vec<Finding>> {
             examples(&sessions)
         );
         match version {
-            None if agent == Agent::Codex && lacking == "usage" => {
+            None if agent == crate::agents::codex::NAME && lacking == "usage" => {
                 note(what, "None. Early Codex recorded no usage")
             }
             _ => problem(what, UPGRADE),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Finding, note, problem};
 use crate::app::hook_settings::{Settings, project_file, user_file};
-use crate::event::Agent;
+use crate::event::AgentName;
 use crate::os::Home;
 use crate::team::folders::project_at;
 
@@ -14,7 +14,7 @@ pub fn findings(home: &Home) -> Vec<Finding> {
         .ok()
         .map(|cwd| project_at(&cwd).checkout);
     let mut findings = Vec::new();
-    for agent in [Agent::Claude, Agent::Codex] {
+    for agent in [crate::agents::claude::NAME, crate::agents::codex::NAME] {
         let user = user_file(home, agent);
         let project = checkout
             .as_ref()
@@ -30,7 +30,7 @@ pub fn findings(home: &Home) -> Vec<Finding> {
     findings
 }
 
-fn look_at(home: &Home, agent: Agent, path: &Path, scope: &str) -> Vec<Finding> {
+fn look_at(home: &Home, agent: AgentName, path: &Path, scope: &str) -> Vec<Finding> {
     let settings = match Settings::load(path.into()) {
         Ok(settings) if settings.has_our_hooks() => settings,
         Ok(_) => return Vec::new(),
@@ -46,13 +46,13 @@ fn look_at(home: &Home, agent: Agent, path: &Path, scope: &str) -> Vec<Finding> 
         format!(
             "a hook in {shown} installs the old CLI wherever argos is not on its PATH, and then both ship"
         ),
-        format!("Run `argos hooks install --agent {} {scope}`", agent.name()),
+        format!("Run `argos hooks install --agent {} {scope}`", agent.as_str()),
     );
     let untrusted = note(
         format!("Codex does not run the hooks in {shown}, because they are not trusted"),
         "Type /hooks in Codex and trust them. Totals are exact without them",
     );
-    let lacks_trust = agent == Agent::Codex && !is_trusted(home, path);
+    let lacks_trust = agent == crate::agents::codex::NAME && !is_trusted(home, path);
     settings
         .reinstalls_old_cli()
         .then_some(old_cli)
@@ -65,7 +65,7 @@ fn look_at(home: &Home, agent: Agent, path: &Path, scope: &str) -> Vec<Finding> 
 fn is_trusted(home: &Home, hooks_file: &Path) -> bool {
     let trusted = || {
         let text =
-            std::fs::read_to_string(user_file(home, Agent::Codex).with_file_name("config.toml"))
+            std::fs::read_to_string(user_file(home, crate::agents::codex::NAME).with_file_name("config.toml"))
                 .ok()?;
         let config: toml::Table = toml::from_str(&text).ok()?;
         let (state, start) = (

@@ -6,7 +6,7 @@ use jiff::{Timestamp, ZonedDateTime};
 
 use crate::cli::text::note;
 use crate::cli::{App, backfill};
-use crate::event::Agent;
+use crate::event::AgentName;
 use crate::event::period;
 use crate::ingest::Ingest;
 use crate::present::format;
@@ -34,7 +34,7 @@ pub struct Filters {
     pub branch: Option<String>,
     /// One agent
     #[arg(long, ignore_case = true)]
-    pub agent: Option<Agent>,
+    pub agent: Option<AgentName>,
     /// A model's id, or a part such as `opus`
     #[arg(long, value_name = "ID")]
     pub model: Option<String>,

@@ -120,7 +120,7 @@ pub fn write_table(out: &mut Out, reports: &Reports, sessions: &[Session]) -> io
             } else {
                 moment(session.last_active, &reports.now).into()
             },
-            session.agent.name().into(),
+            session.agent.as_str().into(),
             session.project.as_deref().unwrap_or_default().into(),
             session.branch.as_deref().unwrap_or_default().into(),
             grouped(session.turns as u64).into(),

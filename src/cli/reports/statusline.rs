@@ -12,7 +12,7 @@ use super::filters::Filters;
 use super::output::Format;
 use super::style::line;
 use crate::cli::App;
-use crate::event::Agent;
+use crate::event::AgentName;
 use crate::present::format::{dollars, time_left};
 use crate::report::blocks::CurrentBlock;
 use crate::report::limits::Limit;
@@ -81,11 +81,11 @@ pub fn run(app: &App, Arguments { filters, format }: Arguments) -> Result<()> {
     })?;
     today
         .current_blocks
-        .retain(|block| session.is_none() || block.agent == Agent::Claude);
+        .retain(|block| session.is_none() || block.agent == crate::agents::claude::NAME);
     let codex = today
         .current_blocks
         .iter()
-        .find(|block| block.agent == Agent::Codex);
+        .find(|block| block.agent == crate::agents::codex::NAME);
     let limits = codex.map(|block| {
         reports.limits(&Filter {
             since: Some(block.start),
@@ -131,7 +131,7 @@ fn parts(status: &Status, reports: &Reports) -> Vec<String> {
         let agent = if status.session.is_some() {
             String::new()
         } else {
-            format!("{} ", block.agent.name())
+            format!("{} ", block.agent.as_str())
         };
         let rate = block
             .totals

@@ -230,7 +230,7 @@ pub fn burn_rate(block: &CurrentBlock, now: &ZonedDateTime) -> String {
     };
     format!(
         "Current {} block: {course} {}.",
-        block.agent.name(),
+        block.agent.as_str(),
         formatted(block.end, now, "%H:%M")
     )
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::{Note, spool};
 use crate::agents::{claude, codex};
 use crate::config::Config;
-use crate::event::Agent;
+use crate::event::AgentName;
 use crate::os::Home;
 use crate::os::{Readers, read_json, write_json};
 use crate::source::Root;
@@ -15,7 +15,7 @@ use crate::source::Root;
 /// The latest so many are followed. The events of earlier ones stay in the store.
 const MAX_FOLLOWED: usize = 200;
 
-type Named = Vec<(Agent, PathBuf)>;
+type Named = Vec<(AgentName, PathBuf)>;
 
 fn file(home: &Home) -> PathBuf {
     home.argos.join("hook-transcripts.json")
@@ -45,7 +45,7 @@ fn outside<'a>(home: &Home, mut named: Named, notes: impl Iterator<Item = &'a No
         codex::roots(home, &configured.codex),
     ]
     .concat();
-    let root = |(agent, path): (Agent, PathBuf)| {
+    let root = |(agent, path): (AgentName, PathBuf)| {
         let like = known
             .iter()
             .find(|root| root.agent == agent && (root.is_transcript)(&path))?;
@@ -73,7 +73,7 @@ pub fn roots(home: &Home) -> Vec<Root> {
     };
     let folders = roots
         .iter()
-        .filter(|root| root.agent == Agent::Claude)
+        .filter(|root| root.agent == crate::agents::claude::NAME)
         .map(folder);
     roots.extend(
         folders

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::{Note, PERMISSION_REQUEST, STOP, extra_roots, spool};
 use crate::event::{
-    Agent, Batch, Body, Context, DedupScope, Event, Hook, Id, Kind, NewEvent, TextRange, Time,
+    AgentName, Batch, Body, Context, DedupScope, Event, Hook, Id, Kind, NewEvent, TextRange, Time,
     ToolResult,
 };
 use crate::os::Home;
@@ -151,7 +151,7 @@ impl Intake<'_> {
         {
             // Codex's hooks and its transcripts have different names for one tool.
             let fits =
-                |result: &ToolResult| result.name == prompt.tool || prompt.agent == Agent::Codex;
+                |result: &ToolResult| result.name == prompt.tool || prompt.agent == crate::agents::codex::NAME;
             let result = self
                 .events(&end.session)?
                 .iter()

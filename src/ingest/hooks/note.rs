@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{SESSION_END, STOP};
-use crate::event::{Agent, Time};
+use crate::event::{AgentName, Time};
 use crate::json::{self, Raw, Str, objects};
 
 objects! {
@@ -34,7 +34,7 @@ objects! {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Note {
     pub time: Time,
-    pub agent: Agent,
+    pub agent: AgentName,
     pub name: String,
     pub session: String,
     pub turn: Option<String>,
@@ -51,7 +51,7 @@ pub struct Note {
 
 impl Note {
     /// `None` for anything that is not a hook's or `notify`'s payload.
-    pub fn of(payload: &[u8], agent: Option<Agent>) -> Option<Note> {
+    pub fn of(payload: &[u8], agent: Option<AgentName>) -> Option<Note> {
         let payload: Payload = json::parse(json::without_bom(payload))?;
         let is_notify = payload.notify_kind == "agent-turn-complete";
         let path = payload
@@ -67,9 +67,9 @@ impl Note {
         Some(Note {
             time: Time::now(),
             agent: agent.unwrap_or(if is_codex {
-                Agent::Codex
+                crate::agents::codex::NAME
             } else {
-                Agent::Claude
+                crate::agents::claude::NAME
             }),
             name: if is_notify {
                 STOP.into()

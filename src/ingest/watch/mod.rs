@@ -21,7 +21,7 @@ use tracing::{info, warn};
 use super::{Ingest, Progress, Summary, Threads, has_changed};
 use crate::agents::Problem;
 use crate::config::Config;
-use crate::event::{Agent, Time};
+use crate::event::{AgentName, Time};
 use crate::os::Home;
 use crate::source::{self, Found, Stamp, Unreadable};
 use crate::store::{Store, path_key};
@@ -81,7 +81,7 @@ pub struct Watcher {
     /// The digest of each file's stamp when it was last read or handed to the backlog.
     stamps: HashMap<u64, u64>,
     /// The files that changed most recently, the latest last.
-    polled: Vec<(Agent, PathBuf)>,
+    polled: Vec<(AgentName, PathBuf)>,
     backlog: Option<JoinHandle<()>>,
     next_listing: Instant,
     busy_until: Instant,

@@ -140,16 +140,16 @@ fn value<'a>(key: Key, stretch: &'a Stretch, zone: &TimeZone, blocks: &Blocks) -
             Value::Local(key.start_of(zone.to_datetime(stretch.first.timestamp())))
         }
         Key::Model => Value::Name(&stretch.model),
-        Key::Agent => Value::Name(context.agent.name()),
-        Key::Project => Value::Name(context.project.as_deref().unwrap_or(NONE)),
-        Key::Branch => Value::Name(context.branch.as_deref().unwrap_or(NONE)),
+        Key::Agent => Value::Name(context.site.agent.as_str()),
+        Key::Project => Value::Name(context.site.project.as_deref().unwrap_or(NONE)),
+        Key::Branch => Value::Name(context.site.branch.as_deref().unwrap_or(NONE)),
         Key::User | Key::Host | Key::Team => Value::Name(NONE),
         Key::Session => Value::Place(Place {
             turn: 0,
             ..stretch.place
         }),
         Key::Turn => Value::Place(stretch.place),
-        Key::Block => Value::Time(blocks.start(context.agent, stretch.first)),
+        Key::Block => Value::Time(blocks.start(context.site.agent, stretch.first)),
     }
 }
 

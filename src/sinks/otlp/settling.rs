@@ -7,7 +7,7 @@ use opentelemetry_proto::tonic::trace::v1::Span;
 use super::outline::{Anchor, Extent, Outline, turn_id};
 use super::spans::Place;
 use super::turn::Turn;
-use crate::event::{Agent, Body, Event, Time};
+use crate::event::{AgentName, Body, Event, Time};
 
 /// After a turn's end, a watcher waits for the lines that may still raise its last count.
 const SETTLING: Duration = Duration::from_secs(1);
@@ -126,7 +126,7 @@ impl View<'_> {
             .iter()
             .rfind(|event| matches!(event.body, Body::ToolResult(_) | Body::Usage(_)));
         let growing =
-            latest.filter(|event| share == Share::Final && event.context.agent == Agent::Claude);
+            latest.filter(|event| share == Share::Final && event.context.site.agent == crate::agents::claude::NAME);
         for request in turn.requests(start) {
             match growing.is_some_and(|event| request.seqs.contains(&event.seq)) {
                 true => unsent.extend(request.seqs),

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::outline::Extent;
 use super::turn::{Call, Request};
-use crate::event::{Agent, Body, Context, Event, Id, Outcome, Time};
+use crate::event::{AgentName, Body, Context, Event, Id, Outcome, Time};
 
 #[derive(Default)]
 pub struct Attributes(pub Vec<KeyValue>);
@@ -122,13 +122,13 @@ impl Place {
             "unfinished"
         };
         let outcome = extent.end.as_ref().map(|end| end.outcome);
-        let name = subagent_type.unwrap_or(match context.agent {
-            Agent::Claude => "claude-code",
-            Agent::Codex => "codex",
+        let name = subagent_type.unwrap_or(match context.site.agent {
+            crate::agents::claude::NAME => "claude-code",
+            crate::agents::codex::NAME => "codex",
         });
         let mut attributes = common("invoke_agent", context);
         attributes
-            .text("gen_ai.provider.name", Some(provider(context.agent, "")))
+            .text("gen_ai.provider.name", Some(provider(context.site.agent, "")))
             .text("gen_ai.agent.name", Some(name))
             .text("argos.session.id", Some(&context.session_id))
             .text("argos.turn.id", context.turn_id.as_ref())
@@ -168,7 +168,7 @@ impl Place {
         attributes
             .text(
                 "gen_ai.provider.name",
-                Some(provider(event.context.agent, &usage.model)),
+                Some(provider(event.context.site.agent, &usage.model)),
             )
             .text("gen_ai.request.model", Some(&usage.model))
             .count(
@@ -265,20 +265,20 @@ fn common(operation: &str, context: &Context) -> Attributes {
     attributes
         .text("gen_ai.operation.name", Some(operation))
         .text("gen_ai.conversation.id", Some(context.root()))
-        .text("argos.agent", Some(context.agent.name()))
-        .text("argos.project", context.project.as_ref())
-        .text("argos.branch", context.branch.as_ref());
+        .text("argos.agent", Some(context.site.agent.as_str()))
+        .text("argos.project", context.site.project.as_ref())
+        .text("argos.branch", context.site.branch.as_ref());
     attributes
 }
 
 /// A transcript names no provider, but the clouds have model ids of their own.
-fn provider(agent: Agent, model: &str) -> &'static str {
+fn provider(agent: AgentName, model: &str) -> &'static str {
     match agent {
-        Agent::Claude if model.contains("anthropic.") || model.starts_with("arn:aws") => {
+        crate::agents::claude::NAME if model.contains("anthropic.") || model.starts_with("arn:aws") => {
             "aws.bedrock"
         }
-        Agent::Claude if model.contains('@') => "gcp.vertex_ai",
-        Agent::Claude => "anthropic",
-        Agent::Codex => "openai",
+        crate::agents::claude::NAME if model.contains('@') => "gcp.vertex_ai",
+        crate::agents::claude::NAME => "anthropic",
+        crate::agents::codex::NAME => "openai",
     }
 }

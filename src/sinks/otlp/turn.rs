@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use foldhash::HashMap;
 
-use crate::event::{Agent, Body, Event, Id, Time, ToolCall, Usage};
+use crate::event::{AgentName, Body, Event, Id, Time, ToolCall, Usage};
 
 /// When a turn goes on after some of its spans were sent, these latest events give the next ones their start.
 const KEPT_TAIL: usize = 32;
@@ -68,7 +68,7 @@ impl Turn {
                     } else {
                         None
                     };
-                    if event.context.agent == Agent::Codex {
+                    if event.context.site.agent == crate::agents::codex::NAME {
                         let (_, end, replies) = response.get_or_insert((input, time, Vec::new()));
                         *end = time;
                         replies.extend(text);

@@ -10,7 +10,7 @@ use anyhow::{Context as _, Result};
 
 use super::block::Block;
 
-use crate::event::{Agent, Body, Context, Kind, Time, Usage};
+use crate::event::{AgentName, Body, Context, Kind, Time, Usage};
 use cursor::Cursor;
 
 /// What every event has.
@@ -65,7 +65,7 @@ impl<'a> View<'a> {
         let (mut places, mut before, mut index) = (Vec::new(), None, None);
         for _ in 0..cursor.number()? {
             let mut fields = cursor.fields()?;
-            let (agent, session, root): (Agent, _, _) =
+            let (agent, session, root): (AgentName, _, _) =
                 (fields.decode()??, fields.bytes()?, fields.bytes()?);
             let (turn, rest) = (
                 fields.text()?,

@@ -25,9 +25,9 @@ fn event() -> impl Strategy<Value = (Time, Context, [Body; 3])> {
             );
             let (agent, name) = (
                 if flags[1] {
-                    Agent::Codex
+                    crate::agents::codex::NAME
                 } else {
-                    Agent::Claude
+                    crate::agents::claude::NAME
                 },
                 text(0).unwrap_or_default(),
             );

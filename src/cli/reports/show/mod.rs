@@ -196,7 +196,7 @@ fn facts(reports: &Reports, Conversation { session, .. }: &Conversation) -> [Str
         session.spend.totals.cost_text()
     ));
     [
-        [session.agent.name()]
+        [session.agent.as_str()]
             .into_iter()
             .chain(place)
             .collect::<Vec<_>>()

@@ -9,13 +9,13 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Store;
-use crate::event::Agent;
+use crate::event::AgentName;
 use crate::source::{Position, Stamp};
 
 #[derive(Clone, Debug, Default)]
 pub struct Checkpoint {
     pub path: PathBuf,
-    pub agent: Agent,
+    pub agent: AgentName,
     /// Its `changed_ns` is 0 until the file is read to its end.
     pub stamp: Stamp,
     /// Of the parser and the settings that read it.
@@ -74,7 +74,7 @@ pub(super) fn save(db: &Connection, checkpoint: &Checkpoint) -> Result<()> {
         keys[0],
         keys[1],
         (problems.is_some() || failure.is_some()).then(|| path.to_string_lossy()),
-        agent.name(),
+        agent.as_str(),
         stamp.size,
         stamp.inode as i64,
         stamp.modified_ns,

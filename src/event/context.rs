@@ -1,0 +1,87 @@
+//! Where an event happened.
+
+use std::sync::Arc;
+
+use minicbor::{Decode, Encode};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use super::agent_name::AgentName;
+
+/// The session, turn and site of an event. The events of a turn share one.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+pub struct Context {
+    pub session_id: String,
+    /// For a sub-agent, the session that it works for.
+    pub root_session_id: Option<String>,
+    pub turn_id: Option<String>,
+    #[serde(flatten)]
+    pub site: Arc<Site>,
+}
+
+impl Context {
+    /// The session that a person started: this one, or the one a sub-agent works for.
+    pub fn root(&self) -> &str {
+        self.root_session_id.as_deref().unwrap_or(&self.session_id)
+    }
+}
+
+/// The agent, project and folder of an event: all that filters and exclusions ask about.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema, Encode, Decode)]
+pub struct Site {
+    #[n(0)]
+    pub agent: AgentName,
+    /// The repository's name, which its worktrees share; outside a repository, the folder's name.
+    #[n(1)]
+    pub project: Option<String>,
+    #[n(2)]
+    pub branch: Option<String>,
+    /// The top folder of the checkout or worktree.
+    #[n(3)]
+    #[serde(skip)]
+    pub checkout: Option<String>,
+    /// Absent where the transcript names no folder, as for a title in a file of titles.
+    #[n(4)]
+    #[serde(skip)]
+    pub folders: Option<Folders>,
+}
+
+impl Site {
+    /// For an event that says nothing of where it happened.
+    pub fn unknown(agent: AgentName) -> Site {
+        Site {
+            agent,
+            project: None,
+            branch: None,
+            checkout: None,
+            folders: None,
+        }
+    }
+}
+
+/// What the exclusion rule judges an event by. It is stored, so that an `exclude` that is added
+/// later gives the same verdict as one that was always there. It is never shown or sent.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Encode, Decode)]
+pub struct Folders {
+    /// The working folder.
+    #[n(0)]
+    pub cwd: String,
+    /// Where the session began.
+    #[n(1)]
+    pub start: String,
+    /// The main checkout, where it can be told.
+    #[n(2)]
+    pub repository: Option<String>,
+    /// Where it cannot, the repository's name, if the worktree's path or the remote has that.
+    #[n(3)]
+    pub repository_name: Option<String>,
+    /// The folders above without their symbolic links, where that differs.
+    #[n(4)]
+    pub resolved: Vec<String>,
+    /// `cwd` no longer existed when it was read, so it may have been a repository of its own.
+    #[n(5)]
+    pub was_gone: bool,
+}

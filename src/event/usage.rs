@@ -1,0 +1,205 @@
+//! The tokens of a model request.
+
+use std::ops::{Add, AddAssign, Sub};
+
+use minicbor::{Decode, Encode};
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+use serde_with::skip_serializing_none;
+
+use super::id::Id;
+
+/// Counts of one request or of many. In a revision they are differences, and may be negative.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema, Encode, Decode)]
+pub struct Tokens {
+    /// Input that was neither read from the cache nor written to it.
+    #[n(0)]
+    pub input: i64,
+    #[n(1)]
+    pub cache_read: i64,
+    #[n(2)]
+    pub cache_write: i64,
+    /// The part of `cache_write` that is kept for an hour.
+    #[n(3)]
+    pub cache_write_1h: i64,
+    /// Includes `reasoning`.
+    #[n(4)]
+    pub output: i64,
+    #[n(5)]
+    pub reasoning: i64,
+    #[n(6)]
+    pub web_searches: i64,
+}
+
+impl Tokens {
+    /// Input, cached or not.
+    pub fn context(&self) -> i64 {
+        self.input
+            .saturating_add(self.cache_read)
+            .saturating_add(self.cache_write)
+    }
+
+    pub fn is_zero(&self) -> bool {
+        *self == Tokens::default()
+    }
+
+    /// The higher of each count.
+    pub fn max(self, other: Tokens) -> Tokens {
+        self.combine(other, i64::max)
+    }
+
+    fn combine(self, other: Tokens, operation: impl Fn(i64, i64) -> i64) -> Tokens {
+        Tokens {
+            input: operation(self.input, other.input),
+            cache_read: operation(self.cache_read, other.cache_read),
+            cache_write: operation(self.cache_write, other.cache_write),
+            cache_write_1h: operation(self.cache_write_1h, other.cache_write_1h),
+            output: operation(self.output, other.output),
+            reasoning: operation(self.reasoning, other.reasoning),
+            web_searches: operation(self.web_searches, other.web_searches),
+        }
+    }
+}
+
+impl Add for Tokens {
+    type Output = Tokens;
+
+    fn add(self, other: Tokens) -> Tokens {
+        self.combine(other, i64::saturating_add)
+    }
+}
+
+impl AddAssign for Tokens {
+    fn add_assign(&mut self, other: Tokens) {
+        *self = *self + other;
+    }
+}
+
+impl Sub for Tokens {
+    type Output = Tokens;
+
+    fn sub(self, other: Tokens) -> Tokens {
+        self.combine(other, i64::saturating_sub)
+    }
+}
+
+/// The tokens of one model request. If they are revised, a further event carries the difference.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema, Encode, Decode)]
+pub struct Usage {
+    #[n(0)]
+    pub request_id: Id,
+    #[n(1)]
+    pub model: String,
+    #[n(2)]
+    #[serde(flatten)]
+    pub tokens: Tokens,
+    /// Such as `fast`, `priority` or `flex`. Absent for the standard tier.
+    #[n(3)]
+    pub tier: Option<String>,
+    /// Where inference was pinned to, such as `us`.
+    #[n(4)]
+    pub region: Option<String>,
+    /// On an event that carries a difference: what earlier events counted for the same request.
+    #[n(5)]
+    #[serde(serialize_with = "serialize_earlier")]
+    #[schemars(with = "Option<Earlier>")]
+    pub earlier: Option<Tokens>,
+    /// True for a request outside the conversation, such as an advisor pass.
+    #[n(6)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub side_request: bool,
+    /// Whose API served it, which decides how it is cached.
+    #[n(7)]
+    #[serde(skip)]
+    pub provider: Provider,
+    #[n(8)]
+    #[serde(skip)]
+    pub recorded: Recorded,
+    /// Orders the statements of one request's counts. A higher one replaces a lower one, also
+    /// with lower counts. Of two equal ones, the higher counts hold.
+    #[n(9)]
+    #[serde(skip)]
+    pub revision: u64,
+    /// An API-price estimate. Absent for a model with no known price.
+    #[cbor(skip)]
+    pub cost_usd: Option<f64>,
+}
+
+impl Usage {
+    /// The request's counts, with this event.
+    pub fn whole(&self) -> Tokens {
+        self.earlier.unwrap_or_default() + self.tokens
+    }
+}
+
+/// The company whose API served a request, by its name in OpenTelemetry's GenAI conventions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode, strum::IntoStaticStr)]
+#[cbor(index_only)]
+pub enum Provider {
+    #[default]
+    #[n(0)]
+    #[strum(serialize = "unknown")]
+    Unknown,
+    #[n(1)]
+    #[strum(serialize = "anthropic")]
+    Anthropic,
+    #[n(2)]
+    #[strum(serialize = "aws.bedrock")]
+    Bedrock,
+    #[n(3)]
+    #[strum(serialize = "gcp.vertex_ai")]
+    Vertex,
+    #[n(4)]
+    #[strum(serialize = "openai")]
+    OpenAi,
+    #[n(5)]
+    #[strum(serialize = "gcp.gemini")]
+    Google,
+}
+
+impl Provider {
+    /// For a request to Anthropic's API or a copy of it. The clouds have model ids of their own.
+    pub fn of_anthropic_model(model: &str) -> Provider {
+        if model.contains("anthropic.") || model.starts_with("arn:aws") {
+            Provider::Bedrock
+        } else if model.contains('@') {
+            Provider::Vertex
+        } else {
+            Provider::Anthropic
+        }
+    }
+}
+
+/// Where a request's usage stands among the replies and calls that it put out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
+#[cbor(index_only)]
+pub enum Recorded {
+    /// With the first of them, so its counts can be revised until the response has ended.
+    #[default]
+    #[n(0)]
+    BeforeResponse,
+    #[n(1)]
+    AfterResponse,
+}
+
+/// What earlier events counted for the same request.
+#[derive(Serialize, JsonSchema)]
+struct Earlier {
+    /// Input, cached or not.
+    context: i64,
+    output: i64,
+    reasoning: i64,
+}
+
+fn serialize_earlier<S: Serializer>(
+    earlier: &Option<Tokens>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let shown = earlier.map(|tokens| Earlier {
+        context: tokens.context(),
+        output: tokens.output,
+        reasoning: tokens.reasoning,
+    });
+    shown.serialize(serializer)
+}

@@ -1,0 +1,24 @@
+//! Sessions, turns, requests and calls, made out of events.
+//!
+//! It is pure: it knows no store, no clock and no agent. Every report and sink goes through it,
+//! and the store's index is what it gives.
+
+mod cache;
+mod call_join;
+mod fact;
+mod group;
+mod request;
+mod session;
+mod sites;
+mod tree;
+mod turn;
+
+pub use cache::{Cause, PaidAgain, Rebuild};
+pub use call_join::CallJoin;
+pub use fact::{Fact, Record};
+pub use group::{PriceClass, QUARTER, RequestGroup, SIZE_STEPS, Tally, postings};
+pub use request::{Request, Requests};
+pub use session::Session;
+pub use sites::SiteIds;
+pub use tree::{SessionTree, TurnIndex};
+pub use turn::{Moment, Turn, TurnKey, TurnState};

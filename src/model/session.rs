@@ -1,0 +1,200 @@
+//! One session, as a fold over its events in `seq` order.
+
+use std::sync::Arc;
+
+use minicbor::{Decode, Encode};
+
+use super::cache::CacheState;
+use super::fact::{Fact, Record};
+use super::group::{RequestGroup, postings};
+use super::sites::{self, SiteIds};
+use super::turn::Turn;
+use crate::event::{self, Site, Time, Usage};
+
+/// A session that a person started, or a sub-agent.
+///
+/// Adding an event needs only the turn that it names and the latest group, so the store can
+/// keep a session up to date without loading the rest.
+#[derive(Clone, Debug, Encode, Decode)]
+#[cbor(context_bound = "SiteIds")]
+pub struct Session {
+    #[n(0)]
+    pub id: String,
+    /// Where it made its latest request or, before any, where it was last seen.
+    #[cbor(n(1), with = "sites")]
+    pub site: Arc<Site>,
+    /// Where it began.
+    #[cbor(n(2), with = "sites")]
+    pub origin: Arc<Site>,
+    #[n(3)]
+    pub started: Time,
+    /// The time of its own latest event. Absent while only a title, a hook or a sub-agent
+    /// tells of it.
+    #[n(4)]
+    pub last_active: Option<Time>,
+    /// Its latest title, and the first of everything else that its `session` events said.
+    #[n(5)]
+    pub about: event::Session,
+    /// For a sub-agent, the session that it works for.
+    #[n(6)]
+    pub root_id: Option<String>,
+    #[n(7)]
+    pub compactions: Vec<Time>,
+    #[n(8)]
+    pub has_requests: bool,
+    #[n(9)]
+    pub has_prompts: bool,
+    #[n(10)]
+    pub last_reply: Option<Time>,
+    #[n(11)]
+    cache: Option<CacheState>,
+    /// A sub-agent has one for each task that it was given.
+    #[cbor(skip)]
+    pub turns: Vec<Turn>,
+    #[cbor(skip)]
+    pub groups: Vec<RequestGroup>,
+}
+
+impl Session {
+    pub fn new(id: &str, site: &Arc<Site>, started: Time) -> Session {
+        Session {
+            id: id.to_owned(),
+            site: site.clone(),
+            origin: site.clone(),
+            started,
+            last_active: None,
+            about: event::Session::default(),
+            root_id: None,
+            compactions: Vec::new(),
+            has_requests: false,
+            has_prompts: false,
+            last_reply: None,
+            cache: None,
+            turns: Vec::new(),
+            groups: Vec::new(),
+        }
+    }
+
+    /// Takes in its next event.
+    pub fn add(&mut self, record: Record) {
+        self.note_place(record);
+        let mut starts_task = false;
+        match record.fact {
+            Fact::Session(about) => self.learn(about),
+            Fact::Prompt(_) => self.has_prompts = true,
+            Fact::Reply => self.last_reply = self.last_reply.max(Some(record.time)),
+            Fact::Compaction => self.compactions.push(record.time),
+            Fact::Request(usage) => {
+                let context_before = self.context_size();
+                self.count(record, usage);
+                // Old versions give all sub-agents of a session one id, and only a context that
+                // shrinks shows the next.
+                starts_task = self.root_id.is_some() && self.context_size() < context_before;
+            }
+            Fact::Call { .. } | Fact::Result | Fact::End(_) | Fact::Stop | Fact::Other => {}
+        }
+        let Some(id) = record.turn_id() else { return };
+        let known = self.turns.iter().rposition(|turn| turn.id == id);
+        let turn = match known {
+            Some(index) if !starts_task => &mut self.turns[index],
+            _ if matches!(record.fact, Fact::Stop) => return,
+            _ => self.turns.push_mut(Turn::new(id, record)),
+        };
+        turn.add(record);
+        // No prompt marks the start of a sub-agent's turn.
+        if let Fact::End(end) = record.fact
+            && self.root_id.is_some()
+        {
+            let length = end.duration_ms.unwrap_or(0).min(i64::MAX as u64) as i64;
+            turn.started = turn.started.min(record.time.plus(-length));
+        }
+    }
+
+    fn note_place(&mut self, record: Record) {
+        let site = &record.context.site;
+        if self.root_id.is_none() {
+            self.root_id.clone_from(&record.context.root_session_id);
+        }
+        if self.origin.folders.is_none() {
+            self.origin = site.clone();
+        }
+        let is_request = matches!(record.fact, Fact::Request(_));
+        let is_landmark = matches!(record.fact, Fact::Session(_) | Fact::Prompt(_) | Fact::End(_));
+        if is_request || is_landmark {
+            self.started = self.started.min(record.time);
+        }
+        if site.project.is_some() && (is_request || is_landmark && !self.has_requests) {
+            self.site = site.clone();
+        }
+        let is_from_elsewhere = match record.fact {
+            Fact::Session(about) => about.title.is_some() && site.folders.is_none(),
+            Fact::Stop | Fact::Other => true,
+            _ => false,
+        };
+        if !is_from_elsewhere {
+            self.last_active = self.last_active.max(Some(record.time));
+        }
+    }
+
+    fn learn(&mut self, later: &event::Session) {
+        let known = std::mem::take(&mut self.about);
+        let later = later.clone();
+        self.about = event::Session {
+            title: later.title.or(known.title),
+            cwd: known.cwd.or(later.cwd),
+            repository: known.repository.or(later.repository),
+            remote: known.remote.or(later.remote),
+            client: known.client.or(later.client),
+            version: known.version.or(later.version),
+            parent_session_id: known.parent_session_id.or(later.parent_session_id),
+            parent_call_id: known.parent_call_id.or(later.parent_call_id),
+            subagent_type: known.subagent_type.or(later.subagent_type),
+            forked_from: known.forked_from.or(later.forked_from),
+        };
+    }
+
+    fn context_size(&self) -> i64 {
+        self.cache.as_ref().map_or(0, |cache| cache.context)
+    }
+
+    fn count(&mut self, record: Record, usage: &Usage) {
+        self.has_requests = true;
+        for (class, tally) in postings(usage) {
+            let group = match self.groups.last_mut() {
+                Some(group) if group.takes(record, &class) => group,
+                _ => self.groups.push_mut(RequestGroup::new(record, class)),
+            };
+            group.add(record, &tally);
+        }
+        if usage.earlier.is_some() || usage.side_request {
+            return;
+        }
+        let next = CacheState::after(record.time, usage);
+        let group = self.groups.last_mut().expect("the request was just added");
+        group.peak_context = group.peak_context.max(next.context);
+        if let Some(before) = &self.cache {
+            let rebuild = before.rebuild(&next, usage, &self.compactions);
+            group.tally.rebuilds.extend(rebuild);
+        }
+        self.cache = Some(next);
+    }
+
+    /// The index of the last turn that had begun by then, or else of the first. The turns must
+    /// be in order of time, as they are in a [`SessionTree`](super::SessionTree).
+    pub fn turn_at(&self, time: Time) -> usize {
+        let begun = self.turns.partition_point(|turn| turn.started <= time);
+        begun.saturating_sub(1)
+    }
+
+    /// Its title, else its first prompt. One such as `/clear`, which asks the model nothing,
+    /// says little.
+    pub fn title(&self) -> Option<&str> {
+        if let Some(title) = &self.about.title {
+            return Some(title);
+        }
+        let mut prompted = self.turns.iter().filter(|turn| turn.preview.is_some());
+        let first = prompted.clone().next();
+        let telling = prompted.find(|turn| turn.has_requests || !turn.is_slash_command);
+        telling.or(first)?.preview.as_deref()
+    }
+}
