@@ -1,5 +1,18 @@
 //! Wiring, and the services that every front end needs.
 
+pub mod catch_up;
+mod consumers;
 pub mod doctor;
 pub mod hook_settings;
+pub mod repair;
+mod roots;
+mod service_job;
+pub mod settings;
+mod sightings;
 pub mod status;
+pub mod watch;
+
+pub use crate::ingest::{ReaderLock, roots};
+pub use consumers::consumers;
+pub use roots::no_transcripts;
+pub use service_job::service_job;

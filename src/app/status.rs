@@ -5,19 +5,24 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::config::Config;
+use super::catch_up::CaughtUp;
+use super::consumers::consumers;
 use crate::event::{AgentName, Time};
-use crate::ingest::{Ingest, watch};
-use crate::os::service;
+use crate::ingest::{Inputs, RootCount, watch};
+use crate::os::{Diagnostic, service};
 use crate::sinks;
 use crate::store::Store;
 use crate::team;
 
 #[derive(Serialize)]
 pub struct Status {
-    /// False if a sink is failing, a transcript cannot be read, or the installed service does not run.
+    /// False if a sink is failing, a transcript cannot be read, the watcher is outdated, or the
+    /// installed service does not run.
     pub healthy: bool,
     pub watcher_running: bool,
+    /// A watcher from before an upgrade. It does not count as running.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outdated_watcher: Option<Diagnostic>,
     pub service_installed: bool,
     pub roots: Vec<RootStatus>,
     pub unreadable_files: usize,
@@ -38,45 +43,41 @@ pub struct RootStatus {
 }
 
 impl Status {
-    /// The `files` under each root and `unreadable_files` are from the reading that came just before.
-    pub fn of(
-        ingest: &Ingest,
-        config: &Config,
-        store: &Store,
-        files: Vec<usize>,
-        unreadable_files: usize,
-    ) -> Result<Status> {
-        let home = &ingest.home;
-        let roots = ingest
+    pub fn new(inputs: &Inputs, store: &Store, listing: &CaughtUp) -> Result<Status> {
+        let Inputs { home, config, .. } = inputs;
+        // A single file that a hook once named is of no interest after it is gone.
+        let roots = listing
             .roots
             .iter()
-            .zip(files)
-            .filter(|(root, files)| root.depth > 0 || *files > 0);
-        let (watcher_running, service_installed) =
-            (watch::is_running(home), service::installed(home).is_some());
-        let ((events, newest_event), sinks) =
-            (store.count_after(0)?, sinks::status(home, config, store)?);
+            .filter(|count| count.root.depth > 0 || count.files > 0)
+            .map(|RootCount { root, files }| RootStatus {
+                agent: root.agent,
+                path: root.path.clone(),
+                exists: root.path.exists(),
+                files: *files,
+            });
+        let watcher_running = watch::is_running(home);
+        let outdated_watcher = watch::outdated_watcher(home);
+        let service_installed = service::installed(home).is_some();
+        let unreadable_files = listing.summary.unreadable.len();
+        let (events, newest_event) = store.count_after(0)?;
+        let sinks = sinks::status(&consumers(home, config)?, store)?;
         Ok(Status {
             healthy: (watcher_running || !service_installed)
+                && outdated_watcher.is_none()
                 && unreadable_files == 0
                 && sinks.iter().all(|sink| sink.error.is_none()),
             watcher_running,
+            outdated_watcher,
             service_installed,
-            roots: roots
-                .map(|(root, files)| RootStatus {
-                    agent: root.agent,
-                    path: root.path.clone(),
-                    exists: root.path.exists(),
-                    files,
-                })
-                .collect(),
+            roots: roots.collect(),
             unreadable_files,
             events,
             newest_event,
             store: home.argos.clone(),
             store_bytes: store.size_on_disk(),
             sinks,
-            team: team::status(home, store)?,
+            team: team::status(home, config, store)?,
         })
     }
 }

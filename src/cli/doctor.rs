@@ -7,11 +7,15 @@ use anstyle::Style;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::App;
+use super::app::App;
+use super::exit::exit_code;
+use super::progress::with_bar;
+use super::repair;
 use super::reports::output::{Out, for_people, print_json};
 use super::reports::style::{ACCENT, BAD, GOOD, WARNING, paragraph};
 use super::text::counted;
-use crate::app::doctor::{self, Check, Severity};
+use crate::app::doctor::{self, Check};
+use crate::os::Severity;
 
 /// Check settings, roots, the store, sinks, hooks, prices and format drift. Exits with 1 on a problem
 #[derive(clap::Args)]
@@ -19,6 +23,9 @@ pub struct Arguments {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Rebuild a damaged store from all that is readable and from the transcripts. The original is kept
+    #[arg(long, conflicts_with = "json")]
+    repair: bool,
 }
 
 #[derive(Serialize)]
@@ -28,7 +35,10 @@ struct Examination {
 }
 
 pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
-    let checks = doctor::examine(&app.home, !app.no_sync);
+    if arguments.repair {
+        return repair::run(app);
+    }
+    let checks = with_bar(|show| doctor::examine(&app.home, app.freshness(), show));
     let problems = checks
         .iter()
         .flat_map(|check| &check.findings)
@@ -40,7 +50,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
     } else {
         for_people(|out| draw(out, &examination))
     }?;
-    Ok(super::exit_code(problems == 0))
+    Ok(exit_code(problems == 0))
 }
 
 fn draw(out: &mut Out, examination: &Examination) -> Result<()> {

@@ -1,7 +1,7 @@
 //! `argos hook`. An agent waits for it and reads its output, so it is quick, silent, and always succeeds.
 
 use std::io::{Read, stdin};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -9,30 +9,31 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Parser;
 
-use crate::cli::{App, backfill};
+use super::app::App;
+use super::{backfill, values};
 use crate::event::AgentName;
-use crate::ingest::hooks::{self, Note};
+use crate::ingest::hooks::{self, HookRecord};
 use crate::ingest::watch;
 use crate::os::Home;
 use crate::os::lock::Lock;
 
-/// For a caller that never closes stdin.
+/// How long stdin is read, for a caller that never closes it.
 const TIME_LIMIT: Duration = Duration::from_secs(1);
-/// Stop fires before the last reply is on disk, and another Stop hook may delay that further.
+/// The pause before each catch-up. Stop fires before the last reply is on disk, and another Stop hook may delay that further.
 const CATCH_UP_PAUSES: [Duration; 3] = [
     Duration::from_secs(1),
     Duration::from_secs(2),
     Duration::from_secs(7),
 ];
 
-/// Take a hook's payload from Claude Code or Codex. It prints nothing and always exits 0
-#[derive(Parser)]
+/// Take a hook's payload from an agent. It prints nothing and always exits 0
+#[derive(Default, Parser)]
 #[command(name = "argos hook")]
 pub struct Arguments {
     /// The agent that calls [default: told from the payload]
-    #[arg(long)]
+    #[arg(long, value_parser = values::agent())]
     agent: Option<AgentName>,
-    /// The payload of Codex's `notify`. A hook's comes on stdin
+    /// The payload, where the agent gives it as an argument. Otherwise it comes on stdin
     payload: Option<String>,
     #[arg(long, hide = true)]
     catch_up: bool,
@@ -47,11 +48,7 @@ pub fn run_if_hook() -> Option<ExitCode> {
     let arguments = match Arguments::try_parse_from(words()) {
         Ok(arguments) => arguments,
         Err(error) if error.kind() == clap::error::ErrorKind::DisplayHelp => return None,
-        Err(_) => Arguments {
-            agent: None,
-            payload: None,
-            catch_up: false,
-        },
+        Err(_) => Arguments::default(),
     };
     if let Ok(home) = Home::from_env() {
         run(
@@ -70,26 +67,20 @@ pub fn run(app: &App, arguments: Arguments) {
     let _ = if arguments.catch_up {
         catch_up(app)
     } else {
-        take_note(&app.home, arguments)
+        record_payload(&app.home, arguments)
     };
 }
 
-fn take_note(home: &Home, arguments: Arguments) -> Result<()> {
+fn record_payload(home: &Home, arguments: Arguments) -> Result<()> {
     let payload = arguments
         .payload
         .map_or_else(read_stdin, |payload| Ok(payload.into_bytes()))?;
-    let Some(note) = Note::of(&payload, arguments.agent) else {
+    let Some(record) = HookRecord::of(&payload, arguments.agent) else {
         return Ok(());
     };
-    hooks::leave(home, &note)?;
-    if note.is_an_end() && !watch::is_running(home) {
-        let mut command = Command::new(std::env::current_exe()?);
-        command
-            .args(["hook", "--catch-up"])
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        crate::os::detach(&mut command).spawn()?;
+    hooks::write(home, &record)?;
+    if record.is_an_end() && !watch::is_running(home) {
+        crate::os::start_detached(&["hook", "--catch-up"])?;
     }
     Ok(())
 }

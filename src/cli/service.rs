@@ -5,9 +5,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
-use super::App;
+use super::app::App;
+use super::exit::exit_code;
 use super::text::note;
-use crate::os::service::{self, Job, Manager};
+use crate::app::{consumers, service_job};
+use crate::os::service::{self, Log, Manager};
 
 /// Run `argos watch` in the background, from now on and at every login
 #[derive(clap::Args)]
@@ -18,7 +20,7 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Install and start it, with this shell's CLAUDE_CONFIG_DIR, CODEX_HOME and ARGOS_HOME
+    /// Install and start it, with this shell's ARGOS_HOME and the variables that name the agents' folders
     Install,
     /// Stop and remove it. The store stays
     Uninstall,
@@ -57,20 +59,21 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
             writeln!(io::stdout(), "The service in {} {state}.", file.display())?;
             is_active
         }
-        (Action::Logs { follow }, Some(_)) => manager(app)?
-            .log_command(follow)
-            .status()
-            .context("cannot show the log")?
-            .success(),
+        (Action::Logs { follow }, Some(_)) => {
+            let log = if follow { Log::Follow } else { Log::Latest };
+            let status = manager(app)?.log_command(log).status();
+            status.context("cannot show the log")?.success()
+        }
     };
-    Ok(super::exit_code(is_well))
+    Ok(exit_code(is_well))
 }
 
 /// Sets `argos watch` up as a service of this user.
 pub fn install(app: &App) -> Result<()> {
-    crate::sinks::check(&app.home, &app.config()?)?;
+    consumers(&app.home, &app.config()?)?;
     app.home.create()?;
-    let (manager, job) = (manager(app)?, Job::of_this_shell(&app.home)?);
+    let manager = manager(app)?;
+    let job = service_job(&app.home)?;
     service::install(&*manager, &job)?;
     note(format_args!(
         "argos now runs under {}, and starts at every login ({}).\nIt keeps this shell's {}.\n`argos status` shows how it is doing.",

@@ -7,17 +7,18 @@ use std::process::ExitCode;
 use anstyle::Style;
 use anyhow::Result;
 
-use super::reports::output::{for_people, print_json};
+use super::app::App;
+use super::exit::exit_code;
+use super::reports::output::{Out, for_people, print_json};
 use super::reports::style::{BAD, BOLD, DIM, GOOD, WARNING};
 use super::text::{bytes, counted, printable};
-use super::{App, backfill};
 use crate::app::status::Status;
 use crate::event::Time;
-use crate::ingest::{Ingest, Summary};
+use crate::ingest::Inputs;
 use crate::os::Home;
 use crate::present::format::duration;
 use crate::sinks;
-use crate::store::Store;
+use crate::team;
 
 /// Show the watcher, the transcripts, the store and each sink's lag. Exits with 1 if one needs attention
 #[derive(clap::Args)]
@@ -28,150 +29,151 @@ pub struct Arguments {
 }
 
 pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
-    let config = app.config()?;
-    let (ingest, mut store) = (Ingest::new(&app.home, &config)?, Store::open(&app.home)?);
-    let (files, summary) = match app.no_sync {
-        true => (ingest.survey(&store)?.files, Summary::default()),
-        false => backfill::catch_up(&ingest, &mut store)?,
-    };
-    let status = Status::of(&ingest, &config, &store, files, summary.unreadable.len())?;
+    let mut inputs = Inputs::new(&app.home, &app.config()?)?;
+    let mut opened = app.open_for_report(&mut inputs)?;
+    let listing = opened.take_listing(&inputs)?;
+    let status = Status::new(&inputs, &opened.store, &listing)?;
     if arguments.json {
         print_json(&status)?;
     } else {
-        for_people(|out| {
-            let mut above = "";
-            for (label, style, text) in lines(&status, &app.home) {
-                let label = if std::mem::replace(&mut above, label) == label {
-                    ""
-                } else {
-                    label
-                };
-                writeln!(
-                    out,
-                    "{BOLD}{label:13}{BOLD:#}{style}{}{style:#}",
-                    printable(&text)
-                )?;
-            }
-            Ok(())
-        })?;
+        for_people(|out| draw(out, &status, &app.home))?;
     }
-    Ok(super::exit_code(status.healthy))
+    Ok(exit_code(status.healthy))
 }
 
-type Line = (&'static str, Style, String);
+struct Line {
+    style: Style,
+    text: String,
+}
 
-fn lines(status: &Status, home: &Home) -> Vec<Line> {
-    let plain = Style::new();
-    let short = |path: &Path| {
-        path.strip_prefix(&home.user)
-            .map_or(path.into(), |rest| Path::new("~").join(rest))
-            .display()
-            .to_string()
-    };
-    let (style, watcher) = match (status.watcher_running, status.service_installed) {
-        (true, _) => (GOOD, "running"),
-        (false, true) => (
-            BAD,
-            "not running, though its service is installed. See `argos service logs`",
-        ),
-        (false, false) => (
-            WARNING,
-            "not running. `argos service install` starts it for good",
-        ),
-    };
-    let mut lines = vec![("Watcher", style, watcher.to_owned())];
+impl Line {
+    fn new(style: Style, text: impl Into<String>) -> Line {
+        Line {
+            style,
+            text: text.into(),
+        }
+    }
+
+    fn plain(text: impl Into<String>) -> Line {
+        Line::new(Style::new(), text)
+    }
+}
+
+fn draw(out: &mut Out, status: &Status, home: &Home) -> Result<()> {
+    let newest = status.newest_event.map_or("none yet".into(), ago);
+    let store = format!(
+        "{}: {}, {}",
+        short(&status.store, home),
+        counted(status.events, "event"),
+        bytes(status.store_bytes)
+    );
+    let team = status.team.as_ref().map(|team| team_lines(team, home));
+    let sections = [
+        ("Watcher", vec![watcher_line(status)]),
+        ("Transcripts", transcript_lines(status, home)),
+        ("Newest event", vec![Line::plain(newest)]),
+        ("Store", vec![Line::plain(store)]),
+        ("Sinks", sink_lines(&status.sinks)),
+        ("Team", team.unwrap_or_default()),
+    ];
+    for (mut label, lines) in sections {
+        for Line { style, text } in lines {
+            let text = printable(&text);
+            writeln!(out, "{BOLD}{label:13}{BOLD:#}{style}{text}{style:#}")?;
+            label = "";
+        }
+    }
+    Ok(())
+}
+
+fn watcher_line(status: &Status) -> Line {
+    if let Some(outdated) = &status.outdated_watcher {
+        Line::new(BAD, outdated.to_string())
+    } else if status.watcher_running {
+        Line::new(GOOD, "running")
+    } else if status.service_installed {
+        let text = "not running, though its service is installed. See `argos service logs`";
+        Line::new(BAD, text)
+    } else {
+        let text = "not running. `argos service install` starts it for good";
+        Line::new(WARNING, text)
+    }
+}
+
+fn transcript_lines(status: &Status, home: &Home) -> Vec<Line> {
     let is_empty = status.roots.iter().all(|root| root.files == 0);
-    for root in status.roots.iter().filter(|root| root.exists || is_empty) {
-        let content = if root.exists {
-            counted(root.files as u64, "file")
-        } else {
-            "does not exist".into()
-        };
-        lines.push((
-            "Transcripts",
-            if root.exists { plain } else { DIM },
-            format!("{}: {content}", short(&root.path)),
-        ));
+    let mut lines = Vec::new();
+    for root in &status.roots {
+        let path = short(&root.path, home);
+        if root.exists {
+            let files = counted(root.files as u64, "file");
+            lines.push(Line::plain(format!("{path}: {files}")));
+        } else if is_empty {
+            lines.push(Line::new(DIM, format!("{path}: does not exist")));
+        }
     }
     if status.unreadable_files > 0 {
-        lines.push((
-            "Transcripts",
-            BAD,
-            format!(
-                "{} cannot be read. See `argos doctor`",
-                status.unreadable_files
-            ),
-        ));
-    }
-    lines.push((
-        "Newest event",
-        plain,
-        status.newest_event.map_or("none yet".into(), ago),
-    ));
-    lines.push((
-        "Store",
-        plain,
-        format!(
-            "{}: {}, {}",
-            short(&status.store),
-            counted(status.events, "event"),
-            bytes(status.store_bytes)
-        ),
-    ));
-    if status.sinks.is_empty() {
-        lines.push(("Sinks", DIM, "none, so nothing leaves this machine".into()));
-    }
-    lines.extend(status.sinks.iter().flat_map(sink_lines));
-    if let Some(team) = &status.team {
-        lines.push(("Team", plain, format!("{} as {}", team.server, team.user)));
-        for project in &team.projects {
-            let sessions = counted(project.sessions as u64, "session");
-            lines.push((
-                "Team",
-                plain,
-                format!(
-                    "{} ({}): {sessions}, {} waiting",
-                    project.name,
-                    short(&project.folder),
-                    project.waiting
-                ),
-            ));
-        }
-        lines.extend(team.problems.iter().map(|finding| {
-            (
-                "Team",
-                WARNING,
-                format!("{}. {}", finding.problem, finding.fix),
-            )
-        }));
+        let count = status.unreadable_files;
+        let text = format!("{count} cannot be read. See `argos doctor`");
+        lines.push(Line::new(BAD, text));
     }
     lines
 }
 
-fn sink_lines(sink: &sinks::Status) -> impl Iterator<Item = Line> {
-    let mut facts = vec![if sink.lag == 0 {
-        "up to date".into()
-    } else {
-        format!("{} behind", counted(sink.lag, "event"))
-    }];
-    facts.extend(
-        sink.last_sent
-            .map(|time| format!("last sent {}", ago(time))),
-    );
-    facts.extend((sink.set_aside > 0).then(|| format!("{} set aside", sink.set_aside)));
-    let error = sink
-        .error
-        .as_ref()
-        .zip(sink.failing_since)
-        .map(|(error, since)| format!("  began to fail {}: {error}", ago(since)));
-    let summary = (
-        "Sinks",
-        Style::new(),
-        format!("{} ({}): {}", sink.name, sink.kind, facts.join(", ")),
-    );
-    [summary]
-        .into_iter()
-        .chain(error.map(|text| ("Sinks", BAD, text)))
+fn sink_lines(sinks: &[sinks::Status]) -> Vec<Line> {
+    if sinks.is_empty() {
+        return vec![Line::new(DIM, "none, so nothing leaves this machine")];
+    }
+    let mut lines = Vec::new();
+    for sink in sinks {
+        let mut facts = vec![match sink.lag {
+            0 => "up to date".into(),
+            lag => format!("{} behind", counted(lag, "event")),
+        }];
+        if let Some(time) = sink.last_sent {
+            facts.push(format!("last sent {}", ago(time)));
+        }
+        if sink.rejected > 0 {
+            facts.push(format!("{} set aside", sink.rejected));
+        }
+        let facts = facts.join(", ");
+        lines.push(Line::plain(format!(
+            "{} ({}): {facts}",
+            sink.name, sink.kind
+        )));
+        if let Some(error) = &sink.error
+            && let Some(since) = sink.failing_since
+        {
+            let text = format!("  began to fail {}: {error}", ago(since));
+            lines.push(Line::new(BAD, text));
+        }
+    }
+    lines
+}
+
+fn team_lines(team: &team::Status, home: &Home) -> Vec<Line> {
+    let mut lines = vec![Line::plain(format!("{} as {}", team.server, team.user))];
+    for project in &team.projects {
+        lines.push(Line::plain(format!(
+            "{} ({}): {}, {} waiting",
+            project.name,
+            short(&project.folder, home),
+            counted(project.sessions as u64, "session"),
+            project.waiting
+        )));
+    }
+    for problem in &team.problems {
+        lines.push(Line::new(WARNING, problem.to_string()));
+    }
+    lines
+}
+
+/// The path with `~` for the user's home.
+fn short(path: &Path, home: &Home) -> String {
+    match path.strip_prefix(&home.user) {
+        Ok(rest) => Path::new("~").join(rest).display().to_string(),
+        Err(_) => path.display().to_string(),
+    }
 }
 
 fn ago(time: Time) -> String {

@@ -9,8 +9,15 @@ use std::path::{Path, PathBuf};
 /// The inode and the time of the last change of any kind, which a program cannot set back.
 pub fn inode_and_change_time(metadata: &Metadata) -> (u64, i64) {
     cfg_select! {
-        unix => (metadata.ino(), metadata.ctime().wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec())),
-        _ => (metadata.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok()).map_or(0, |age| age.as_millis() as u64), 1),
+        unix => {{
+            let seconds = metadata.ctime().wrapping_mul(1_000_000_000);
+            (metadata.ino(), seconds.wrapping_add(metadata.ctime_nsec()))
+        }}
+        _ => {{
+            let created = metadata.created().unwrap_or(std::time::UNIX_EPOCH);
+            let age = created.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
+            (age.as_millis() as u64, 1)
+        }}
     }
 }
 
@@ -53,6 +60,7 @@ pub fn private_file() -> OpenOptions {
     options
 }
 
+/// Who may read a file that is written.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Readers {
     Owner,

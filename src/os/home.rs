@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::diagnostic::Diagnostic;
+use super::files::private_dir;
+
 /// Where the user's files and ours are.
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -46,12 +49,11 @@ impl Home {
         self.argos.join("config.toml")
     }
 
+    /// Creates argos's folder, for this user alone.
     pub fn create(&self) -> Result<()> {
-        super::files::private_dir(&self.argos).with_context(|| {
-            format!(
-                "cannot create {}. Set ARGOS_HOME to a folder that you can write to",
-                self.argos.display()
-            )
+        private_dir(&self.argos).map_err(|error| {
+            let what = format!("cannot create {}: {error}", self.argos.display());
+            Diagnostic::problem(what, "Set ARGOS_HOME to a folder that you can write to").into()
         })
     }
 }

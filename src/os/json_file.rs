@@ -3,11 +3,12 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::os::{Readers, write_atomically};
+use super::diagnostic::Diagnostic;
+use super::files::{Readers, write_atomically};
 
 /// `None` if there is no such file. `remedy` is the next step if it is damaged.
 pub fn read_json<T: DeserializeOwned>(path: &Path, remedy: &str) -> Result<Option<T>> {
@@ -27,16 +28,14 @@ pub fn read_json<T: DeserializeOwned>(path: &Path, remedy: &str) -> Result<Optio
                 }
                 message => message,
             };
-            anyhow!("cannot use {}: {cause}. {remedy}", path.display())
+            Diagnostic::problem(format!("cannot use {}: {cause}", path.display()), remedy).into()
         })
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize, readers: Readers) -> Result<()> {
     let text = serde_json::to_string_pretty(value)? + "\n";
-    write_atomically(path, text.as_bytes(), readers).with_context(|| {
-        format!(
-            "cannot write {}. Check its folder's permissions",
-            path.display()
-        )
+    write_atomically(path, text.as_bytes(), readers).map_err(|error| {
+        let what = format!("cannot write {}: {error}", path.display());
+        Diagnostic::problem(what, "Check its folder's permissions").into()
     })
 }

@@ -6,10 +6,14 @@ mod home;
 mod json_file;
 pub mod lock;
 mod process;
+mod program;
 pub mod service;
+mod ticker;
 
 pub use diagnostic::{Diagnostic, Severity};
 pub use files::*;
 pub use home::{Home, variable};
 pub use json_file::{read_json, write_json};
 pub use process::*;
+pub use program::Program;
+pub use ticker::with_ticks;

@@ -3,9 +3,9 @@
 use std::io;
 #[cfg(unix)]
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-pub fn user_id() -> u32 {
+pub(super) fn user_id() -> u32 {
     cfg_select! {
         // SAFETY: getuid has no preconditions.
         unix => unsafe { libc::getuid() },
@@ -19,12 +19,19 @@ pub const WATCH_WITHOUT_SERVICE: &str = cfg_select! {
     _ => r#"schtasks /create /sc onlogon /tn argos /tr "argos watch""#,
 };
 
-/// Keeps a child running after the terminal or the agent that started us has gone.
-pub fn detach(command: &mut Command) -> &mut Command {
+/// Starts argos again in the background, where it outlives the terminal or the agent that started us.
+pub fn start_detached(arguments: &[&str]) -> io::Result<()> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command
+        .args(arguments)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     cfg_select! {
-        unix => command.process_group(0),
-        _ => std::os::windows::process::CommandExt::creation_flags(command, 0x0000_0208),
+        unix => { command.process_group(0); }
+        _ => { std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0000_0208); }
     }
+    command.spawn().map(drop)
 }
 
 /// Hands freed memory back to the system, which glibc does not do by itself. From the first call on, it keeps less.

@@ -3,133 +3,137 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use foldhash::HashMap;
 
-use super::{Finding, note, problem};
-use crate::agents::{Problem, Problems};
-use crate::event::{AgentName, Body, Kind, Time};
-use crate::store::{Selection, Store};
+use crate::agents::{self, Problem};
+use crate::event::{AgentName, Time};
+use crate::ingest::pass;
+use crate::model::Session;
+use crate::os::Diagnostic;
+use crate::source::MAX_LINE;
+use crate::store::Store;
 
 const UPGRADE: &str =
     "Upgrade argos; it then reads these files again by itself. If this is the newest, report it";
-/// A reply is written before its usage.
+/// How long after a reply its usage may still be on its way, in milliseconds.
 const SETTLING_TIME: u64 = 5 * Time::MINUTE as u64;
 
-pub fn findings(store: &Store) -> Result<Vec<Finding>> {
-    Ok(unread_records(store)?
-        .into_iter()
-        .chain(hollow_sessions(store)?)
-        .collect())
+pub fn findings(store: &Store) -> Result<Vec<Diagnostic>> {
+    let mut findings = unread_records(store)?;
+    findings.extend(hollow_sessions(store)?);
+    Ok(findings)
+}
+
+/// How often a problem occurs, and in which files.
+#[derive(Default)]
+struct Occurrences {
+    count: u64,
+    paths: Vec<String>,
 }
 
 /// The records that were counted instead of read.
-fn unread_records(store: &Store) -> Result<Vec<Finding>> {
-    let mut kinds: BTreeMap<(Problem, String), (u64, Vec<String>)> = BTreeMap::new();
-    for source in store.sources_with_problems()? {
-        let problems: Problems = source
-            .problems
-            .and_then(|text| serde_json::from_str(&text).ok())
-            .unwrap_or_default();
-        for (problem, count) in problems.0 {
-            let (total, paths) = kinds.entry((problem, source.agent.clone())).or_default();
-            *total += count;
-            paths.push(source.path.clone());
+fn unread_records(store: &Store) -> Result<Vec<Diagnostic>> {
+    let mut kinds: BTreeMap<(Problem, AgentName), Occurrences> = BTreeMap::new();
+    for source in pass::problems(store)? {
+        for (problem, count) in source.problems.0 {
+            let occurrences = kinds.entry((problem, source.agent)).or_default();
+            occurrences.count += count;
+            occurrences.paths.push(source.path.display().to_string());
         }
     }
-    let finding = |((kind, agent), (count, paths)): ((Problem, String), (u64, Vec<String>))| {
+    let mut findings = Vec::new();
+    for ((problem, agent), Occurrences { count, paths }) in kinds {
         let places = examples(&paths);
-        match kind {
-            Problem::Damaged => note(
+        findings.push(match problem {
+            Problem::Damaged => Diagnostic::note(
                 format!("damaged {agent} lines: {count}, in {places}"),
                 "Restore the file if you have a whole copy. A crash leaves such lines, and all around them was read",
             ),
-            Problem::Oversized => note(
-                format!(
-                    "{agent} lines over {} MiB: {count}, in {places}",
-                    crate::source::MAX_LINE >> 20
-                ),
+            Problem::Oversized => Diagnostic::note(
+                format!("{agent} lines over {} MiB: {count}, in {places}", MAX_LINE >> 20),
                 "None needed. Their figures and outcomes were read, without the bulk of their text",
             ),
-            Problem::Unknown { record, version } => problem(
+            Problem::Unknown { record, version } => Diagnostic::problem(
                 format!("unknown record `{record}` from {agent} {version}: {count}, in {places}"),
                 UPGRADE,
             ),
-        }
-    };
-    Ok(kinds.into_iter().map(finding).collect())
+        });
+    }
+    Ok(findings)
 }
 
-#[derive(Default)]
-struct Outline {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+enum Lack {
+    Prompts,
+    Usage,
+}
+
+/// What the sessions of one version of an agent lack.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Hollow {
     agent: AgentName,
     version: Option<String>,
-    /// A sub-agent has a task, not a prompt.
-    has_parent: bool,
-    last_reply: Option<Time>,
-    has_usage: bool,
-    has_prompt: bool,
+    lack: Lack,
+}
+
+impl Hollow {
+    fn finding(&self, sessions: &[String]) -> Diagnostic {
+        let writer = match &self.version {
+            Some(version) => format!("{} {version}", self.agent),
+            None => self.agent.to_string(),
+        };
+        let what = format!(
+            "{writer} sessions with replies but no {}: {}",
+            self.lack,
+            examples(sessions)
+        );
+        if self.lack == Lack::Usage
+            && let Some(agent) = agents::named(self.agent)
+            && agent.may_lack_usage(self.version.as_deref())
+        {
+            let fix = format!("None. Early {} recorded no usage", agent.label());
+            return Diagnostic::note(what, fix);
+        }
+        Diagnostic::problem(what, UPGRADE)
+    }
 }
 
 /// Sessions in which the model replied, but nothing was asked or nothing was counted.
-fn hollow_sessions(store: &Store) -> Result<Vec<Finding>> {
-    let mut outlines: HashMap<String, Outline> = HashMap::default();
-    store.scan(
-        &Selection::of(&[Kind::Session, Kind::Prompt, Kind::Reply, Kind::Usage]),
-        |event| {
-            let outline = outlines
-                .entry(event.context.session_id.clone())
-                .or_default();
-            outline.agent = event.context.site.agent;
-            outline.has_parent |= event.context.root_session_id.is_some();
-            match event.body {
-                Body::Session(session) => {
-                    outline.has_parent |= session.subagent_type.is_some();
-                    outline.version = outline.version.take().or(session.version);
-                }
-                Body::Prompt(_) => outline.has_prompt = true,
-                Body::Usage(_) => outline.has_usage = true,
-                _ => outline.last_reply = outline.last_reply.max(Some(event.time)),
-            }
-        },
-    )?;
-    let mut hollow: BTreeMap<_, Vec<String>> = BTreeMap::new();
-    for (session, outline) in outlines {
-        let is_settled = outline
-            .last_reply
-            .is_some_and(|time| Time::now().since(time) > SETTLING_TIME);
-        let lacks = [
-            ("usage", !outline.has_usage),
-            ("prompts", !outline.has_prompt && !outline.has_parent),
-        ];
-        for (lacking, _) in lacks.into_iter().filter(|(_, lacks)| is_settled && *lacks) {
-            hollow
-                .entry((outline.agent, outline.version.clone(), lacking))
-                .or_default()
-                .push(session.clone());
+fn hollow_sessions(store: &Store) -> Result<Vec<Diagnostic>> {
+    let mut groups: BTreeMap<Hollow, Vec<String>> = BTreeMap::new();
+    for session in store.sessions()? {
+        for lack in lacks(&session) {
+            let hollow = Hollow {
+                agent: session.site.agent,
+                version: session.about.version.clone(),
+                lack,
+            };
+            groups.entry(hollow).or_default().push(session.id.clone());
         }
     }
-    let finding = |((agent, version, lacking), mut sessions): (
-        (AgentName, Option<String>, &str),
-        Vec<String>,
-    )| {
+    let mut findings = Vec::new();
+    for (hollow, mut sessions) in groups {
         sessions.sort_unstable();
-        let writer = [Some(agent.as_str()), version.as_deref()]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(" ");
-        let what = format!(
-            "{writer} sessions with replies but no {lacking}: {}",
-            examples(&sessions)
-        );
-        match version {
-            None if agent == crate::agents::codex::NAME && lacking == "usage" => {
-                note(what, "None. Early Codex recorded no usage")
-            }
-            _ => problem(what, UPGRADE),
-        }
-    };
-    Ok(hollow.into_iter().map(finding).collect())
+        findings.push(hollow.finding(&sessions));
+    }
+    Ok(findings)
+}
+
+fn lacks(session: &Session) -> Vec<Lack> {
+    let mut lacks = Vec::new();
+    let is_settled = |reply| Time::now().since(reply) > SETTLING_TIME;
+    if !session.last_reply.is_some_and(is_settled) {
+        return lacks;
+    }
+    // A sub-agent has a task, not a prompt.
+    let is_subagent = session.root_id.is_some() || session.about.subagent_type.is_some();
+    if !session.has_prompts && !is_subagent {
+        lacks.push(Lack::Prompts);
+    }
+    if !session.has_requests {
+        lacks.push(Lack::Usage);
+    }
+    lacks
 }
 
 fn examples(names: &[String]) -> String {

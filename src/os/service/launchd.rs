@@ -6,8 +6,9 @@ use std::process::Command;
 use anyhow::Result;
 use askama::filters::{Html, escape};
 
-use super::{Job, Manager, run};
-use crate::os::Home;
+use super::manager::{Job, Log, Manager, run};
+use crate::os::home::Home;
+use crate::os::process::user_id;
 
 const LABEL: &str = "argos.watch";
 
@@ -20,7 +21,7 @@ impl Launchd {
     pub fn new(home: &Home) -> Launchd {
         Launchd {
             home: home.clone(),
-            domain: format!("gui/{}", crate::os::user_id()),
+            domain: format!("gui/{}", user_id()),
         }
     }
 
@@ -94,9 +95,12 @@ impl Manager for Launchd {
             run("launchctl", &["bootout", &self.target()])?;
         }
         // `bootout` returns before the job is gone, and `bootstrap` fails until it is.
-        (0..30)
-            .take_while(|_| is_loaded())
-            .for_each(|_| std::thread::sleep(std::time::Duration::from_millis(100)));
+        for _ in 0..30 {
+            if !is_loaded() {
+                break;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(100));
+        }
         Ok(())
     }
 
@@ -109,12 +113,13 @@ impl Manager for Launchd {
         })
     }
 
-    fn log_command(&self, follow: bool) -> Command {
+    fn log_command(&self, log: Log) -> Command {
         let mut command = Command::new("tail");
-        command
-            .args(["-n", "100"])
-            .args(follow.then_some("-F"))
-            .arg(self.log_file());
+        command.args(["-n", "100"]);
+        if log == Log::Follow {
+            command.arg("-F");
+        }
+        command.arg(self.log_file());
         command
     }
 

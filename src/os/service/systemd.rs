@@ -5,8 +5,8 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Job, Manager, run};
-use crate::os::{Home, variable};
+use super::manager::{Job, Log, Manager, run};
+use crate::os::home::{Home, variable};
 
 const UNIT: &str = "argos.service";
 
@@ -73,13 +73,9 @@ WantedBy=default.target
     }
 
     fn start(&self) -> Result<()> {
-        [
-            &["daemon-reload"][..],
-            &["enable", UNIT],
-            &["restart", UNIT],
-        ]
-        .into_iter()
-        .try_for_each(systemctl)
+        systemctl(&["daemon-reload"])?;
+        systemctl(&["enable", UNIT])?;
+        systemctl(&["restart", UNIT])
     }
 
     fn stop(&self) -> Result<()> {
@@ -90,7 +86,7 @@ WantedBy=default.target
         systemctl(&["is-active", UNIT]).is_ok()
     }
 
-    fn log_command(&self, follow: bool) -> Command {
+    fn log_command(&self, log: Log) -> Command {
         let mut command = Command::new("journalctl");
         command.args([
             "--user-unit",
@@ -99,7 +95,9 @@ WantedBy=default.target
             "--no-pager",
             "--output=cat",
         ]);
-        command.args(follow.then_some("--follow"));
+        if log == Log::Follow {
+            command.arg("--follow");
+        }
         command
     }
 

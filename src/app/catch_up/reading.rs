@@ -1,0 +1,139 @@
+//! Reads all that is new, and does the upkeep that follows.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use anyhow::Result;
+
+use crate::app::settings::{self, Reloader};
+use crate::app::sightings;
+use crate::config::Config;
+use crate::ingest::{
+    Activity, Headway, Inputs, Progress, ReaderLock, RootCount, Scan, ShowHeadway, Summary, hooks,
+};
+use crate::os::Home;
+use crate::store::{Store, Upkeep};
+
+/// What a catch-up found and did.
+#[derive(Default)]
+pub struct CaughtUp {
+    pub roots: Vec<RootCount>,
+    pub summary: Summary,
+}
+
+impl CaughtUp {
+    /// What a scan tells without any reading.
+    pub(super) fn unread(scan: Scan) -> CaughtUp {
+        let mut summary = Summary::default();
+        summary.unreadable = scan.unreadable;
+        CaughtUp {
+            roots: scan.roots,
+            summary,
+        }
+    }
+
+    /// The number of transcripts.
+    pub fn files(&self) -> usize {
+        self.roots.iter().map(|root| root.files).sum()
+    }
+}
+
+/// Catches up, after any other reader. It takes no lock if there is nothing to do.
+///
+/// `inputs` follows the settings, should they change meanwhile.
+pub fn run(inputs: &mut Inputs, store: &mut Store, show: ShowHeadway) -> Result<CaughtUp> {
+    let scan = Scan::new(inputs, store)?;
+    if scan.changed.is_empty() {
+        ingest_hooks(inputs, store)?;
+        // Whoever is the reader does the upkeep too.
+        if ReaderLock::is_held(&inputs.home)
+            || matches!(store.maintain(&inputs.rules)?, Upkeep::Done)
+        {
+            return Ok(CaughtUp::unread(scan));
+        }
+    }
+    if let Some(lock) = ReaderLock::try_take(&inputs.home)? {
+        return read_and_maintain(&lock, inputs, store, Some(scan), show);
+    }
+    let lock = ReaderLock::wait_showing(&inputs.home, show)?;
+    run_as_reader(&lock, inputs, store, show)
+}
+
+/// As [`run`], for a caller that holds the lock.
+pub fn run_as_reader(
+    lock: &ReaderLock,
+    inputs: &mut Inputs,
+    store: &mut Store,
+    show: ShowHeadway,
+) -> Result<CaughtUp> {
+    // `doctor --repair` may have been the reader before.
+    if store.is_replaced() {
+        *store = Store::open(&inputs.home)?;
+    }
+    read_and_maintain(lock, inputs, store, None, show)
+}
+
+/// Reads all that is new into any store. It takes no lock, and leaves the hooks' records alone.
+pub fn read_all(home: &Home, config: &Config, store: &mut Store) -> Result<Summary> {
+    let inputs = Inputs::new(home, config)?;
+    let scan = Scan::new(&inputs, store)?;
+    let mut summary = inputs.read(store, scan.changed, &Progress::default())?;
+    summary.unreadable.extend(scan.unreadable);
+    Ok(summary)
+}
+
+pub(super) fn ingest_hooks(inputs: &Inputs, store: &mut Store) -> Result<()> {
+    let intake = hooks::ingest(&inputs.home, &inputs.rules, store)?;
+    sightings::enrol(&inputs.home, &intake.sightings);
+    Ok(())
+}
+
+/// `fresh_scan` saves listing the roots again.
+fn read_and_maintain(
+    lock: &ReaderLock,
+    inputs: &mut Inputs,
+    store: &mut Store,
+    mut fresh_scan: Option<Scan>,
+    show: ShowHeadway,
+) -> Result<CaughtUp> {
+    let home = inputs.home.clone();
+    let mut reloader = Reloader::new(&home);
+    if Config::load(&home).is_ok_and(|config| config != inputs.config) {
+        *inputs = Inputs::new(&home, &settings::load(&home)?)?;
+        fresh_scan = None;
+    }
+    let mut summary = Summary::default();
+    let roots = loop {
+        let scan = match fresh_scan.take() {
+            Some(scan) => scan,
+            None => Scan::new(inputs, store)?,
+        };
+        let progress = Progress::default();
+        let mut next_inputs = None;
+        let tick = |headway| {
+            show(headway);
+            if let Some(changed) = reloader.reload(|config| Inputs::new(&home, config)) {
+                next_inputs = Some(changed);
+                progress.stop.store(true, Relaxed);
+            }
+        };
+        let pass = lock.read(inputs, store, scan.changed, &progress, tick)?;
+        summary.absorb(pass);
+        match next_inputs {
+            Some(changed) => *inputs = changed,
+            None => {
+                summary.unreadable.extend(scan.unreadable);
+                break scan.roots;
+            }
+        }
+    };
+    ingest_hooks(inputs, store)?;
+    while matches!(store.maintain(&inputs.rules)?, Upkeep::More) {
+        let headway = Headway {
+            activity: Activity::Upkeep,
+            ..Headway::default()
+        };
+        lock.publish(headway);
+        show(headway);
+    }
+    Ok(CaughtUp { roots, summary })
+}

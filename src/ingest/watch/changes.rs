@@ -1,0 +1,160 @@
+//! Finds the files that have changed: by hints, by polling and by listing.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::file_events::FileEvents;
+use super::inbox::Inbox;
+use crate::event::Time;
+use crate::ingest::inputs::Inputs;
+use crate::ingest::pass::{self, Stamps};
+use crate::source::{self, Root, SourceFile, Unreadable};
+use crate::store::Store;
+
+const MAX_POLLED: usize = 64;
+/// The pause after a listing, as a multiple of the time that it took.
+const PAUSE_WITH_EVENTS: u32 = 5000;
+const PAUSE_WITHOUT_EVENTS: u32 = 200;
+const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(300);
+
+pub struct Changes {
+    roots: Vec<Root>,
+    file_events: FileEvents,
+    /// Each file's stamp when it was last read or handed to the backlog.
+    stamps: Stamps,
+    /// Paths that file events have named since the last look.
+    hinted: HashSet<PathBuf>,
+    /// The files that changed most recently, the latest last.
+    polled: Vec<SourceFile>,
+    /// Changed files. They stay here for as long as another process is the reader.
+    pending: HashMap<PathBuf, SourceFile>,
+    unreadable: Vec<Unreadable>,
+    next_listing: Instant,
+}
+
+impl Changes {
+    pub fn new(inputs: &Inputs, store: &Store, inbox: &Inbox) -> Result<Changes> {
+        Ok(Changes {
+            roots: inputs.roots(),
+            file_events: FileEvents::new(&inputs.config.watch, inbox.sender()),
+            stamps: pass::stamps(&inputs.rules, store)?,
+            hinted: HashSet::new(),
+            polled: Vec::new(),
+            pending: HashMap::new(),
+            unreadable: Vec::new(),
+            next_listing: Instant::now(),
+        })
+    }
+
+    pub fn hint(&mut self, path: PathBuf) {
+        self.hinted.insert(path);
+    }
+
+    /// A hinted path may be a transcript, or a new folder that was filled before it was watched.
+    pub fn look_at_hints(&mut self) {
+        for path in std::mem::take(&mut self.hinted) {
+            let Some(root) = self.roots.iter().find(|root| path.starts_with(&root.path)) else {
+                continue;
+            };
+            for file in source::find(root, &path).collect::<Vec<_>>() {
+                self.consider(file);
+            }
+        }
+    }
+
+    pub fn poll(&mut self) {
+        let refreshed = self.polled.iter().map(SourceFile::refresh);
+        for file in refreshed.filter_map(Result::transpose).collect::<Vec<_>>() {
+            self.consider(file);
+        }
+    }
+
+    pub fn is_listing_due(&self) -> bool {
+        Instant::now() >= self.next_listing
+    }
+
+    pub fn list_in(&mut self, time: Duration) {
+        self.next_listing = Instant::now() + time;
+    }
+
+    /// Looks at every file under every root.
+    pub fn list(&mut self, inputs: &Inputs) {
+        let roots = inputs.roots();
+        self.file_events.watch(&roots);
+        let started = Instant::now();
+        let recent_ns = (Time::now().0 - Time::HOUR) * 1_000_000;
+        for file in roots.iter().flat_map(|root| source::find(root, &root.path)) {
+            if let Ok(file) = &file
+                && file.stamp.modified_ns > recent_ns
+                && self.polled.len() < MAX_POLLED
+                && self.polled.iter().all(|polled| polled.path != file.path)
+                && !self.stamps.has_changed(file)
+            {
+                self.polled.insert(0, file.clone());
+            }
+            self.consider(file);
+        }
+        self.roots = roots;
+        let factor = if self.file_events.are_complete() {
+            PAUSE_WITH_EVENTS
+        } else {
+            PAUSE_WITHOUT_EVENTS
+        };
+        self.list_in((started.elapsed() * factor).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+    }
+
+    fn consider(&mut self, file: Result<SourceFile, Unreadable>) {
+        match file {
+            Ok(file) if self.stamps.has_changed(&file) => {
+                self.pending.insert(file.path.clone(), file);
+            }
+            Ok(_) => {}
+            Err(unreadable) => self.unreadable.push(unreadable),
+        }
+    }
+
+    pub fn has_pending(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    /// The changed files, the latest first.
+    pub fn take_pending(&mut self) -> Vec<SourceFile> {
+        let mut files: Vec<_> = std::mem::take(&mut self.pending).into_values().collect();
+        files.sort_unstable_by_key(|file| std::cmp::Reverse(file.stamp.modified_ns));
+        files
+    }
+
+    pub fn take_unreadable(&mut self) -> Vec<Unreadable> {
+        std::mem::take(&mut self.unreadable)
+    }
+
+    /// `files` has the latest first.
+    pub fn note_read(&mut self, files: &[SourceFile]) {
+        for file in files {
+            self.stamps.note_read(file);
+        }
+        for file in files.iter().take(MAX_POLLED).rev() {
+            self.polled.retain(|polled| polled.path != file.path);
+            self.polled.push(file.clone());
+        }
+        let excess = self.polled.len().saturating_sub(MAX_POLLED);
+        self.polled.drain(..excess);
+    }
+
+    /// Lets the next listing try a file again.
+    pub fn note_unread(&mut self, path: &Path) {
+        self.stamps.remove(path);
+        self.polled.retain(|polled| polled.path != path);
+    }
+
+    /// Goes by what the store says was read.
+    pub fn reload_stamps(&mut self, inputs: &Inputs, store: &Store) -> Result<()> {
+        self.stamps = pass::stamps(&inputs.rules, store)?;
+        self.pending.retain(|_, file| self.stamps.has_changed(file));
+        Ok(())
+    }
+}

@@ -1,0 +1,308 @@
+//! One watcher on one store. Its owner calls `wait` and `step` in turn.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use tracing::info;
+
+use super::backlog::Backlog;
+use super::changes::Changes;
+use super::clock::Clock;
+use super::file_faults::FileFaults;
+use super::inbox::{Inbox, Message};
+use crate::event::Time;
+use crate::ingest::hooks::{self, Sighting};
+use crate::ingest::inputs::Inputs;
+use crate::ingest::pass::{self, Threads};
+use crate::ingest::progress::Progress;
+use crate::ingest::reader_lock::ReaderLock;
+use crate::ingest::scan::Workload;
+use crate::ingest::summary::Summary;
+use crate::os;
+use crate::source::SourceFile;
+use crate::store::{Store, Upkeep};
+
+const BUSY_POLL_INTERVAL: Duration = Duration::from_millis(250);
+const IDLE_POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// A watcher is idle once nothing has grown for this long.
+const BUSY_TIME: Duration = Duration::from_secs(30);
+/// The pause while work is left: it waits for the reader lock, or lets others have it.
+const WORK_INTERVAL: Duration = Duration::from_millis(25);
+/// How often the owner gets its turn during a backlog, to notice new settings.
+const BACKLOG_INTERVAL: Duration = Duration::from_millis(100);
+/// The pause after a failure.
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
+
+pub struct Watcher<'a> {
+    inputs: Inputs,
+    store: Store,
+    inbox: &'a Inbox,
+    changes: Changes,
+    backlog: Option<Backlog>,
+    upkeep: Upkeep,
+    /// Another process was the reader when files were pending, and may have read them.
+    was_turned_away: bool,
+    faults: FileFaults,
+    clock: Clock,
+    next_poll: Instant,
+    busy_until: Instant,
+    /// After a failure, nothing is tried before this time.
+    retry_at: Option<Instant>,
+}
+
+/// What one step did.
+#[derive(Default)]
+pub struct Step {
+    pub may_have_events: bool,
+    /// All that was found is stored.
+    pub is_caught_up: bool,
+    /// Where hooks have fired.
+    pub sightings: Vec<Sighting>,
+}
+
+impl<'a> Watcher<'a> {
+    pub fn new(inputs: Inputs, store: Store, inbox: &'a Inbox) -> Result<Watcher<'a>> {
+        os::release_memory();
+        Ok(Watcher {
+            changes: Changes::new(&inputs, &store, inbox)?,
+            backlog: None,
+            upkeep: Upkeep::More,
+            was_turned_away: false,
+            faults: FileFaults::default(),
+            clock: Clock::now(),
+            next_poll: Instant::now(),
+            busy_until: Instant::now(),
+            retry_at: None,
+            inputs,
+            store,
+            inbox,
+        })
+    }
+
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Sleeps until there is a hint, or something is due.
+    pub fn wait(&mut self) {
+        let now = Instant::now();
+        let deadline = if let Some(retry_at) = self.retry_at {
+            retry_at
+        } else if self.backlog.is_some() {
+            self.next_poll.min(now + BACKLOG_INTERVAL)
+        } else if self.has_work() {
+            self.next_poll.min(now + WORK_INTERVAL)
+        } else {
+            self.next_poll
+        };
+        for message in self.inbox.receive(deadline) {
+            match message {
+                Message::Changed(path) => self.changes.hint(path),
+                Message::EventsLost => self.changes.list_in(Duration::ZERO),
+                Message::Wake => {}
+            }
+        }
+    }
+
+    /// Does what is due. After a failure, a later step tries again on a new connection.
+    pub fn step(&mut self) -> Result<Step> {
+        if self.retry_at.is_some_and(|time| Instant::now() < time) {
+            return Ok(Step::default());
+        }
+        let step = self.try_step();
+        if step.is_err() {
+            self.retry_at = Some(Instant::now() + RETRY_INTERVAL);
+        }
+        step
+    }
+
+    /// Stops the backlog, and gives up the store.
+    pub fn close(mut self) -> Store {
+        self.stop_backlog();
+        self.store
+    }
+
+    /// Ends a backlog at once. A failure of it will be met again by whoever goes on.
+    fn stop_backlog(&mut self) {
+        let _ = self.finish_backlog();
+    }
+
+    /// Goes on under new settings.
+    pub fn take_up(&mut self, inputs: Inputs) {
+        self.stop_backlog();
+        self.inputs = inputs;
+        self.upkeep = Upkeep::More;
+        self.next_poll = Instant::now();
+        match Changes::new(&self.inputs, &self.store, self.inbox) {
+            Ok(changes) => self.changes = changes,
+            // The next step meets the cause again, and reports it.
+            Err(_) => self.retry_at = Some(Instant::now()),
+        }
+    }
+
+    fn has_work(&self) -> bool {
+        self.changes.has_pending() || self.backlog.is_none() && matches!(self.upkeep, Upkeep::More)
+    }
+
+    fn try_step(&mut self) -> Result<Step> {
+        if self.retry_at.take().is_some() {
+            self.reconnect()?;
+        }
+        let mut step = Step {
+            may_have_events: self.backlog.is_some() || self.changes.has_pending(),
+            ..Step::default()
+        };
+        if self.backlog.as_ref().is_some_and(Backlog::is_done) {
+            self.finish_backlog()?;
+        }
+        let is_poll_due = Instant::now() >= self.next_poll;
+        self.changes.look_at_hints();
+        if is_poll_due {
+            self.poll();
+        }
+        for file in self.changes.take_unreadable() {
+            self.faults.log_unreadable(&file);
+        }
+        if self.changes.has_pending() {
+            let Some(lock) = self.reader_lock()? else {
+                self.was_turned_away = true;
+                return Ok(step);
+            };
+            self.read_pending(lock)?;
+            step.may_have_events = true;
+        } else if self.has_work()
+            && let Some(_lock) = self.reader_lock()?
+        {
+            self.upkeep = self.store.maintain(&self.inputs.rules)?;
+            step.is_caught_up = true;
+        }
+        if is_poll_due {
+            let intake = hooks::ingest(&self.inputs.home, &self.inputs.rules, &mut self.store)?;
+            if intake.has_events {
+                step.may_have_events = true;
+                self.upkeep = Upkeep::More;
+            }
+            step.sightings = intake.sightings;
+        }
+        Ok(step)
+    }
+
+    /// A connection that was opened while the file was read-only stays so.
+    fn reconnect(&mut self) -> Result<()> {
+        self.stop_backlog();
+        self.store = Store::open(&self.inputs.home)?;
+        self.changes.reload_stamps(&self.inputs, &self.store)?;
+        self.changes.list_in(Duration::ZERO);
+        self.next_poll = Instant::now();
+        Ok(())
+    }
+
+    fn poll(&mut self) {
+        let now = Instant::now();
+        self.next_poll = if now < self.busy_until {
+            now + BUSY_POLL_INTERVAL
+        } else {
+            now + IDLE_POLL_INTERVAL
+        };
+        self.clock.check();
+        if self.changes.is_listing_due() {
+            self.changes.list(&self.inputs);
+            // Text also expires while nothing is written.
+            self.upkeep = Upkeep::More;
+        } else {
+            self.changes.poll();
+        }
+    }
+
+    /// `None` while another process is the reader.
+    fn reader_lock(&self) -> Result<Option<Arc<ReaderLock>>> {
+        match &self.backlog {
+            Some(backlog) => Ok(Some(backlog.lock.clone())),
+            None => Ok(ReaderLock::try_take(&self.inputs.home)?.map(Arc::new)),
+        }
+    }
+
+    /// Reads the files with little that is new here and now, and leaves the rest to the backlog.
+    fn read_pending(&mut self, lock: Arc<ReaderLock>) -> Result<()> {
+        if std::mem::take(&mut self.was_turned_away) {
+            self.changes.reload_stamps(&self.inputs, &self.store)?;
+        }
+        let files = self.changes.take_pending();
+        let Workload {
+            mut live,
+            mut backlog,
+        } = Workload::new(&self.inputs.rules, &self.store, files)?;
+        if !backlog.is_empty() && self.backlog.is_none() {
+            // History is read in its order, so that a fork does not claim its parent's events.
+            let recent_ns = (Time::now().0 - 5 * Time::MINUTE) * 1_000_000;
+            backlog.extend(live.extract_if(.., |file| file.stamp.modified_ns < recent_ns));
+            self.changes.note_read(&backlog);
+            self.backlog = Some(Backlog::start(
+                self.inputs.clone(),
+                backlog,
+                lock.clone(),
+                self.inbox.sender(),
+            ));
+        }
+        self.read_live(live)
+    }
+
+    fn read_live(&mut self, files: Vec<SourceFile>) -> Result<()> {
+        self.changes.note_read(&files);
+        let threads = match self.backlog {
+            Some(_) => Threads::OneBesideBacklog,
+            None => Threads::One,
+        };
+        let Inputs { home, rules, .. } = &self.inputs;
+        let progress = Progress::default();
+        let summary = pass::read(home, rules, &mut self.store, files, threads, &progress)?;
+        if summary.bytes > 0 {
+            self.busy_until = Instant::now() + BUSY_TIME;
+        }
+        self.absorb(&summary)
+    }
+
+    fn finish_backlog(&mut self) -> Result<()> {
+        let Some(backlog) = self.backlog.take() else {
+            return Ok(());
+        };
+        let is_whole = backlog.is_done();
+        let summary = backlog.finish();
+        os::release_memory();
+        self.changes.list_in(Duration::ZERO);
+        self.next_poll = Instant::now();
+        self.changes.reload_stamps(&self.inputs, &self.store)?;
+        let summary = summary?;
+        if is_whole && summary.added.events > 0 {
+            info!(
+                "caught up: {} new events from {} files",
+                summary.added.events, summary.files
+            );
+        }
+        self.absorb(&summary)
+    }
+
+    fn absorb(&mut self, summary: &Summary) -> Result<()> {
+        self.upkeep = Upkeep::More;
+        self.faults.log_summary(summary);
+        if summary.unreadable.is_empty() {
+            return Ok(());
+        }
+        // A file whose failure is saved stays broken until it changes. Any other is tried again.
+        let sources = pass::problems(&self.store)?;
+        for file in &summary.unreadable {
+            let is_saved = sources
+                .iter()
+                .any(|source| source.path == file.path && source.failure.is_some());
+            if !is_saved {
+                self.changes.note_unread(&file.path);
+            }
+        }
+        Ok(())
+    }
+}
