@@ -20,7 +20,9 @@ fn without_transcripts_it_says_where_it_looked() {
 
 #[test]
 fn a_backfill_reads_both_agents_and_sums_up() {
-    let (sandbox, mut claude, mut codex) = (Sandbox::new(), Claude::new(1), Codex::new(2));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let mut codex = Codex::new(2);
     claude.turn("Fix the cart", "ok");
     codex.turn("Fix the invoice", "ok");
     sandbox.save(&mut claude);
@@ -60,16 +62,13 @@ fn a_wrong_key_is_named_with_its_line_and_without_its_value() {
 
 #[test]
 fn the_store_is_private() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     claude.turn("Hello", "ok");
     sandbox.save(&mut claude);
     sandbox.run(&["backfill"]);
     for entry in walkdir::WalkDir::new(sandbox.path(".argos")) {
         let entry = entry.unwrap();
-        assert!(
-            !argos::os::is_shared(&entry.path().metadata().unwrap()),
-            "{}",
-            entry.path().display()
-        );
+        assert!(is_private(entry.path()), "{}", entry.path().display());
     }
 }

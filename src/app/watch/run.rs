@@ -134,10 +134,10 @@ impl<'a> Run<'a> {
         // The old threads go first, so that nothing more is sent under the old settings.
         let idle = SinkThreads::start(self.home, &config, Vec::new());
         std::mem::replace(&mut self.sinks, idle).stop(Duration::ZERO);
-        self.watcher.take_up(inputs);
-        self.sinks = SinkThreads::start(self.home, &config, consumers);
         let file = self.home.config_file();
         info!("took up the new settings in {}", file.display());
+        self.watcher.take_up(inputs);
+        self.sinks = SinkThreads::start(self.home, &config, consumers);
     }
 
     fn step(&mut self) -> Result<()> {

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn healthy() -> Sandbox {
-    let (sandbox, mut claude, mut codex) = (Sandbox::new(), Claude::new(1), Codex::new(2));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let mut codex = Codex::new(2);
     claude.turn("Go", "ok");
     codex.turn("Go", "ok");
     sandbox.save(&mut claude);
@@ -59,10 +61,8 @@ fn all_is_well_with_and_without_transcripts() {
 fn status_tells_the_watcher_the_files_and_the_newest_event() {
     let sandbox = healthy();
     let status = sandbox.json(&["status"]);
-    assert_eq!(
-        json!([status["watcher_running"], status["roots"][0]["files"]]),
-        json!([false, 1])
-    );
+    assert_eq!(status["watcher_running"], false);
+    assert_eq!(status["roots"][0]["files"], 1);
     let events = sandbox.events();
     assert_eq!(status["events"], events.len());
     assert_eq!(
@@ -78,9 +78,29 @@ fn status_tells_the_watcher_the_files_and_the_newest_event() {
     assert_eq!(sandbox.json(&["status"])["watcher_running"], true);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_watcher_from_before_an_upgrade_does_not_count() {
+    let sandbox = healthy();
+    let _older = sandbox.hold_lock("watch");
+    let ran = sandbox.try_run(&["status", "--json"]);
+    assert_eq!(ran.code, Some(1));
+    let status: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!(status["watcher_running"], false);
+    for said in [
+        problems(&sandbox, "watcher"),
+        sandbox.try_run(&["status"]).stdout,
+        sandbox.try_run(&["watch"]).stderr,
+    ] {
+        assert!(said.contains("an older `argos watch` still runs"), "{said}");
+        assert!(said.contains("argos service install"), "{said}");
+    }
+}
+
 #[test]
 fn a_failing_sink_fails_both() {
-    let (sandbox, receiver) = (healthy(), Receiver::start(|_| 401));
+    let sandbox = healthy();
+    let receiver = Receiver::start(|_| 401);
     sandbox.configure(&format!(
         "[[sink]]\nname = 'locked'\ntype = 'http'\nurl = '{}'\n",
         receiver.url
@@ -88,21 +108,18 @@ fn a_failing_sink_fails_both() {
     sandbox.try_run(&["backfill"]);
     let status = sandbox.try_run(&["status"]);
     let lag = format!("locked (http): {} events behind", sandbox.events().len());
-    assert!(
-        status.code == Some(1) && status.stdout.contains(&lag) && status.stdout.contains("401"),
-        "{}",
-        status.stdout
-    );
+    assert_eq!(status.code, Some(1));
+    for expected in [&lag, "401"] {
+        assert!(status.stdout.contains(expected), "{}", status.stdout);
+    }
     assert!(problems(&sandbox, "sinks").contains("401"));
 }
 
 #[test]
 fn drift_is_told_by_agent_version() {
-    let (sandbox, mut silent, mut free) = (
-        healthy(),
-        Codex::with(3, json!({"cli_version": "9.0.0"})),
-        Claude::new(4),
-    );
+    let sandbox = healthy();
+    let mut silent = Codex::with(3, json!({"cli_version": "9.0.0"}));
+    let mut free = Claude::new(4);
     silent
         .event("human_said", json!({}))
         .event("human_said", json!({}))
@@ -133,7 +150,8 @@ fn drift_is_told_by_agent_version() {
 
 #[test]
 fn an_unpriced_model_comes_with_the_line_to_add() {
-    let (sandbox, mut claude) = (healthy(), Claude::new(3));
+    let sandbox = healthy();
+    let mut claude = Claude::new(3);
     claude.model = "in-house".into();
     claude.turn("Go", "ok");
     sandbox.save(&mut claude);
@@ -149,18 +167,24 @@ fn wrong_settings_a_missing_root_and_a_broken_file_are_found() {
     sandbox.write(".codex/sessions/broken.jsonl.zst", "not zstd");
     for _ in 0..2 {
         let found = problems(&sandbox, "roots");
-        assert!(
-            found.contains("mistyped does not exist") && found.contains("broken.jsonl.zst"),
-            "{found}"
-        );
+        for expected in [
+            "mistyped does not exist",
+            "broken.jsonl.zst",
+            "=> Restore the file",
+        ] {
+            assert!(found.contains(expected), "{found}");
+        }
         assert_eq!(found.lines().count(), 2);
     }
 }
 
 #[test]
 fn a_damaged_store_is_found() {
-    let (sandbox, mut claude) = (healthy(), Claude::new(3));
-    (0..60).for_each(|_| claude.turn("Go", &"output ".repeat(4000)));
+    let sandbox = healthy();
+    let mut claude = Claude::new(3);
+    for _ in 0..60 {
+        claude.turn("Go", &"output ".repeat(4000));
+    }
     sandbox.save(&mut claude);
     sandbox.run(&["backfill"]);
     let text = fs::read_dir(sandbox.path(".argos/text"))
@@ -175,5 +199,5 @@ fn a_damaged_store_is_found() {
     fs::write(&text, bytes).unwrap();
     assert!(problems(&sandbox, "store").contains(text.to_str().unwrap()));
     sandbox.write(".argos/store.db", "not a database".repeat(100));
-    assert!(problems(&sandbox, "store").contains("from a backup"));
+    assert!(problems(&sandbox, "store").contains("argos doctor --repair"));
 }

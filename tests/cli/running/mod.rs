@@ -3,6 +3,8 @@
 mod faults;
 mod forget;
 mod health;
+mod one_reader;
+mod replaced;
 mod service;
 mod store;
 mod watch;

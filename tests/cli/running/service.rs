@@ -74,18 +74,11 @@ fn under_systemd() {
         text(&sandbox, "calls")
             .ends_with("enable argos.service\nsystemctl --user restart argos.service\n")
     );
-    assert_eq!(
-        (
-            service(&sandbox, "status").code,
-            service(&sandbox, "logs").stdout.as_str()
-        ),
-        (Some(0), "watching\n")
-    );
+    assert_eq!(service(&sandbox, "status").code, Some(0));
+    assert_eq!(service(&sandbox, "logs").stdout, "watching\n");
     assert_eq!(service(&sandbox, "uninstall").code, Some(0));
-    assert!(
-        text(&sandbox, "calls").contains("disable --now argos.service")
-            && !sandbox.path(path).exists()
-    );
+    assert!(text(&sandbox, "calls").contains("disable --now argos.service"));
+    assert!(!sandbox.path(path).exists());
 }
 
 #[test]
@@ -94,7 +87,9 @@ fn under_launchd() {
         bootstrap*) echo >loaded ;; bootout*) : >loaded ;; print*argos*) test -s loaded && echo 'state = running' ;;
     esac"#;
     let sandbox = with_programs(&[("launchctl", launchctl)]);
-    (0..2).for_each(|_| assert_eq!(service(&sandbox, "install").code, Some(0)));
+    for _ in 0..2 {
+        assert_eq!(service(&sandbox, "install").code, Some(0));
+    }
     let plist = text(&sandbox, "Library/LaunchAgents/argos.watch.plist");
     assert!(
         plist.contains("<key>SINK_KEY</key><string>&#60;&#38;&#62;</string>"),
@@ -109,8 +104,9 @@ fn under_launchd() {
 #[test]
 fn without_a_manager_it_says_what_to_run() {
     let ran = service(&with_programs(&[("systemctl", "exit 1")]), "install");
+    assert_eq!(ran.code, Some(1));
     assert!(
-        ran.code == Some(1) && ran.stderr.contains("nohup nice argos watch"),
+        ran.stderr.contains("nohup nice argos watch"),
         "{}",
         ran.stderr
     );

@@ -10,7 +10,8 @@ use crate::support::*;
 #[test]
 fn roots_that_appear_later_are_read_with_and_without_file_events() {
     for file_events in [true, false] {
-        let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
+        let sandbox = Sandbox::new();
+        let mut codex = Codex::new(1);
         sandbox.configure(&format!("[watch]\nfile_events = {file_events}\n"));
         let watcher = sandbox.watch();
         watcher.logs("No transcripts found");
@@ -30,8 +31,9 @@ fn a_second_watcher_says_that_one_is_running() {
     let first = sandbox.watch();
     first.logs("No transcripts found");
     let second = sandbox.try_run(&["watch"]);
+    assert_eq!(second.code, Some(1));
     assert!(
-        second.code == Some(1) && second.stderr.contains("already running"),
+        second.stderr.contains("already running"),
         "{}",
         second.stderr
     );
@@ -39,26 +41,31 @@ fn a_second_watcher_says_that_one_is_running() {
 
 #[test]
 fn backfills_beside_a_watcher_count_nothing_twice() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     let _watcher = sandbox.watch();
     for _ in 0..40 {
         claude.turn("Go", "ok");
         sandbox.save(&mut claude);
         std::thread::scope(|scope| {
-            (0..2).for_each(|_| _ = scope.spawn(|| sandbox.run(&["backfill"])))
+            for _ in 0..2 {
+                scope.spawn(|| sandbox.run(&["backfill"]));
+            }
         });
     }
     let events = sandbox.stored_events();
-    assert_eq!(
-        (total(&events), essence(&events).len()),
-        (claude.total(), 1 + 40 * 7)
-    );
+    assert_eq!(total(&events), claude.total());
+    assert_eq!(essence(&events).len(), 1 + 40 * 7);
 }
 
 #[test]
 fn a_live_session_does_not_wait_for_a_backlog() {
-    let (sandbox, mut old, mut live) = (Sandbox::new(), Claude::new(1), Codex::new(2));
-    (0..600).for_each(|_| old.turn("Old", &"output ".repeat(2000)));
+    let sandbox = Sandbox::new();
+    let mut old = Claude::new(1);
+    let mut live = Codex::new(2);
+    for _ in 0..600 {
+        old.turn("Old", &"output ".repeat(2000));
+    }
     sandbox.save(&mut old);
     sandbox.save(live.prompt("Live"));
     let mut titled = Codex::new(3);
@@ -73,15 +80,14 @@ fn a_live_session_does_not_wait_for_a_backlog() {
         fields(&sandbox.stored_events(), "session", "title").contains(&json!("Waits"))
     });
     let prompts = fields(&sandbox.stored_events(), "prompt", "text");
-    assert_eq!(
-        (prompts.len(), prompts.last().unwrap().as_str()),
-        (601, Some("Old"))
-    );
+    assert_eq!(prompts.len(), 601);
+    assert_eq!(prompts[600], "Old");
 }
 
 #[test]
 fn changed_settings_are_taken_up_and_wrong_ones_are_not() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     let watcher = sandbox.watch();
     watcher.logs("No transcripts found");
     sandbox.configure("[mask]\npatterns = ['tulip']\n");
@@ -98,15 +104,59 @@ fn changed_settings_are_taken_up_and_wrong_ones_are_not() {
 #[test]
 fn a_signal_ends_it_cleanly_and_its_log_holds_no_text() {
     for signal in [libc::SIGTERM, libc::SIGINT] {
-        let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+        let sandbox = Sandbox::new();
+        let mut claude = Claude::new(1);
         let mut watcher = sandbox.watch();
         sandbox.append(claude.path(), "{\"type\":\"user\",\"text\":\"Whisper\n");
         sandbox.save(claude.prompt("Whisper"));
         watcher.logs("skipped 1 damaged line");
         sandbox.comes_to_hold("Whisper");
-        // SAFETY: the child has not been waited for, so its id is still its own.
-        unsafe { libc::kill(watcher.child.id() as i32, signal) };
-        assert!(watcher.child.wait().unwrap().success());
+        assert_eq!(watcher.ends_at(signal), Some(0));
         assert!(!watcher.log().contains("Whisper"), "{}", watcher.log());
     }
+}
+
+#[test]
+fn upkeep_follows_new_settings_without_any_new_line() {
+    let sandbox = Sandbox::new();
+    sandbox.save(Claude::new(1).prompt("A tulip"));
+    let watcher = sandbox.watch();
+    sandbox.comes_to_hold("A tulip");
+    sandbox.configure("[mask]\npatterns = ['tulip']\n");
+    watcher.logs("took up the new settings");
+    eventually("the stored text is masked", || !sandbox.stores("tulip"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_clean_end_leaves_every_commit_in_the_store_file() {
+    let sandbox = Sandbox::new();
+    let receiver = Receiver::start(|_| 200);
+    sandbox.configure(&format!(
+        "[[sink]]\nname = 'a'\ntype = 'http'\nurl = '{}'\n",
+        receiver.url
+    ));
+    sandbox.run(&["backfill"]);
+    // SQLite itself empties the log only when the last connection closes.
+    let other = rusqlite::Connection::open(sandbox.path(".argos/store.db")).unwrap();
+    other.execute_batch("PRAGMA user_version").unwrap();
+    let wal_size = || {
+        sandbox
+            .path(".argos/store.db-wal")
+            .metadata()
+            .unwrap()
+            .len()
+    };
+
+    let mut claude = Claude::new(1);
+    sandbox.save(claude.prompt("One"));
+    sandbox.run(&["backfill"]);
+    assert_eq!(wal_size(), 0);
+
+    let mut watcher = sandbox.watch();
+    sandbox.save(claude.prompt("Two"));
+    sandbox.comes_to_hold("Two");
+    assert_ne!(wal_size(), 0);
+    assert_eq!(watcher.ends_at(libc::SIGTERM), Some(0));
+    assert_eq!(wal_size(), 0);
 }

@@ -31,13 +31,6 @@ impl Sandbox {
         self.home.path().join(relative)
     }
 
-    pub fn home(&self) -> argos::os::Home {
-        argos::os::Home {
-            user: self.path(""),
-            argos: self.path(".argos"),
-        }
-    }
-
     pub fn write(&self, relative: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path(relative);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -72,12 +65,30 @@ impl Sandbox {
 
     /// argos as the last arguments of another program, such as `prlimit`.
     pub fn under(&self, wrapper: &[&str], arguments: &[&str]) -> Command {
-        let words = [wrapper, &[env!("CARGO_BIN_EXE_argos")], arguments].concat();
+        self.program(&[wrapper, &[env!("CARGO_BIN_EXE_argos")], arguments].concat())
+    }
+
+    /// argos without root's right to read and write anything.
+    #[cfg(target_os = "linux")]
+    pub fn obeying_modes(&self, arguments: &[&str]) -> Command {
+        // SAFETY: getuid has no preconditions.
+        if unsafe { libc::getuid() } == 0 {
+            let wrapper = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"];
+            self.under(&wrapper, arguments)
+        } else {
+            self.command(arguments)
+        }
+    }
+
+    /// Any program, with this home as the only one that it can find on any system.
+    pub fn program(&self, words: &[&str]) -> Command {
         let mut command = Command::new(words[0]);
         command
             .args(&words[1..])
             .env_clear()
             .env("HOME", self.home.path())
+            .env("USERPROFILE", self.home.path())
+            .env("ARGOS_HOME", self.path(".argos"))
             .env("TZ", "UTC")
             .env("PATH", "/usr/bin:/bin");
         command.current_dir(self.home.path()).stdin(Stdio::null());
@@ -147,6 +158,21 @@ impl Sandbox {
         })
     }
 
+    /// Holds one of argos's locks, as another argos would, until the result is dropped.
+    pub fn hold_lock(&self, name: &str) -> HeldLock {
+        let path = self.write(format!(".argos/locks/{name}"), "");
+        let file = fs::OpenOptions::new().write(true).open(path).unwrap();
+        file.lock().unwrap();
+        HeldLock(file)
+    }
+
+    /// While this is held, argos takes a watcher of its own format to be running.
+    pub fn pretend_to_watch(&self) -> HeldLock {
+        let mut lock = self.hold_lock("watch");
+        write!(lock.0, "{}", u32::MAX).unwrap();
+        lock
+    }
+
     pub fn watch(&self) -> Running {
         self.start(self.command(&["watch"]))
     }
@@ -158,6 +184,24 @@ impl Sandbox {
             child: command.stderr(log.reopen().unwrap()).spawn().unwrap(),
             log,
         }
+    }
+}
+
+pub struct HeldLock(fs::File);
+
+impl Drop for HeldLock {
+    /// A child that another test is just starting may share the file.
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+/// Whether only the owner has any access.
+pub fn is_private(path: &Path) -> bool {
+    let metadata = path.metadata().unwrap();
+    cfg_select! {
+        unix => std::os::unix::fs::MetadataExt::mode(&metadata) & 0o077 == 0,
+        _ => { let _ = metadata; true }
     }
 }
 
@@ -187,6 +231,22 @@ pub struct Running {
 impl Running {
     pub fn log(&self) -> String {
         fs::read_to_string(self.log.path()).unwrap()
+    }
+
+    /// Waits for its end, and returns its exit code.
+    #[track_caller]
+    pub fn ends(&mut self) -> Option<i32> {
+        eventually("it ends", || self.child.try_wait().unwrap().is_some());
+        self.child.wait().unwrap().code()
+    }
+
+    /// Sends a signal, and waits for its end.
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn ends_at(&mut self, signal: i32) -> Option<i32> {
+        // SAFETY: the child has not been waited for, so its id is still its own.
+        unsafe { libc::kill(self.child.id() as i32, signal) };
+        self.ends()
     }
 
     #[track_caller]
@@ -228,10 +288,9 @@ pub fn fields(events: &[Value], kind: &str, field: &str) -> Vec<Value> {
 /// The plain sum of the `usage` events.
 pub fn total(events: &[Value]) -> Tokens {
     let sum = |field| {
-        fields(events, "usage", field)
-            .iter()
-            .map(|count| count.as_u64().unwrap())
-            .sum()
+        let counts = fields(events, "usage", field);
+        let sum: i64 = counts.iter().map(|count| count.as_i64().unwrap()).sum();
+        sum.try_into().unwrap()
     };
     Tokens {
         input: sum("input"),
@@ -258,7 +317,7 @@ pub fn essence(events: &[Value]) -> BTreeMap<String, Value> {
             .entry(request.into())
             .or_insert(json!({"session": event["session_id"], "model": event["model"]}));
         for field in ["input", "cache_read", "cache_write", "output", "reasoning"] {
-            sums[field] = json!(sums[field].as_u64().unwrap_or(0) + event[field].as_u64().unwrap());
+            sums[field] = json!(sums[field].as_i64().unwrap_or(0) + event[field].as_i64().unwrap());
         }
     }
     essence
