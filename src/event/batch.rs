@@ -41,13 +41,17 @@ pub struct NewEvent {
 }
 
 /// Where a repeat of an event could have been seen.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Encode, Decode)]
+#[cbor(index_only)]
 pub enum DedupScope {
     /// In its session, or in one that is known to share history with it.
+    #[n(0)]
     Related,
     /// In any session. Finding it there shows that the two share history.
+    #[n(1)]
     Global,
     /// As `Related`, but the event says nothing of its folder, so only a stored session may have it.
+    #[n(2)]
     KnownSessionOnly,
 }
 
@@ -61,6 +65,9 @@ pub struct TextRange {
 }
 
 impl TextRange {
+    /// Stands for text that damage took, which a repair may find in its transcript again.
+    pub const LOST: TextRange = TextRange { start: u32::MAX, length: 0 };
+
     /// What was added to `buffer` since it was `start` bytes long.
     pub fn since(start: usize, buffer: &[u8]) -> TextRange {
         TextRange {

@@ -49,7 +49,19 @@ pub struct Site {
     pub folders: Option<Folders>,
 }
 
+/// Stands for the project or branch of events that have none.
+pub const NONE: &str = "(none)";
+
 impl Site {
+    /// Whether a person means its project by this name.
+    pub fn is_project(&self, name: &str) -> bool {
+        name.eq_ignore_ascii_case(self.project.as_deref().unwrap_or(NONE))
+    }
+
+    pub fn is_branch(&self, name: &str) -> bool {
+        name.eq_ignore_ascii_case(self.branch.as_deref().unwrap_or(NONE))
+    }
+
     /// For an event that says nothing of where it happened.
     pub fn unknown(agent: AgentName) -> Site {
         Site {

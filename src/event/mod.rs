@@ -21,7 +21,7 @@ use serde::Serialize;
 pub use agent_name::AgentName;
 pub use batch::{Batch, DedupScope, LateCount, NewEvent, Opening, TextRange};
 pub use body::{Body, Kind};
-pub use context::{Context, Folders, Site};
+pub use context::{Context, Folders, NONE, Site};
 pub use id::Id;
 pub use kinds::*;
 pub use time::Time;

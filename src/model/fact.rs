@@ -17,6 +17,8 @@ pub enum Fact {
     End(Box<event::TurnEnd>),
     /// A hook said that the turn is over.
     Stop,
+    /// Anything else that a hook told.
+    Hook,
     Compaction,
     Other,
 }
@@ -35,9 +37,8 @@ impl From<Body> for Fact {
             Body::TurnEnd(end) => Fact::End(end.into()),
             Body::Hook(hook) if hook.name == HookName::Stop => Fact::Stop,
             Body::Compaction(_) => Fact::Compaction,
-            Body::Hook(_) | Body::FileChange(_) | Body::RateLimit(_) | Body::Skill(_) => {
-                Fact::Other
-            }
+            Body::Hook(_) => Fact::Hook,
+            Body::FileChange(_) | Body::RateLimit(_) | Body::Skill(_) => Fact::Other,
         }
     }
 }
@@ -58,7 +59,7 @@ impl Record<'_> {
         match self.fact {
             Fact::Prompt(_) | Fact::End(_) => Some(named.unwrap_or_default()),
             Fact::Reply | Fact::Call { .. } | Fact::Result | Fact::Request(_) | Fact::Stop => named,
-            Fact::Session(_) | Fact::Compaction | Fact::Other => None,
+            Fact::Session(_) | Fact::Hook | Fact::Compaction | Fact::Other => None,
         }
     }
 }

@@ -91,7 +91,7 @@ impl Session {
                 // shrinks shows the next.
                 starts_task = self.root_id.is_some() && self.context_size() < context_before;
             }
-            Fact::Call { .. } | Fact::Result | Fact::End(_) | Fact::Stop | Fact::Other => {}
+            Fact::Call { .. } | Fact::Result | Fact::End(_) | Fact::Stop | Fact::Hook | Fact::Other => {}
         }
         let Some(id) = record.turn_id() else { return };
         let known = self.turns.iter().rposition(|turn| turn.id == id);
@@ -128,7 +128,7 @@ impl Session {
         }
         let is_from_elsewhere = match record.fact {
             Fact::Session(about) => about.title.is_some() && site.folders.is_none(),
-            Fact::Stop | Fact::Other => true,
+            Fact::Stop | Fact::Hook => true,
             _ => false,
         };
         if !is_from_elsewhere {

@@ -1,203 +1,142 @@
-//! Takes events or their text out of the store for good.
+//! Takes events out of the store for good.
 
 use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use rusqlite::{Connection, params};
+use anyhow::Result;
+use rusqlite::Connection;
 
-use super::pack::has_text;
+use super::connection::Store;
+use super::dedup::late_counts;
+use super::log::{self, Header, Segment, Selection};
+use super::makers::Shipped;
 use super::rewrite::Verdict;
-use super::{Selection, Store};
-use crate::event::{Body, Context, Event, Time};
+use super::state::sources;
+use super::state::tombstones::{self, Forget};
+use crate::event::{Body, Event, Kind, Time};
 
-/// The events before a time: all of them, or those of some sessions or of one project.
-#[derive(Clone, Debug)]
-pub struct Forget {
+/// How long `forget` waits for other readers of the store to finish.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// What a `forget` removes.
+#[derive(Default)]
+pub struct Removal {
+    pub events: u64,
+    /// The sessions that people started.
+    pub roots: HashSet<String>,
+    /// Those and their sub-agents.
     pub sessions: HashSet<String>,
-    pub project: Option<String>,
-    pub before: Time,
+    /// The sessions that keep some of their work.
+    remaining: HashSet<String>,
 }
 
-impl Forget {
-    fn covers(&self, context: &Context, time: Time) -> bool {
-        time < self.before
-            && (self.project.is_none() || self.project == context.site.project)
-            && (self.sessions.is_empty()
-                || self.sessions.contains(&context.session_id)
-                || self.sessions.contains(context.root()))
-    }
-}
-
-/// Everything that was forgotten so far.
-pub(super) struct Forgotten(Vec<Forget>);
-
-impl Forgotten {
-    pub fn load(db: &Connection) -> Result<Forgotten> {
-        let mut select = db.prepare_cached("SELECT session, project, before FROM forgotten")?;
-        let (mut rows, mut rules) = (select.query([])?, Vec::<Forget>::new());
-        while let Some(row) = rows.next()? {
-            let (session, project, before): (Option<String>, _, _) =
-                (row.get(0)?, row.get(1)?, Time(row.get(2)?));
-            match rules.last_mut() {
-                Some(rule)
-                    if session.is_some() && !rule.sessions.is_empty() && rule.before == before =>
-                {
-                    rule.sessions.extend(session)
-                }
-                _ => rules.push(Forget {
-                    sessions: session.into_iter().collect(),
-                    project,
-                    before,
-                }),
-            }
-        }
-        Ok(Forgotten(rules))
-    }
-
-    pub fn covers(&self, context: &Context, time: Time) -> bool {
-        self.0.iter().any(|rule| rule.covers(context, time))
-    }
+/// How far the removed bytes are off the disk.
+#[derive(PartialEq)]
+pub enum Erasure {
+    Complete,
+    /// Another program is reading a state of the store that has them.
+    Waiting,
 }
 
 impl Store {
-    /// How many events `forget` would remove, and from how many sessions.
-    pub fn count_covered(&self, what: &Forget) -> Result<(u64, usize)> {
-        let (mut events, mut sessions) = (0, HashSet::new());
-        self.scan(
-            &Selection {
-                until: Some(what.before),
-                ..Selection::default()
-            },
-            |event| {
-                if what.covers(&event.context, event.time) {
-                    events += 1;
-                    if !sessions.contains(event.context.root()) {
-                        sessions.insert(event.context.root().to_owned());
-                    }
-                }
-            },
-        )?;
-        Ok((events, sessions.len()))
+    /// What `forget` would remove.
+    pub fn removal(&self, what: &Forget) -> Result<Removal> {
+        self.settle_makers(Shipped::MayMove)?;
+        self.read(|db| Removal::of(db, &self.folder, what))
     }
 
-    /// Removes the events. Their ids stay, so that a fork's copies of them are still known as repeats.
-    pub fn forget(&mut self, what: &Forget) -> Result<()> {
-        let last_times = self.last_times()?;
-        let mut whole_sessions = HashSet::new();
-        self.scan(&Selection::of(&[crate::event::Kind::Session]), |event| {
-            let ended = last_times
-                .get(&event.context.session_id)
-                .is_none_or(|&time| time < what.before);
-            if ended && what.covers(&event.context, event.time) {
-                whole_sessions.insert(event.context.session_id.clone());
+    /// Removes the events in one transaction, so that an interruption leaves all or nothing.
+    /// Their ids stay, so that a fork's copies of them are still known as repeats.
+    pub fn forget(&mut self, what: &Forget) -> Result<Erasure> {
+        self.change(|transaction| {
+            let db = transaction.db;
+            let removal = Removal::of(db, transaction.folder, what)?;
+            let mut tombstone = what.clone();
+            // What is stored with a wrong date goes, but work that is yet to come must not.
+            if what.sessions.is_empty() {
+                tombstone.before = what.before.min(Time::now());
             }
+            tombstones::add(db, &tombstone)?;
+            sources::forget_sessions(db, &removal.sessions)?;
+            late_counts::drop_waiting(db, |event| what.covers(&event.context, event.time))?;
+
+            let mut passed = 0;
+            for seq in log::segments_of(db, &removal.sessions, 0)? {
+                let Some(header) = Header::holding(db, seq)?.filter(|header| header.last_seq > passed) else {
+                    continue;
+                };
+                passed = header.last_seq;
+                if removal.may_touch(db, transaction.folder, &header, what)? {
+                    transaction.rewrite(header, |editable| match removal.verdict(&editable.event, what) {
+                        Verdict::TextChanged => editable.drop_text(),
+                        verdict => verdict,
+                    })?;
+                }
+            }
+            transaction.changed_sessions.extend(removal.sessions);
+            transaction.has_removed = true;
+            Ok(())
         })?;
-        let writing = self.begin()?;
-        let sessions = what
-            .sessions
-            .iter()
-            .map(Some)
-            .chain(what.sessions.is_empty().then_some(None));
-        for session in sessions {
-            writing.db.execute(
-                "INSERT INTO forgotten VALUES (?, ?, ?)",
-                params![session, what.project, what.before.0],
-            )?;
+        self.settle_pending_files()?;
+        Ok(if self.erase_old_bytes(PATIENCE)? { Erasure::Complete } else { Erasure::Waiting })
+    }
+}
+
+impl Removal {
+    fn of(db: &Connection, folder: &Path, what: &Forget) -> Result<Removal> {
+        let selection = Arc::new(Selection {
+            sessions: (!what.sessions.is_empty()).then(|| what.sessions.clone()),
+            ..Selection::default()
+        });
+        let mut removal = Removal {
+            // Damage may have left none of their events readable.
+            sessions: what.sessions.clone(),
+            ..Removal::default()
+        };
+        for header in log::headers(db, &selection, usize::MAX)? {
+            let segment = Segment::load(db, folder, header, selection.clone())?;
+            segment.for_each(|entry| removal.count(&entry.event, what))?;
         }
-        for session in &whole_sessions {
-            writing.db.execute(
-                "UPDATE sessions SET last_time = 0 WHERE name = ?",
-                [session],
-            )?;
-            writing.db.execute(
-                "UPDATE team_sessions SET folder = NULL, repository = NULL WHERE name = ?",
-                [session],
-            )?;
+        Ok(removal)
+    }
+
+    fn count(&mut self, event: &Event, what: &Forget) {
+        let add = |set: &mut HashSet<String>, id: &str| {
+            if !set.contains(id) {
+                set.insert(id.to_owned());
+            }
+        };
+        if what.covers(&event.context, event.time) {
+            self.events += 1;
+            add(&mut self.roots, event.context.root());
+            add(&mut self.sessions, &event.context.session_id);
+        } else if !matches!(event.body.kind(), Kind::Session | Kind::Hook) {
+            add(&mut self.remaining, &event.context.session_id);
         }
-        super::sources::drop_states(&writing.db, &whole_sessions)?;
-        super::late_counts::drop_waiting(&writing.db, |context, time| what.covers(context, time))?;
-        writing.commit()?;
-        self.rewrite_where(&Selection::default(), |event| match &event.body {
-            // A title can be recorded apart from its session, and later.
-            Body::Session(_) if whole_sessions.contains(&event.context.session_id) => Verdict::Drop,
+    }
+
+    /// `TextChanged` for an event that is to lose its text.
+    fn verdict(&self, event: &Event, what: &Forget) -> Verdict {
+        let id = &event.context.session_id;
+        // A title or a hook can be recorded apart from its session, and later.
+        if self.sessions.contains(id) && !self.remaining.contains(id) {
+            return Verdict::Drop;
+        }
+        match event.body {
             _ if !what.covers(&event.context, event.time) => Verdict::Keep,
             // What is left of the session still needs to say where it ran.
-            Body::Session(_) if what.project.is_none() => Verdict::DropText,
+            Body::Session(_) if what.project.is_none() => Verdict::TextChanged,
             _ => Verdict::Drop,
-        })
-    }
-
-    /// Drops the text of events before `time`, and keeps their figures.
-    pub fn expire_text(&mut self, time: Time) -> Result<()> {
-        let mut select = self
-            .db
-            .prepare_cached("SELECT min(last_seq) FROM blocks WHERE text_time < ?")?;
-        let Some(first) = select.query_row([time.0], |row| row.get::<_, Option<u64>>(0))? else {
-            return Ok(());
-        };
-        drop(select);
-        let old = Selection {
-            after_seq: self.seq_before_block(first)?,
-            until: Some(time),
-            ..Selection::default()
-        };
-        self.rewrite_where(&old, |event| {
-            if event.time < time {
-                Verdict::DropText
-            } else {
-                Verdict::Keep
-            }
-        })
-    }
-
-    fn seq_before_block(&self, last_seq: u64) -> Result<u64> {
-        Ok(self.db.query_row(
-            "SELECT coalesce(max(last_seq), 0) FROM blocks WHERE last_seq < ?",
-            [last_seq],
-            |row| row.get(0),
-        )?)
-    }
-
-    /// Rewrites each block that `judge` would change, and leaves none of the old bytes on the disk.
-    fn rewrite_where(
-        &mut self,
-        selection: &Selection,
-        judge: impl Fn(&Event) -> Verdict,
-    ) -> Result<()> {
-        let mut rest = selection.clone();
-        loop {
-            let Some(block) = self.blocks(&rest).next().transpose()? else {
-                break;
-            };
-            let mut changes = false;
-            block.for_each(|event, span| {
-                changes |= match judge(&event) {
-                    Verdict::Keep => false,
-                    Verdict::DropText => has_text(&event.body, span),
-                    Verdict::Drop => true,
-                };
-            })?;
-            rest.after_seq = block.last_seq();
-            if changes {
-                let mut writing = self.begin()?;
-                // It may have been merged into a later block since it was read.
-                let holder = writing.db.query_row(
-                    "SELECT min(last_seq) FROM blocks WHERE last_seq >= ?",
-                    [rest.after_seq],
-                    |row| row.get::<_, Option<u64>>(0),
-                )?;
-                writing.rewrite(holder.as_slice(), &judge)?;
-                writing.commit()?;
-            }
         }
-        self.remove_unused_text()?;
-        let is_busy: bool = self
-            .db
-            .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
-        ensure!(
-            !is_busy,
-            "another program is reading the store, so old text is still in its log. Close it, and run this again"
-        );
-        Ok(())
+    }
+
+    /// A damaged lane may hold what is to be removed.
+    fn may_touch(&self, db: &Connection, folder: &Path, header: &Header, what: &Forget) -> Result<bool> {
+        let segment = Segment::load(db, folder, header.clone(), Arc::default())?;
+        let mut touches = segment.has_damaged_lane;
+        segment.for_each(|entry| touches |= self.verdict(&entry.event, what) != Verdict::Keep)?;
+        Ok(touches)
     }
 }

@@ -1,196 +1,177 @@
-//! Replaces blocks: to merge the small ones that a live session leaves, and to take things out.
+//! Replaces segments: to merge them, to take things out, and to mask or mend them.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
-use std::fs;
 use std::sync::Arc;
 
 use anyhow::Result;
-use rusqlite::{Connection, params};
+use serde_json::Value;
 
-use super::block::{self, Block, FILE_TEXT_SIZE, Header};
-use super::pack::{self, Rows};
-use super::write::Writing;
-use super::{Selection, Store};
-use crate::event::{DedupScope, Event, NewEvent, TextRange};
+use super::dedup::global_ids;
+use super::log::{self, Entry, Header, Rows, Segment, Selection, StoredText};
+use super::transaction::WriteTransaction;
+use crate::event::{DedupScope, Event, TextRange};
+use crate::json;
 
-/// A block weighs its text and this much for each event.
-const EVENT_WEIGHT: usize = 400;
-const SMALL_WEIGHT: usize = 128 << 10;
-const MERGE_COUNT: usize = 32;
+/// A stored event that a rewrite may change.
+pub struct Editable<'a> {
+    pub event: Event,
+    /// Its long text as JSON, which is empty where it has none. `None` if damage took it.
+    pub text: Option<Cow<'a, [u8]>>,
+}
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Verdict {
+impl Editable<'_> {
+    /// Removes its text, and keeps its figures.
+    pub fn drop_text(&mut self) -> Verdict {
+        let had_brief = self.event.body.brief_mut().is_some();
+        let had_text = self.text.replace(Cow::default()).is_none_or(|text| !text.is_empty());
+        self.event.body.drop_text();
+        match (had_brief, had_text) {
+            (true, _) => Verdict::EventChanged,
+            (false, true) => Verdict::TextChanged,
+            (false, false) => Verdict::Keep,
+        }
+    }
+}
+
+/// What a rewrite did with an event.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Verdict {
     Keep,
-    DropText,
+    TextChanged,
+    /// The index may hold what was changed.
+    EventChanged,
     Drop,
 }
 
-impl Store {
-    /// Merges the small blocks at the end, once there are enough to slow a report down.
-    pub fn merge_small_blocks(&mut self) -> Result<()> {
-        if mergeable(&self.db)?.is_empty() {
-            return Ok(());
-        }
-        let result = self.begin().and_then(|mut writing| {
-            let run = mergeable(&writing.db)?;
-            let sessions = writing.rewrite(&run, |_| Verdict::Keep)?;
-            if let (Some(&first), Some(&last)) = (run.first(), run.last()) {
-                sessions
-                    .iter()
-                    .try_for_each(|session| writing.merge_links(session, first, last))?;
-            }
-            writing.commit()
-        });
-        result.map_err(|error| self.explain(error))
+/// A segment with all that could be read of it.
+pub struct Unpacked {
+    pub segment: Segment,
+    text: Vec<u8>,
+    pub has_intact_text: bool,
+}
+
+impl Unpacked {
+    pub fn is_intact(&self) -> bool {
+        self.has_intact_text && !self.segment.has_damaged_lane
     }
 
-    /// Deletes text files that no block names: those of rewritten blocks, and of commits that never came.
-    pub fn remove_unused_text(&mut self) -> Result<()> {
-        let folder = self.text_folder();
-        let unused = |db: &Connection| -> Result<Vec<_>> {
-            let mut select =
-                db.prepare_cached("SELECT text_file FROM blocks WHERE text_file IS NOT NULL")?;
-            let used: HashSet<String> = select
-                .query_map([], |row| row.get(0))?
-                .collect::<Result<_, _>>()?;
-            let files = fs::read_dir(&folder).into_iter().flatten().flatten();
-            Ok(files
-                .filter(|file| {
-                    file.file_name()
-                        .to_str()
-                        .is_some_and(|name| name.ends_with(".zst") && !used.contains(name))
-                })
-                .collect())
-        };
-        if unused(&self.db)?.is_empty() {
-            return Ok(());
-        }
-        // A power cut must not bring back a row whose file is gone.
-        let is_durable: bool = self
-            .db
-            .query_row("PRAGMA wal_checkpoint(FULL)", [], |row| {
-                row.get(0).map(|busy: bool| !busy)
-            })?;
-        // Under the write lock, no other process is between writing a file and committing its row.
-        let alone = self.db.transaction()?;
-        Ok(unused(&alone)?
-            .iter()
-            .filter(|_| is_durable)
-            .try_for_each(|file| fs::remove_file(file.path()))?)
+    fn text_of(&self, range: TextRange) -> Option<Cow<'_, [u8]>> {
+        let text = range.of(&self.text);
+        let is_lost = range == TextRange::LOST
+            || range.length > 0 && !self.has_intact_text && json::parse::<Value>(text).is_none();
+        (!is_lost).then_some(text.into())
     }
 }
 
-/// The trailing small blocks in `seq` order, with the one before them if that still has room.
-fn mergeable(db: &Connection) -> Result<Vec<u64>> {
-    let mut select = db.prepare_cached(
-        "SELECT last_seq, text_size + events * ? FROM blocks ORDER BY last_seq DESC LIMIT 64",
-    )?;
-    let latest: Vec<(u64, usize)> = select
-        .query_map([EVENT_WEIGHT], |row| Ok((row.get(0)?, row.get(1)?)))?
-        .collect::<Result<_, _>>()?;
-    let small = latest
-        .iter()
-        .take_while(|(_, weight)| *weight < SMALL_WEIGHT)
-        .count();
-    let count = small
-        + usize::from(
-            latest
-                .get(small)
-                .is_some_and(|(_, weight)| *weight < FILE_TEXT_SIZE),
-        );
-    Ok(latest[..count]
-        .iter()
-        .rev()
-        .filter(|_| small >= MERGE_COUNT)
-        .map(|(seq, _)| *seq)
-        .collect())
+/// The events that are to replace consecutive segments.
+#[derive(Default)]
+pub struct Rewritten {
+    replaced: Vec<Header>,
+    rows: Rows,
+    text: Vec<u8>,
+    has_losses: bool,
+    pub has_changes: bool,
 }
 
-impl Writing<'_> {
-    /// Replaces consecutive blocks by one with what `judge` keeps. Returns the sessions that it holds.
-    pub(super) fn rewrite(
+impl Rewritten {
+    pub fn sessions(&self) -> HashSet<String> {
+        let ids: HashSet<_> = self.rows.rows.iter().map(|row| &row.context.session_id).collect();
+        ids.into_iter().cloned().collect()
+    }
+}
+
+impl WriteTransaction<'_> {
+    pub fn unpack(&self, header: Header) -> Result<Unpacked> {
+        let segment = Segment::load(self.db, self.folder, header, Arc::new(Selection::everything()))?;
+        let intact = segment.intact_text()?;
+        Ok(Unpacked {
+            has_intact_text: intact.is_some(),
+            text: intact.map_or_else(|| segment.salvaged_text(), Ok)?,
+            segment,
+        })
+    }
+
+    /// Adds a segment's events to `rewritten`, as `edit` leaves them.
+    pub fn edit(
         &mut self,
-        blocks: &[u64],
-        mut judge: impl FnMut(&Event) -> Verdict,
-    ) -> Result<HashSet<String>> {
-        let everything = Arc::new(Selection {
-            text: true,
-            ..Selection::default()
-        });
-        let (mut rows, mut kept) = (Rows::default(), Vec::new());
-        for &last_seq in blocks {
-            let mut select = self
-                .db
-                .prepare_cached("SELECT text_size, text_file FROM blocks WHERE last_seq = ?")?;
-            let header = select.query_row([last_seq], |row| {
-                Ok(Header {
-                    last_seq,
-                    text_size: row.get(0)?,
-                    text_file: row.get(1)?,
-                })
-            })?;
-            let block = Block::load(&self.db, &self.text_folder, header, everything.clone(), 0)?;
-            let text = block.text()?;
-            for (event, span) in block.entries()? {
-                let verdict = judge(&event);
-                let Event {
-                    id,
-                    seq,
-                    time,
-                    context,
-                    mut body,
-                } = event;
-                let text = match verdict {
-                    Verdict::Keep => span.copy(&text, &mut kept),
-                    Verdict::DropText => {
-                        body.drop_text();
-                        TextRange::default()
+        unpacked: &Unpacked,
+        rewritten: &mut Rewritten,
+        mut edit: impl FnMut(&mut Editable) -> Verdict,
+    ) -> Result<()> {
+        let segment = &unpacked.segment;
+        rewritten.replaced.push(segment.header.clone());
+        rewritten.has_losses |= segment.header.has_losses || segment.has_damaged_lane;
+        for Entry { event, text, scope } in segment.entries()? {
+            let context_before = event.context.clone();
+            let mut editable = Editable {
+                event,
+                text: unpacked.text_of(text),
+            };
+            let verdict = edit(&mut editable);
+            let event = editable.event;
+            rewritten.has_changes |= verdict != Verdict::Keep;
+            if verdict >= Verdict::EventChanged {
+                for context in [&context_before, &event.context] {
+                    if !self.changed_sessions.contains(&context.session_id) {
+                        self.changed_sessions.insert(context.session_id.clone());
                     }
-                    Verdict::Drop => continue,
-                };
-                rows.push(NewEvent {
-                    id,
-                    time,
-                    context,
-                    body,
-                    text,
-                    seen: DedupScope::Related,
-                })
-                .seq = seq;
+                }
             }
-            block::delete(&self.db, last_seq)?;
+            if verdict == Verdict::Drop {
+                if scope == DedupScope::Global {
+                    global_ids::set_counted(self.db, event.id, None)?;
+                }
+                continue;
+            }
+            let text = append_text(editable.text.as_deref(), &mut rewritten.text);
+            let seq = event.seq;
+            rewritten.rows.push(Entry { event, text, scope }.into()).seq = seq;
         }
-        if let Some(&last_seq) = blocks.last().filter(|_| !rows.rows.is_empty()) {
-            self.files.extend(block::insert(
-                &self.db,
-                &self.text_folder,
-                last_seq,
-                &rows,
-                &pack::compress(&kept)?,
-            )?);
-        }
-        let sessions: HashSet<&String> = rows
-            .rows
-            .iter()
-            .map(|row| &row.context.session_id)
-            .collect();
-        Ok(sessions.into_iter().cloned().collect())
+        self.has_removed |= rewritten.has_changes;
+        Ok(())
     }
 
-    fn merge_links(&self, session: &str, first: u64, last: u64) -> Result<()> {
-        let id: i64 = self
-            .db
-            .prepare_cached("SELECT id FROM sessions WHERE name = ?")?
-            .query_row([session], |row| row.get(0))?;
-        let mut delete = self.db.prepare_cached(
-            "DELETE FROM session_blocks WHERE session = ? AND last_seq BETWEEN ? AND ? RETURNING ids",
-        )?;
-        let ids: Vec<Vec<u8>> = delete
-            .query_map(params![id, first, last], |row| row.get(0))?
-            .collect::<Result<_, _>>()?;
-        self.db
-            .prepare_cached("INSERT INTO session_blocks VALUES (?, ?, ?)")?
-            .execute(params![id, last, ids.concat()])?;
-        Ok(())
+    /// Writes one segment in place of those that went into `rewritten`.
+    pub fn replace(&mut self, rewritten: Rewritten) -> Result<()> {
+        let Some((first, last)) = rewritten.replaced.first().zip(rewritten.replaced.last()) else {
+            return Ok(());
+        };
+        let is_masked_alike = rewritten.replaced.iter().all(|header| header.masked_by == first.masked_by);
+        let header = Header {
+            first_seq: first.first_seq,
+            last_seq: last.last_seq,
+            masked_by: if is_masked_alike { first.masked_by } else { 0 },
+            has_losses: rewritten.has_losses,
+            ..Header::default()
+        };
+        for replaced in &rewritten.replaced {
+            log::delete(self.db, replaced)?;
+        }
+        let text = StoredText::new(log::compress(&rewritten.text)?, header.last_seq, &mut self.text_files)?;
+        log::insert(self.db, &header, &rewritten.rows, text)?;
+        // A large rewrite would otherwise run out of open files.
+        Ok(self.text_files.sync()?)
+    }
+
+    /// Edits one segment. What damage has taken from it is then gone from the disk too.
+    pub fn rewrite(&mut self, header: Header, edit: impl FnMut(&mut Editable) -> Verdict) -> Result<()> {
+        let unpacked = self.unpack(header)?;
+        let mut rewritten = Rewritten::default();
+        self.edit(&unpacked, &mut rewritten, edit)?;
+        self.has_removed = true;
+        self.replace(rewritten)
+    }
+}
+
+fn append_text(text: Option<&[u8]>, all: &mut Vec<u8>) -> TextRange {
+    match text {
+        None => TextRange::LOST,
+        Some([]) => TextRange::default(),
+        Some(text) => {
+            let start = all.len();
+            all.extend_from_slice(text);
+            TextRange::since(start, all)
+        }
     }
 }

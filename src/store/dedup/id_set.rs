@@ -5,7 +5,7 @@ use foldhash::HashSet;
 const MAX_RECENT: usize = 200_000;
 
 #[derive(Default)]
-pub(super) struct IdSet {
+pub struct IdSet {
     sorted: Vec<u64>,
     recent: HashSet<u64>,
 }

@@ -1,0 +1,141 @@
+//! Commits events together with the positions that they were read up to.
+
+use anyhow::Result;
+use rusqlite::params;
+
+use super::connection::Store;
+use super::dedup::late_counts;
+use super::dedup::links::Links;
+use super::index;
+use super::log::{self, Header, Packed, PackedText, Row, Rows, StoredText};
+use super::state::sources::{self, Checkpoint};
+use super::state::tombstones::Tombstones;
+use super::transaction::WriteTransaction;
+use crate::event::{LateCount, Opening};
+use crate::model::Fact;
+
+/// How much was new.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Added {
+    pub events: u64,
+    pub prompts: u64,
+    pub requests: u64,
+    pub tool_calls: u64,
+}
+
+impl Added {
+    fn count(&mut self, row: &Row) {
+        self.events += 1;
+        match &row.fact {
+            Fact::Prompt(_) => self.prompts += 1,
+            Fact::Request(usage) if usage.earlier.is_none() => self.requests += 1,
+            Fact::Call { is_nested: false } => self.tool_calls += 1,
+            _ => {}
+        }
+    }
+}
+
+impl Store {
+    /// Stores the batches in one transaction, without their repeats.
+    pub fn commit(&mut self, batches: impl IntoIterator<Item = Packed>, added: &mut Added) -> Result<()> {
+        let mut counted = *added;
+        self.append(|transaction| {
+            let tombstones = Tombstones::load(transaction.db)?;
+            for packed in batches {
+                transaction.add(packed, &tombstones, &mut counted)?;
+            }
+            Ok(())
+        })?;
+        *added = counted;
+        Ok(())
+    }
+}
+
+impl WriteTransaction<'_> {
+    fn add(&mut self, packed: Packed, tombstones: &Tombstones, added: &mut Added) -> Result<()> {
+        let mut rows = packed.rows;
+        self.save_checkpoints(packed.checkpoints, tombstones)?;
+        self.join_late_counts(packed.late_counts, &mut rows, tombstones)?;
+        let sessions = self.seen.admit(self.db, &mut rows)?;
+        self.save_openings(&packed.openings)?;
+
+        // The ids of what is forgotten are kept too, or a fork's copy would bring it back.
+        let mut links = Links::default();
+        for (row, session) in rows.rows.iter().zip(sessions) {
+            links.add(session, row.id);
+        }
+        rows.rows.retain(|row| !tombstones.covers(&row.context, row.time));
+        let header = Header {
+            first_seq: self.head + 1,
+            last_seq: self.head + rows.rows.len() as u64,
+            masked_by: packed.masked_by,
+            ..Header::default()
+        };
+        links.save(self.db, header.last_seq)?;
+        if rows.rows.is_empty() {
+            return Ok(());
+        }
+        for row in &mut rows.rows {
+            self.head += 1;
+            row.seq = self.head;
+            added.count(row);
+        }
+        let text = without_text_of_repeats(packed.text, &mut rows)?;
+        let text = StoredText::new(text, header.last_seq, &mut self.text_files)?;
+        log::insert(self.db, &header, &rows, text)?;
+        self.index(|| index::update(self.db, rows.rows.iter().map(Row::record)))
+    }
+
+    fn save_checkpoints(&self, checkpoints: Vec<Checkpoint>, tombstones: &Tombstones) -> Result<()> {
+        for mut checkpoint in checkpoints {
+            if let Some((context, time)) = &checkpoint.latest
+                && tombstones.covers(context, *time)
+            {
+                checkpoint.drop_private_parts();
+            }
+            sources::save(self.db, &checkpoint)?;
+        }
+        Ok(())
+    }
+
+    fn join_late_counts(&self, halves: Vec<LateCount>, rows: &mut Rows, tombstones: &Tombstones) -> Result<()> {
+        for half in halves {
+            if let LateCount::Request { event, .. } = &half
+                && tombstones.covers(&event.context, event.time)
+            {
+                continue;
+            }
+            if let Some(request) = late_counts::join(self.db, half)? {
+                rows.push(request);
+            }
+        }
+        Ok(())
+    }
+
+    /// A file that was moved or restored is younger than its session, so the earliest times stay.
+    fn save_openings(&self, openings: &[Opening]) -> Result<()> {
+        for opening in openings {
+            let mut update = self.db.prepare_cached(
+                "UPDATE session_keys SET first_line = min(coalesce(first_line, ?2), ?2),
+                                         file_created = min(coalesce(file_created, ?3), ?3)
+                 WHERE name = ?1",
+            )?;
+            update.execute(params![opening.session_id, opening.first_line.0, opening.file_created.0])?;
+        }
+        Ok(())
+    }
+}
+
+/// The text of a repeat must not stay behind, where `forget` could not find it.
+fn without_text_of_repeats(text: PackedText, rows: &mut Rows) -> Result<PackedText> {
+    let needed: usize = rows.rows.iter().map(|row| row.text.length as usize).sum();
+    if needed == text.size {
+        return Ok(text);
+    }
+    let all = zstd::bulk::decompress(&text.bytes, text.size)?;
+    let mut kept = Vec::new();
+    for row in rows.rows.iter_mut().filter(|row| row.text.length > 0) {
+        row.text = row.text.copy(&all, &mut kept);
+    }
+    log::compress(&kept)
+}

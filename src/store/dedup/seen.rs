@@ -1,0 +1,216 @@
+//! Removes the repeats from a batch.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::global_ids::{self, Counted};
+use super::id_set::IdSet;
+use super::links::ids_in;
+use crate::event::{Body, Context, DedupScope, NewEvent};
+use crate::model::{Fact, TurnKey};
+use crate::store::log::{Row, Rows};
+
+/// Past this, ids and sessions that the latest batch did not use are dropped from memory.
+const MAX_CACHED_IDS: usize = 100_000;
+const MAX_CACHED_SESSIONS: usize = 4096;
+
+#[derive(Clone, Copy)]
+struct SessionKey {
+    number: i64,
+    family: i64,
+}
+
+/// What this connection remembers of the store. It holds only while nobody else has written.
+#[derive(Default)]
+pub struct SeenIds {
+    /// The store's count of writes that it holds for.
+    pub writes: Option<u64>,
+    sessions: HashMap<String, SessionKey>,
+    families: HashMap<i64, IdSet>,
+}
+
+impl SeenIds {
+    /// Removes the repeats from `rows`, and returns the session's number for each that is left.
+    pub fn admit(&mut self, db: &Connection, rows: &mut Rows) -> Result<Vec<i64>> {
+        // Families must be complete before any of them is asked.
+        self.admit_globally(db, rows)?;
+        let mut verdicts = Vec::with_capacity(rows.rows.len());
+        let mut sessions = Vec::with_capacity(rows.rows.len());
+        let mut used = HashSet::default();
+        for run in rows.rows.chunk_by(is_same_session) {
+            let session = self.session(db, &run[0].context)?;
+            used.insert(session.family);
+            let ids = self.family(db, session.family)?;
+            ids.reserve(run.len());
+            for row in run {
+                let is_new = row.scope == DedupScope::Global || ids.insert(row.id.short());
+                verdicts.push(is_new);
+                if is_new {
+                    sessions.push(session.number);
+                }
+            }
+        }
+        retain(&mut rows.rows, verdicts);
+
+        let cached_ids: usize = self.families.values().map(IdSet::len).sum();
+        if self.sessions.len() > MAX_CACHED_SESSIONS || cached_ids > MAX_CACHED_IDS {
+            self.sessions.clear();
+            self.families.retain(|family, _| used.contains(family));
+        }
+        Ok(sessions)
+    }
+
+    fn admit_globally(&mut self, db: &Connection, rows: &mut Rows) -> Result<()> {
+        let mut verdicts = Vec::with_capacity(rows.rows.len());
+        for run in rows.rows.chunk_by_mut(is_same_session) {
+            let first = &run[0];
+            if first.scope == DedupScope::KnownSessionOnly && self.find(db, &first.context.session_id)?.is_none() {
+                verdicts.resize(verdicts.len() + run.len(), false);
+                continue;
+            }
+            let session = self.number_of(db, &first.context)?;
+            for row in run {
+                let is_global = row.scope == DedupScope::Global;
+                verdicts.push(!is_global || self.claim(db, row, &mut rows.bodies, session)?);
+            }
+        }
+        retain(&mut rows.rows, verdicts);
+        Ok(())
+    }
+
+    /// The number of a context's session, which gets one if it is new.
+    pub fn number_of(&mut self, db: &Connection, context: &Context) -> Result<i64> {
+        Ok(self.session(db, context)?.number)
+    }
+
+    fn find(&mut self, db: &Connection, name: &str) -> Result<Option<SessionKey>> {
+        if let Some(&key) = self.sessions.get(name) {
+            return Ok(Some(key));
+        }
+        let mut select = db.prepare_cached("SELECT id, family FROM session_keys WHERE name = ?")?;
+        let found = select.query_row([name], |row| {
+            Ok(SessionKey {
+                number: row.get(0)?,
+                family: row.get(1)?,
+            })
+        });
+        let found = found.optional()?;
+        if let Some(key) = found {
+            self.sessions.insert(name.to_owned(), key);
+        }
+        Ok(found)
+    }
+
+    fn session(&mut self, db: &Connection, context: &Context) -> Result<SessionKey> {
+        let root = self.find_or_add(db, context.root(), None)?;
+        match context.root_session_id {
+            Some(_) => self.find_or_add(db, &context.session_id, Some(root.family)),
+            None => Ok(root),
+        }
+    }
+
+    fn find_or_add(&mut self, db: &Connection, name: &str, family: Option<i64>) -> Result<SessionKey> {
+        if let Some(key) = self.find(db, name)? {
+            return Ok(key);
+        }
+        let mut next = db.prepare_cached("SELECT coalesce(max(id), 0) + 1 FROM session_keys")?;
+        let number = next.query_row([], |row| row.get(0))?;
+        let key = SessionKey {
+            number,
+            family: family.unwrap_or(number),
+        };
+        db.prepare_cached("INSERT INTO session_keys (id, name, family) VALUES (?, ?, ?)")?
+            .execute(params![number, name, key.family])?;
+        if family.is_none() {
+            self.families.insert(number, IdSet::default());
+        }
+        self.sessions.insert(name.to_owned(), key);
+        Ok(key)
+    }
+
+    fn family(&mut self, db: &Connection, family: i64) -> Result<&mut IdSet> {
+        let place = match self.families.entry(family) {
+            Entry::Occupied(known) => return Ok(known.into_mut()),
+            Entry::Vacant(place) => place,
+        };
+        let mut select = db.prepare_cached(
+            "SELECT ids FROM session_keys JOIN session_segments ON session = id WHERE family = ?",
+        )?;
+        let mut rows = select.query([family])?;
+        let mut ids = Vec::new();
+        while let Some(row) = rows.next()? {
+            ids.extend(ids_in(row.get_ref(0)?.as_blob()?));
+        }
+        Ok(place.insert(IdSet::of(ids)))
+    }
+
+    /// Whether an event that any session could repeat is new. A request whose counts have changed
+    /// becomes its difference.
+    fn claim(&mut self, db: &Connection, row: &mut Row, bodies: &mut Vec<u8>, session: i64) -> Result<bool> {
+        let usage = match &row.fact {
+            Fact::Request(usage) => Some(&**usage),
+            _ => None,
+        };
+        let is_retraction = usage.is_some_and(|usage| usage.tokens.is_zero());
+        if !is_retraction && global_ids::claim(db, row.id, session, usage.map(Counted::of))? {
+            return Ok(true);
+        }
+        let Some(claim) = global_ids::find(db, row.id)? else { return Ok(false) };
+        if claim.session != session {
+            self.note_shared(db, &row.context, session, claim.session)?;
+        }
+        let Some((usage, before)) = usage.zip(claim.counted) else { return Ok(false) };
+        let after = before.revised_by(Counted::of(usage));
+        if after != before {
+            global_ids::set_counted(db, row.id, Some(after))?;
+        }
+        if after.tokens == before.tokens {
+            return Ok(false);
+        }
+        let (id, difference) = after.difference(before, usage);
+        let event = NewEvent {
+            id,
+            time: row.time,
+            context: row.context.clone(),
+            body: Body::Usage(difference),
+            text: row.text,
+            scope: row.scope,
+        };
+        *row = Row::encode(event, bodies);
+        Ok(true)
+    }
+
+    /// Joins the families of two sessions that hold the same event, and notes its turn, since the
+    /// owner may be a fork that was only read first.
+    fn note_shared(&mut self, db: &Connection, context: &Context, session: i64, owner: i64) -> Result<()> {
+        if let Some(turn) = &context.turn_id
+            && context.root_session_id.is_none()
+        {
+            db.prepare_cached("REPLACE INTO shared_turns (session, owner, turn, is_due) VALUES (?, ?, ?, 1)")?
+                .execute([session, owner, TurnKey::of(turn).0])?;
+        }
+        let mut select = db.prepare_cached("SELECT family FROM session_keys WHERE id = ?")?;
+        let ours: i64 = select.query_row([session], |row| row.get(0))?;
+        let theirs: i64 = select.query_row([owner], |row| row.get(0)).optional()?.unwrap_or(ours);
+        if theirs != ours {
+            db.prepare_cached("UPDATE session_keys SET family = ? WHERE family = ?")?
+                .execute([theirs, ours])?;
+            self.sessions.clear();
+            self.families.retain(|&family, _| family != theirs && family != ours);
+        }
+        Ok(())
+    }
+}
+
+fn retain(rows: &mut Vec<Row>, verdicts: Vec<bool>) {
+    let mut verdicts = verdicts.into_iter();
+    rows.retain(|_| verdicts.next() == Some(true));
+}
+
+fn is_same_session(a: &Row, b: &Row) -> bool {
+    Arc::ptr_eq(&a.context, &b.context) || a.context.session_id == b.context.session_id
+}

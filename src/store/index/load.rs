@@ -1,0 +1,137 @@
+//! Reads sessions, turns and groups from the index.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::Result;
+use foldhash::HashMap;
+use rusqlite::types::Value;
+use rusqlite::{Connection, params_from_iter};
+
+use super::sites::Sites;
+use crate::event::{Site, Time};
+use crate::model::{RequestGroup, Session};
+
+/// Which trees to read. A tree is a session that a person started, with its sub-agents.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    All,
+    /// Those that were at work between two times.
+    Active { since: Time, until: Time },
+    /// Those that hold these sessions.
+    Holding(&'a [&'a str]),
+}
+
+impl Scope<'_> {
+    /// A condition on a column that holds a session's number, and its parameters.
+    fn condition(self, column: &str) -> Result<(String, Vec<Value>)> {
+        let members = |roots: &str| format!("{column} IN (SELECT id FROM indexed_sessions WHERE root IN ({roots}))");
+        Ok(match self {
+            Scope::All => ("true".into(), Vec::new()),
+            Scope::Active { since, until } => (
+                members(
+                    "SELECT root FROM indexed_sessions INDEXED BY indexed_sessions_by_time
+                     WHERE last_active >= ? AND started < ?",
+                ),
+                vec![since.0.into(), until.0.into()],
+            ),
+            Scope::Holding(names) => (
+                members(
+                    "SELECT coalesce(root, id) FROM session_keys LEFT JOIN indexed_sessions USING (id)
+                     WHERE name IN (SELECT value FROM json_each(?))",
+                ),
+                vec![serde_json::to_string(names)?.into()],
+            ),
+        })
+    }
+}
+
+/// Sessions with their numbers, and without their turns and groups.
+pub fn sessions(scope: Scope, sites: &mut Sites) -> Result<Vec<(i64, Session)>> {
+    let (condition, parameters) = scope.condition("id")?;
+    let query = format!("SELECT id, data FROM indexed_sessions WHERE {condition} ORDER BY id");
+    let mut select = sites.db.prepare_cached(&query)?;
+    let mut rows = select.query(params_from_iter(parameters))?;
+    let mut sessions = Vec::new();
+    while let Some(row) = rows.next()? {
+        let number = row.get(0)?;
+        sessions.push((number, sites.decode(row.get_ref(1)?, [number, 0])?));
+    }
+    Ok(sessions)
+}
+
+/// Whole sessions.
+pub fn with_turns(scope: Scope, sites: &mut Sites) -> Result<Vec<Session>> {
+    let (numbers, mut sessions): (Vec<_>, Vec<_>) = sessions(scope, sites)?.into_iter().unzip();
+    let indexes: HashMap<i64, usize> = numbers.into_iter().zip(0..).collect();
+    let (condition, parameters) = scope.condition("session")?;
+    let db = sites.db;
+
+    let mut select = db.prepare_cached(&format!("SELECT session, key, data FROM turns WHERE {condition}"))?;
+    let mut rows = select.query(params_from_iter(&parameters))?;
+    while let Some(row) = rows.next()? {
+        let key = [row.get(0)?, row.get(1)?];
+        let turn = sites.decode(row.get_ref(2)?, key)?;
+        if let Some(&index) = indexes.get(&key[0]) {
+            sessions[index].turns.push(turn);
+        }
+    }
+    let mut select = db.prepare_cached(&format!("SELECT session, number, data FROM request_groups WHERE {condition}"))?;
+    let mut rows = select.query(params_from_iter(&parameters))?;
+    while let Some(row) = rows.next()? {
+        let key = [row.get(0)?, row.get(1)?];
+        let group = sites.decode(row.get_ref(2)?, key)?;
+        if let Some(&index) = indexes.get(&key[0]) {
+            sessions[index].groups.push(group);
+        }
+    }
+    Ok(sessions)
+}
+
+/// The groups of the quarters that begin in this period, each with its session's id.
+pub fn groups_in(period: Range<Time>, sites: &mut Sites) -> Result<Vec<(String, RequestGroup)>> {
+    let mut select = sites.db.prepare_cached(
+        "SELECT session, number, data, name FROM request_groups JOIN session_keys ON id = session
+         WHERE quarter >= ? AND quarter < ?",
+    )?;
+    let mut rows = select.query([period.start.0, period.end.0])?;
+    let mut groups = Vec::new();
+    while let Some(row) = rows.next()? {
+        let group = sites.decode(row.get_ref(2)?, [row.get(0)?, row.get(1)?])?;
+        groups.push((row.get(3)?, group));
+    }
+    Ok(groups)
+}
+
+/// Where a session began, and where the one that it works for did.
+pub fn origins(session_id: &str, sites: &mut Sites) -> Result<Vec<Arc<Site>>> {
+    let mut select = sites.db.prepare_cached(
+        "SELECT found.id, found.data FROM session_keys
+         JOIN indexed_sessions AS own USING (id)
+         JOIN indexed_sessions AS found ON found.id IN (own.id, own.root)
+         WHERE name = ?",
+    )?;
+    let mut rows = select.query([session_id])?;
+    let mut origins = Vec::new();
+    while let Some(row) = rows.next()? {
+        let session: Session = sites.decode(row.get_ref(1)?, [row.get(0)?, 0])?;
+        origins.push(session.origin);
+    }
+    Ok(origins)
+}
+
+/// The ids of the sessions that were active last, the latest first.
+pub fn latest(db: &Connection, limit: usize) -> Result<Vec<String>> {
+    let mut select = db.prepare_cached(
+        "SELECT name FROM indexed_sessions JOIN session_keys USING (id)
+         WHERE last_active NOTNULL ORDER BY last_active DESC LIMIT ?",
+    )?;
+    let names = select.query_map([limit.min(i32::MAX as usize)], |row| row.get(0))?;
+    Ok(names.collect::<Result<_, _>>()?)
+}
+
+/// How many trees have a prompt, a request or a turn's end.
+pub fn count_roots(db: &Connection) -> Result<usize> {
+    let mut select = db.prepare_cached("SELECT count(DISTINCT root) FROM indexed_sessions WHERE has_work")?;
+    Ok(select.query_row([], |row| row.get(0))?)
+}

@@ -1,0 +1,201 @@
+//! Credits the turns that a fork copied to the session that made them, whichever was read first.
+//!
+//! Many forks do not name their parent. Their copies are known as repeats, but only the times say
+//! which of the two files is the copy.
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::Result;
+use rusqlite::{Connection, OptionalExtension};
+
+use super::connection::Store;
+use super::dedup::global_ids;
+use super::dedup::links::Links;
+use super::index::{self, Scope, Sites};
+use super::log::{self, Selection};
+use super::rewrite::Verdict;
+use super::state::team;
+use super::transaction::WriteTransaction;
+use crate::event::{Kind, Time};
+use crate::model::{Session, TurnKey};
+
+/// Lines that are written together can have times this many milliseconds apart.
+const LINE_SLACK: u64 = 200;
+/// A file is created within this time of its first line.
+const FILE_SLACK: u64 = Time::MINUTE as u64;
+
+/// What to do with turns that the team server already has under their present session.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shipped {
+    /// They would be counted again under another.
+    Stay,
+    /// Their session may be about to be forgotten.
+    MayMove,
+}
+
+/// One of two sessions that hold the same turns.
+struct Holder {
+    number: i64,
+    session: Session,
+    first_line: Option<Time>,
+    /// Absent for a file that was copied to this disk after its last line.
+    file_created: Option<Time>,
+}
+
+impl Store {
+    pub(super) fn settle_makers(&self, shipped: Shipped) -> Result<()> {
+        let query = match shipped {
+            Shipped::Stay => "SELECT DISTINCT session, owner FROM shared_turns WHERE is_due",
+            Shipped::MayMove => "SELECT DISTINCT session, owner FROM shared_turns",
+        };
+        let pairs = |db: &Connection| -> Result<Vec<(i64, i64)>> {
+            let mut select = db.prepare_cached(query)?;
+            let pairs = select.query_map([], |row| row.try_into())?;
+            Ok(pairs.collect::<Result<_, _>>()?)
+        };
+        if self.read(pairs)?.is_empty() {
+            return Ok(());
+        }
+        self.change(|transaction| {
+            for (session, owner) in pairs(transaction.db)? {
+                transaction.settle(session, owner, shipped)?;
+            }
+            Ok(())
+        })
+    }
+}
+
+impl WriteTransaction<'_> {
+    fn settle(&mut self, session: i64, owner: i64, shipped: Shipped) -> Result<()> {
+        let db = self.db;
+        let mut select = db.prepare_cached("UPDATE shared_turns SET is_due = 0 WHERE session = ? AND owner = ? RETURNING turn")?;
+        let turns = select.query_map([session, owner], |row| row.get(0).map(TurnKey))?;
+        let turns: HashSet<TurnKey> = turns.collect::<Result<_, _>>()?;
+        let mut is_certain = true;
+        if let Some(challenger) = Holder::load(db, session)?
+            && let Some(holder) = Holder::load(db, owner)?
+        {
+            let verdict = challenger.compare(&holder, &turns);
+            is_certain = verdict.is_certain;
+            if verdict.order == Ordering::Less {
+                if shipped == Shipped::Stay && team::is_on_server(db, &holder.session.id)? {
+                    return Ok(());
+                }
+                self.move_turns(&holder, &challenger, &turns)?;
+            }
+        }
+        if is_certain {
+            db.prepare_cached("DELETE FROM shared_turns WHERE session IN (?1, ?2) AND owner IN (?1, ?2)")?
+                .execute([session, owner])?;
+        }
+        Ok(())
+    }
+
+    fn move_turns(&mut self, from: &Holder, to: &Holder, turns: &HashSet<TurnKey>) -> Result<()> {
+        let db = self.db;
+        let moved = from.session.turns.iter().filter(|turn| turns.contains(&turn.key()));
+        let selection = Selection {
+            sessions: Some([from.session.id.clone()].into()),
+            until: moved.map(|turn| turn.last.plus(Time::HOUR)).max(),
+            ..Selection::default()
+        };
+        for header in log::headers(db, &selection, usize::MAX)? {
+            let last_seq = header.last_seq;
+            let mut ids = Vec::new();
+            self.rewrite(header, |editable| {
+                let event = &mut editable.event;
+                let turn = event.context.turn_id.as_deref().map(TurnKey::of);
+                let is_moved = event.context.session_id == from.session.id
+                    && event.body.kind() != Kind::Session
+                    && turn.is_some_and(|turn| turns.contains(&turn));
+                if !is_moved {
+                    return Verdict::Keep;
+                }
+                Arc::make_mut(&mut event.context).session_id.clone_from(&to.session.id);
+                ids.push(event.id);
+                Verdict::EventChanged
+            })?;
+            let mut links = Links::default();
+            for id in ids {
+                global_ids::set_session(db, id, to.number)?;
+                links.add(to.number, id);
+            }
+            links.save(db, last_seq)?;
+        }
+        // The two change places, and any third holder is now held against the new owner.
+        let mut update = db.prepare_cached(
+            "UPDATE OR REPLACE shared_turns
+             SET owner = ?2, session = iif(session = ?2, ?1, session), is_due = session != ?2
+             WHERE owner = ?1 AND turn = ?3",
+        )?;
+        for turn in turns {
+            update.execute([from.number, to.number, turn.0])?;
+        }
+        let changed = std::mem::take(&mut self.changed_sessions);
+        self.index(|| index::rebuild_sessions(db, self.folder, changed))
+    }
+}
+
+/// Which of two holders came first.
+struct Precedence {
+    order: Ordering,
+    /// False while one has no turn of its own: it may be a fork that is still being copied here.
+    is_certain: bool,
+}
+
+impl Holder {
+    /// `None` for a sub-agent, and for a session that was forgotten.
+    fn load(db: &Connection, number: i64) -> Result<Option<Holder>> {
+        let mut select = db.prepare_cached("SELECT name, first_line, file_created FROM session_keys WHERE id = ?")?;
+        let found = select.query_row([number], |row| row.try_into()).optional()?;
+        let Some((name, first_line, file_created)): Option<(String, Option<i64>, Option<i64>)> = found else {
+            return Ok(None);
+        };
+        let tree = index::with_turns(Scope::Holding(&[&name]), &mut Sites::new(db))?;
+        let Some(session) = tree.into_iter().find(|session| session.id == name && session.root_id.is_none()) else {
+            return Ok(None);
+        };
+        let last = session.last_active.unwrap_or(session.started);
+        Ok(Some(Holder {
+            number,
+            first_line: first_line.map(Time),
+            file_created: file_created.map(Time).filter(|created| created.since(last) < FILE_SLACK),
+            session,
+        }))
+    }
+
+    /// By the best evidence that both have: their first lines, their files, or their own turns.
+    fn compare(&self, owner: &Holder, shared: &HashSet<TurnKey>) -> Precedence {
+        let certain = |order| Precedence { order, is_certain: true };
+        // A transcript that is gone has left no evidence against the order of reading.
+        let Some((ours, theirs)) = self.first_line.zip(owner.first_line) else {
+            return certain(Ordering::Equal);
+        };
+        if ours.0.abs_diff(theirs.0) > LINE_SLACK {
+            return certain(ours.cmp(&theirs));
+        }
+        let is_original = |created: Time| created.since(ours) < FILE_SLACK;
+        match (self.file_created, owner.file_created) {
+            (Some(ours), Some(theirs)) if ours != theirs => return certain(ours.cmp(&theirs)),
+            (Some(ours), None) if is_original(ours) => return certain(Ordering::Less),
+            (None, Some(theirs)) if is_original(theirs) => return certain(Ordering::Greater),
+            _ => {}
+        }
+        // A fork is written together with its first own turn, so one that has none is no fork.
+        let ours = self.first_own_turn(shared);
+        let theirs = owner.first_own_turn(shared);
+        let copied = owner.session.turns.iter().filter(|turn| shared.contains(&turn.key()));
+        let branch_point = copied.map(|turn| turn.started).max();
+        Precedence {
+            order: ours.or(branch_point).cmp(&theirs.or(branch_point)),
+            is_certain: ours.is_some() && theirs.is_some(),
+        }
+    }
+
+    fn first_own_turn(&self, shared: &HashSet<TurnKey>) -> Option<Time> {
+        let own = self.session.turns.iter().filter(|turn| !shared.contains(&turn.key()));
+        own.map(|turn| turn.started).min()
+    }
+}

@@ -1,0 +1,6 @@
+//! What the store remembers besides events.
+
+pub mod cursors;
+pub mod sources;
+pub mod team;
+pub mod tombstones;
