@@ -1,248 +1,215 @@
-//! Values that are secret because of the name they are given: `DB_PASSWORD=…`, `"apiKey": "…"`, `--token …`.
-//!
-//! Where the syntax is surely an assignment, nearly any value is masked. Elsewhere it must look random.
+//! Finds the value that a secret's name is given: `DB_PASSWORD=…`, `"apiKey": "…"`, `--token …`,
+//! `<password>…`, `value: …` on the line below, or "my key is …".
 
 use std::ops::Range;
 
-use super::names::{self, Name, classify};
+use super::links::{
+    CLOSING, LINE_END, LOOSE_LINK, NAME_FIELD, PLIST_STRING, SIGN, SPACE_ASSIGNS, VALUE_FIELD,
+    WRAPPER,
+};
+use super::names::Name;
+use super::strength::Strength;
+use super::verdict::Syntax;
+use super::{lines, looks, value};
 
-/// Words that stand where a value would, in code and in prose.
-const NOT_VALUES: &[&str] = &[
-    "none",
-    "null",
-    "true",
-    "false",
-    "string",
-    "undefined",
-    "required",
-    "optional",
-    "bytes",
-    "boolean",
-    "number",
-    "text",
-    "await",
-    "secretstr",
-    "same-origin",
-];
-/// What may stand between a name and its value, besides punctuation: types, and the other half of a pair.
-const LINKING_WORDS: &[&str] = &["str", "string", "b", "r", "value", "is", "-", "="];
-const MAX_LINK: usize = 60;
-const MIN_RANDOM: usize = 12;
-
-/// Whether a JSON string `value` is a secret because of its `key`, or of the option before it.
-pub fn is_secret_entry(key: &str, value: &str) -> bool {
-    classify(key.as_bytes()).is_some_and(|name| is_secret_literal(name, value.as_bytes()))
-}
-
-fn is_secret_literal(name: Name, value: &[u8]) -> bool {
-    let is_placeholder = matches!(
-        value,
-        [b'$', b'{' | b'(' | b'A'..=b'Z', ..]
-            | [b'<', .., b'>']
-            | [b'{', .., b'}']
-            | [b'%', b's' | b'(', ..]
-            | [b'^', b'0'..=b'9', b'.', ..]
-    ) || value.starts_with(b"[masked")
-        || value.iter().all(|byte| b"*xX. ".contains(byte))
-        || NOT_VALUES
-            .iter()
-            .any(|word| value.eq_ignore_ascii_case(word.as_bytes()));
-    !is_placeholder
-        && match name {
-            Name::Password => value.len() >= 4,
-            Name::Other => value.len() >= 8 && !value.contains(&b' '),
-            Name::Doubtful => looks_random(value),
-        }
-}
-
-fn is_token_byte(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || b"_-+/".contains(byte)
-}
-
-/// How often lower case, upper case and digits take turns.
-fn turns(value: &[u8]) -> usize {
-    let class = |byte: u8| {
-        (
-            byte.is_ascii_lowercase(),
-            byte.is_ascii_uppercase(),
-            byte.is_ascii_digit(),
-        )
-    };
-    value
-        .windows(2)
-        .filter(|pair| {
-            pair.iter().all(u8::is_ascii_alphanumeric) && class(pair[0]) != class(pair[1])
-        })
-        .count()
-}
-
-fn looks_random(value: &[u8]) -> bool {
-    let numbers = value
-        .split(|byte| !byte.is_ascii_digit())
-        .filter(|digits| !digits.is_empty())
-        .count();
-    value.len() >= MIN_RANDOM
-        && !value.contains(&b' ')
-        && turns(value) >= (value.len() / if numbers > 1 { 4 } else { 2 }).max(3)
-}
-
-/// `config.token` or `process.env.API_KEY`.
-fn is_field_path(value: &[u8]) -> bool {
-    let is_identifier = |part: &[u8]| {
-        part.first().is_some_and(|byte| !byte.is_ascii_digit())
-            && part
-                .iter()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"_?!".contains(byte))
-            && !looks_random(part)
-    };
-    value.contains(&b'.') && value.split(|&byte| byte == b'.').all(is_identifier)
-}
-
-/// Whether [`secret_at`] could find something here, once the text is unescaped.
-pub fn may_be_secret(escaped: &[u8], trigger: usize) -> bool {
-    // An escape can lengthen the name, as in `\nPwd`, and what follows it.
-    names::at(escaped, trigger).is_some_and(|(kind, name, end)| {
-        let mut words =
-            escaped[end..escaped.len().min(end + 3 * MAX_LINK)].split(u8::is_ascii_whitespace);
-        kind != Name::Doubtful
-            || name.ends_with(b"Pwd")
-            || words.any(|word| word.len() >= MIN_RANDOM && turns(word) >= 3)
-    })
-}
-
-/// The secret value given to the name around `trigger`, in plain text.
-pub fn secret_at(text: &[u8], trigger: usize) -> Option<Range<usize>> {
-    let (kind, name, name_end) = names::at(text, trigger)?;
-    assigned(text, kind, name, name_end).or_else(|| random_value_after(text, name_end))
-}
-
-fn past(text: &[u8], at: usize, bytes: &[u8]) -> usize {
-    at + text[at..]
-        .iter()
-        .take(MAX_LINK)
-        .take_while(|byte| bytes.contains(byte))
-        .count()
-}
-
-fn assigned(text: &[u8], kind: Name, name: &[u8], name_end: usize) -> Option<Range<usize>> {
-    let sign = past(
+/// The secret that `name` is given, in plain text.
+pub fn secret(text: &[u8], name: &Name) -> Option<Range<usize>> {
+    // Links are looked for this far only.
+    let near = &text[..text.len().min(name.range.end + lines::MAX_LENGTH)];
+    let end = CLOSING.end_from(near, name.range.end)?;
+    let reader = Reader {
         text,
-        past(text, past(text, name_end, b"\\\"'"), b"]"),
-        b" \t",
-    );
-    let is_upper_case = !name.iter().any(u8::is_ascii_lowercase);
-    let after_sign = match &text[sign..] {
-        [b'=', b'=', ..] | [b':', b':', ..] => return None,
-        [b':', b'=' | b'-', ..] | [b'=', b'>', ..] => sign + 2,
-        [b'=' | b':', ..] => sign + 1,
-        // SQL: `WITH PASSWORD '…'`.
-        [b'\'', ..] if name == b"PASSWORD" && text[name_end] == b' ' => sign,
-        _ if name.starts_with(b"--") && text[name_end] == b' ' => sign,
-        _ => return None,
+        near,
+        name,
+        end,
     };
-    let start = past(text, after_sign, b" \t");
-    let rest = &text[start..];
-    let range = match text.get(past(text, start, b"\\"))? {
-        b'"' | b'\'' | b'`' => quoted(rest)?,
-        _ if after_sign == sign || is_upper_case && start == after_sign && sign == name_end => {
-            setting(rest)?
-        }
-        _ => bare(rest, kind)?,
-    };
-    is_secret_literal(kind, &rest[range.clone()]).then_some(start + range.start..start + range.end)
+    reader
+        .after_sign()
+        .or_else(|| reader.in_element())
+        .or_else(|| reader.in_pair())
+        .or_else(|| reader.after_space())
+        .or_else(|| reader.after_loose_link())
 }
 
-/// The quotes may be escaped, as in JSON inside JSON.
-fn quoted(text: &[u8]) -> Option<Range<usize>> {
-    let (opening, rest) = text.split_at(past(text, 0, b"\\") + 1);
-    let closes = |&at: &usize| {
-        rest[at] == b'\n'
-            || rest[..=at].ends_with(opening) && (opening.len() > 1 || !rest[..at].ends_with(b"\\"))
-    };
-    let end = memchr::memchr2_iter(*opening.last()?, b'\n', rest)
-        .find(closes)
-        .filter(|&at| rest[at] != b'\n')?;
-    // In `print("Token:", token, "…")` the first quote closes a string.
-    (!b" ),+".contains(&rest[0])).then_some(opening.len()..end + 1)
+/// A name and the text around it.
+struct Reader<'a> {
+    text: &'a [u8],
+    /// The text up to a little after the name.
+    near: &'a [u8],
+    name: &'a Name<'a>,
+    /// The end of the name and of what closes it.
+    end: usize,
 }
 
-/// After `NAME=` or `--option`, a value may hold any punctuation.
-fn setting(text: &[u8]) -> Option<Range<usize>> {
-    let word = text
-        .split(|byte| byte.is_ascii_whitespace() || b"\"'`\\".contains(byte))
-        .next()?;
-    let value = &word[..word.iter().rposition(|byte| !b";,)]}".contains(byte))? + 1];
-    let name = value.split(|byte| b"([".contains(byte)).next()?;
-    let is_call = name.len() < value.len()
-        && (word.ends_with(b")") || word.ends_with(b"]") || name.len() + 1 == word.len());
-    let is_variable = value
-        .iter()
-        .all(|byte| byte.is_ascii_uppercase() || *byte == b'_')
-        && (value.contains(&b'_') || classify(value).is_some());
-    let is_code = is_call
-        || is_variable
-        || is_field_path(name)
-        || value.starts_with(b"$")
-        || value.starts_with(b"--");
-    (!is_code).then_some(0..value.len())
-}
-
-/// Without quotes, this is either a configuration file or code.
-fn bare(text: &[u8], kind: Name) -> Option<Range<usize>> {
-    let value = text
-        .split(|byte| byte.is_ascii_whitespace() || b"\"'`\\,;&()[]{}<>".contains(byte))
-        .next()?;
-    let after = &text[value.len()..];
-    let is_code = b"([<".contains(after.first().unwrap_or(&b'\n'))
-        || b"$-*".contains(value.first()?)
-        || is_field_path(value);
-    let is_name = value
-        .iter()
-        .all(|byte| byte.is_ascii_alphabetic() || b"_:?".contains(byte));
-    let is_secret = match kind {
-        // `password: swordfish` ends its line; `password: Password,` and `password = new_password` are code.
-        Name::Password => {
-            let is_last = matches!(
-                after,
-                [] | [b'\r' | b'\n' | b'&' | b'"' | b'\'', ..]
-                    | [b' ', b'#' | b' ', ..]
-                    | [b';', b'A'..=b'z', ..]
-            );
-            !is_name || is_last && classify(value).is_none()
-        }
-        _ => {
-            value.iter().filter(|byte| byte.is_ascii_digit()).count() >= 3
-                || looks_random(value)
-                || value.len() >= 16 && !value.contains(&b'_') && !is_name
-        }
-    };
-    (is_secret && !is_code).then_some(0..value.len())
-}
-
-/// `API_KEY: str = "…"`, `<password>…`, `ENV TOKEN …`, or `value: …` on the line below.
-fn random_value_after(text: &[u8], name_end: usize) -> Option<Range<usize>> {
-    let (mut at, mut lines) = (name_end, 1);
-    while at < name_end + MAX_LINK && lines <= 2 {
-        let rest = &text[at..];
-        let word = rest.split(|byte| !is_token_byte(byte)).next()?;
-        at += match rest.first()? {
-            b'\x1b' => 1 + rest.iter().take(12).position(u8::is_ascii_alphabetic)?,
-            b'=' if rest.get(1) == Some(&b'=') => return None,
-            byte if word.is_empty() => {
-                lines += usize::from(*byte == b'\n');
-                b" \t\r\n\"'`\\:=,(>|*&$".contains(byte).then_some(1)?
-            }
-            _ if LINKING_WORDS
-                .iter()
-                .any(|linking| word.eq_ignore_ascii_case(linking.as_bytes())) =>
-            {
-                word.len()
-            }
-            _ => {
-                return (looks_random(word) && rest.get(word.len()) != Some(&b'('))
-                    .then_some(at..at + word.len());
-            }
-        };
+impl Reader<'_> {
+    fn value(&self, at: usize, syntax: Syntax) -> Option<Range<usize>> {
+        value::secret(self.text, at, self.name, syntax)
     }
-    None
+
+    fn before(&self) -> &[u8] {
+        lines::before(self.text, self.name.range.start)
+    }
+
+    fn after_sign(&self) -> Option<Range<usize>> {
+        let at = SIGN.end_from(self.near, self.end)?;
+        let sign = &self.text[self.end..at];
+        if matches!(self.text[at - 1..], [b':', b':', ..] | [b'=', b'=', ..]) {
+            return None;
+        }
+        if LINE_END.end_from(self.near, at).is_some() {
+            return self.below(at);
+        }
+        let is_tight = sign == b"=" || sign == b":-";
+        let follows_separator = matches!(self.before().last(), Some(b'?' | b'&' | b';'));
+        let is_setting = self.name.is_upper_case() || self.name.is_option() || follows_separator;
+        let syntax = match sign {
+            _ if is_tight && is_setting => Syntax::Setting,
+            // `file:line`, `secret:read` and the code's `name := other`.
+            b":" if !matches!(self.text.get(at), Some(b'"' | b'\'' | b'\\')) => Syntax::Loose,
+            _ => Syntax::Line,
+        };
+        self.value(at, syntax).or_else(|| {
+            let argument = WRAPPER.end_from(self.near, at)?;
+            self.quoted_value(argument, Syntax::Loose)
+        })
+    }
+
+    fn quoted_value(&self, at: usize, syntax: Syntax) -> Option<Range<usize>> {
+        match self.text[at..] {
+            [b'"' | b'\'' | b'`' | b'\\', ..] | [b'b' | b'N', b'"' | b'\'', ..] => {
+                self.value(at, syntax)
+            }
+            _ => None,
+        }
+    }
+
+    /// The value on the line below `at`, with the lines of random text that continue it.
+    fn below(&self, at: usize) -> Option<Range<usize>> {
+        let is_block = matches!(self.text[at], b'|' | b'>');
+        let mut start = lines::below(self.text, at)?;
+        // Prose sets a value apart with an empty line or a code fence.
+        for _ in 1..lines::AHEAD {
+            if let [b'\r' | b'\n', ..] | [b'`', b'`', b'`', ..] = self.text[start..] {
+                start = lines::below(self.text, start)?;
+            }
+        }
+        let mut range = self.value(
+            start,
+            if is_block {
+                Syntax::Line
+            } else {
+                Syntax::Loose
+            },
+        )?;
+        // It is the next setting, and this one is empty.
+        if self.text.get(range.end) == Some(&b':') || is_setting(&self.text[range.clone()]) {
+            return None;
+        }
+        while is_block && let Some(line) = self.random_line_below(range.end) {
+            range.end = line.end;
+        }
+        Some(range)
+    }
+
+    fn random_line_below(&self, at: usize) -> Option<Range<usize>> {
+        let line = lines::rest(self.text, lines::below(self.text, at)?)?;
+        looks::random(self.text[line.clone()].trim_ascii_end()).then_some(line)
+    }
+
+    fn in_element(&self) -> Option<Range<usize>> {
+        if let Some(start) = PLIST_STRING.end_from(self.near, self.end) {
+            return value::element(self.text, start, self.name);
+        }
+        let content = self.text[self.end..].strip_prefix(b">")?;
+        if let [b'\r' | b'\n', ..] = content {
+            return self.below(self.end + 1);
+        }
+        if content.starts_with(b"<![CDATA[") {
+            return self.value(self.end + "><![CDATA[".len(), Syntax::Loose);
+        }
+        value::element(self.text, self.end + 1, self.name)
+    }
+
+    fn in_pair(&self) -> Option<Range<usize>> {
+        if !NAME_FIELD.regex().is_match(self.before()) {
+            return None;
+        }
+        let at = VALUE_FIELD.end_from(self.near, self.end)?;
+        self.value(at, Syntax::Setting)
+    }
+
+    fn after_space(&self) -> Option<Range<usize>> {
+        let spaces = self.near[self.end..]
+            .iter()
+            .take_while(|byte| b" \t".contains(byte))
+            .count();
+        let at = self.end + spaces;
+        if spaces == 0 {
+            return None;
+        }
+        if self.name.is_option() && LINE_END.end_from(self.near, at).is_some() {
+            return self.below(at);
+        }
+        // Help text sets an option's description apart with several spaces.
+        let is_option = self.name.is_option() && spaces == 1 && self.end == self.name.range.end;
+        // SQL: `WITH PASSWORD '…'`.
+        let is_sql = self.name.strength == Strength::Password && self.text.get(at) == Some(&b'\'');
+        let is_sure = is_option || is_sql || SPACE_ASSIGNS.regex().is_match(self.before());
+        let range = self.value(
+            at,
+            if is_sure {
+                Syntax::Setting
+            } else {
+                Syntax::Loose
+            },
+        )?;
+        // `--secret id=npmrc` describes one.
+        (!is_setting(&self.text[range.clone()])).then_some(range)
+    }
+
+    fn after_loose_link(&self) -> Option<Range<usize>> {
+        let at = LOOSE_LINK.end_from(self.near, self.end)?;
+        let link = &self.text[self.end..at];
+        if !b"(,".contains(&link[0]) {
+            return self.in_sentence(link, at);
+        }
+        // `define('DB_PASSWORD', '…')` sets it, but `["user", "password", "line1"]` is a list.
+        let before = self.before();
+        let callee = &before[..before
+            .iter()
+            .rposition(|byte| !b" \\\"'".contains(byte))
+            .map_or(0, |last| last + 1)];
+        if link[0] == b',' && callee.ends_with(b",") {
+            return None;
+        }
+        let sets_it = callee.ends_with(b"define(");
+        self.quoted_value(at, if sets_it { Syntax::Line } else { Syntax::Loose })
+    }
+
+    fn in_sentence(&self, link: &[u8], at: usize) -> Option<Range<usize>> {
+        if link.ends_with(b"== ") {
+            return self.quoted_value(at, Syntax::Loose);
+        }
+        if self.name.strength != Strength::Password || link != b" is " {
+            return self.value(at, Syntax::Loose);
+        }
+        // A plain word counts in quotes, or after "my password is" unless it tells a state.
+        self.quoted_value(at, Syntax::Line)
+            .or_else(|| self.value(at, Syntax::Loose))
+            .or_else(|| {
+                let word = self.value(at, Syntax::Line)?;
+                let is_own = self.before().ends_with(b"my ") || self.before().ends_with(b"My ");
+                let is_state = matches!(
+                    self.text[word.clone()],
+                    [.., b'e', b'd'] | [.., b'i', b'n', b'g'] | [.., b'.']
+                );
+                (is_own && !is_state).then_some(word)
+            })
+    }
+}
+
+/// `NAME=value`, as opposed to base64 with its padding.
+fn is_setting(word: &[u8]) -> bool {
+    let mut parts = word.splitn(2, |&byte| byte == b'=');
+    parts.next().is_some_and(looks::like_identifier) && parts.next().is_some()
 }

@@ -1,123 +1,121 @@
-//! Names that say that their value is a secret.
+//! Finds the names that say that their value is a secret.
 
-/// Every secret name ends in a word that holds one of these.
+use std::ops::Range;
+
+use super::marker;
+use super::strength::{Strength, classify, ends_in};
+use super::triggers::{self, Trigger};
+
+/// Every secret's name holds one of these, or ends in one with the byte that follows it. One that
+/// ends in a quote has a twin for escaped text. Those under five bytes slow the search down.
 pub const TRIGGERS: &[&str] = &[
-    "oken", "OKEN", "ecret", "ECRET", "pass", "Pass", "PASS", "pwd", "PWD", "Pwd", "_key", "-key",
-    ".key", "ikey", "Key", "KEY", "dential", "DENTIAL",
+    "token", "Token", "TOKEN", "secret", "Secret", "SECRET", "pass", "Pass", "PASS", "pwd", "PWD",
+    "Pwd", "_pw", "_PW", "key", "Key", "KEY", "edential", "EDENTIAL", "auth\"", "auth\\", "auth:",
+    "auth=", "auth ", "_AUTH", "AUTH_", "AUTH=", "Auth:", "Auth\"", "Auth\\", "sig=", "gnature=",
+    "_PAT=", "_PAT:", "_PAT\"", "_PAT\\", "_SALT", "_salt", "MNEMONIC", "mnemonic", "Mnemonic",
+    "psk", "_PSK=", "pw:", "_SK=", "creds", "CREDS",
 ];
 
-const PASSWORD_WORDS: &[&str] = &["password", "passwd", "passphrase", "_pwd"];
-const OTHER_WORDS: &[&str] = &[
-    "token",
-    "secret",
-    "credential",
-    "credentials",
-    "secret_key_base",
-    "secretstring",
-];
-const KEY_KINDS: &[&str] = &[
-    "api",
-    "access",
-    "secret",
-    "private",
-    "account",
-    "auth",
-    "signing",
-    "encryption",
-    "master",
-    "license",
-    "app",
-    "client",
-    "service",
-    "subscription",
-    "role",
-];
-const STAGES: &[&str] = &[
-    "_prod",
-    "_production",
-    "_staging",
-    "_dev",
-    "_test",
-    "_live",
-    "_old",
-    "_new",
-];
+const MAX_LENGTH: usize = 80;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Name {
-    /// Its value may be any word.
-    Password,
-    Other,
-    /// `STRIPE_KEY` or `dbPass`, but also `CACHE_KEY` and `first_pass`: only the value can tell.
-    Doubtful,
+/// A secret's name in a text.
+pub struct Name<'a> {
+    pub text: &'a [u8],
+    pub range: Range<usize>,
+    pub strength: Strength,
+}
+
+impl<'a> Name<'a> {
+    /// A name that stands alone, like a JSON key.
+    pub fn of(text: &'a [u8]) -> Option<Name<'a>> {
+        let strength = classify(text)?;
+        // Without a trigger, the scan of escaped text would pass it by.
+        let quoted = [text, b"\""].concat();
+        let is_seen = triggers::find(&quoted).into_iter().any(|(start, trigger)| {
+            trigger == Trigger::Name
+                && at(text, start).is_some_and(|name| name.range.end == text.len())
+        });
+        is_seen.then_some(Name {
+            text,
+            range: 0..text.len(),
+            strength,
+        })
+    }
+
+    /// Whether it is written like an environment variable.
+    pub fn is_upper_case(&self) -> bool {
+        !self.text.iter().any(u8::is_ascii_lowercase)
+    }
+
+    pub fn is_option(&self) -> bool {
+        self.text.starts_with(b"--")
+    }
 }
 
 fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
 }
 
-fn strip_word<'a>(name: &'a [u8], word: &str) -> Option<&'a [u8]> {
-    let (before, end) = name.split_at_checked(name.len().checked_sub(word.len())?)?;
-    end.eq_ignore_ascii_case(word.as_bytes()).then_some(before)
-}
-
-fn without_end(name: &[u8], is_dropped: impl Fn(&u8) -> bool) -> &[u8] {
-    &name[..name.len()
-        - name
-            .iter()
-            .rev()
-            .take_while(|byte| is_dropped(byte))
-            .count()]
-}
-
-pub fn classify(name: &[u8]) -> Option<Name> {
-    let name = without_end(name, |byte| byte.is_ascii_digit() || *byte == b'_');
-    let name = STAGES
-        .iter()
-        .find_map(|stage| strip_word(name, stage))
-        .unwrap_or(name);
-    let ends_in =
-        |name: &[u8], words: &[&str]| words.iter().any(|word| strip_word(name, word).is_some());
-    if let Some(kind) = strip_word(name, "key") {
-        return match ends_in(
-            without_end(kind, |byte| !byte.is_ascii_alphabetic()),
-            KEY_KINDS,
-        ) {
-            true => Some(Name::Other),
-            false => name.ends_with(b"_KEY").then_some(Name::Doubtful),
-        };
-    }
-    if ends_in(name, PASSWORD_WORDS) || name.ends_with(b"_PASS") || name == b"Pwd" {
-        return Some(Name::Password);
-    }
-    ends_in(name, OTHER_WORDS)
-        .then_some(Name::Other)
-        .or(ends_in(name, &["pass", "pwd"]).then_some(Name::Doubtful))
-}
-
-/// The kind of the secret name around `trigger`, the name, and where it ends. The text may be escaped.
-pub fn at(text: &[u8], trigger: usize) -> Option<(Name, &[u8], usize)> {
-    let end = trigger
-        + text[trigger..]
-            .iter()
-            .take(32)
-            .take_while(|&&byte| is_name_byte(byte))
-            .count();
-    if !b"=: \t\r\n\"'\\>*\x1b".contains(text.get(end)?) {
+/// The secret's name around a trigger. It is the same whether or not the text is escaped.
+pub fn at(text: &[u8], trigger: usize) -> Option<Name<'_>> {
+    // `passed` and `passing` are far more common than any secret's name.
+    if let [_, b'a', b's', b's', b'e' | b'i', ..] = text[trigger..] {
         return None;
     }
-    let word_before = |end: usize| {
-        end - text[..end]
-            .iter()
-            .rev()
-            .take(64)
-            .take_while(|&&byte| is_name_byte(byte))
-            .count()
-    };
-    let mut start = word_before(trigger);
+    let length = text[trigger..]
+        .iter()
+        .take(MAX_LENGTH)
+        .take_while(|&&byte| is_name_byte(byte))
+        .count();
+    let end = trigger + length;
+    if length == MAX_LENGTH || text[end - 1] == b'.' {
+        return None;
+    }
+    let mut start = word_start(text, trigger);
+    if start >= end || text[..start].ends_with(marker::OPENING.as_bytes()) {
+        return None;
+    }
     // As in `Secret Key: …`.
     if text[start..end].eq_ignore_ascii_case(b"key") && text[..start].ends_with(b" ") {
-        start = word_before(start - 1);
+        let previous = word_start(text, start - 1);
+        if text[previous].is_ascii_alphabetic() {
+            start = previous;
+        }
     }
-    Some((classify(&text[start..end])?, &text[start..end], end))
+    let name = &text[start..end];
+    // A test's result and the working directory.
+    if name == b"PASS" && text.get(end) != Some(&b'=') || name == b"OLDPWD" {
+        return None;
+    }
+    let strength = classify(name)?;
+    // "Tests pass when…" assigns nothing, but "the key is…" may.
+    let is_weak = matches!(strength, Strength::MaybePassword | Strength::Doubtful);
+    let is_key = ends_in(name, "key") || name.starts_with(b"--") || name.contains(&b'_');
+    if is_weak && !is_key && matches!(text[end..], [b' ', b'a'..=b'z', ..] | [b',' | b')', ..]) {
+        return None;
+    }
+    Some(Name {
+        text: name,
+        range: start..end,
+        strength,
+    })
+}
+
+/// Where the word before `end` starts, not counting the letters of an escape like `\n`.
+fn word_start(text: &[u8], end: usize) -> usize {
+    let start = end
+        - text[..end]
+            .iter()
+            .rev()
+            .take(MAX_LENGTH)
+            .take_while(|&&byte| is_name_byte(byte))
+            .count();
+    if !text[..start].ends_with(b"\\") {
+        return start;
+    }
+    match text[start..] {
+        [b'n' | b'r' | b't' | b'b' | b'f', ..] => start + 1,
+        [b'u', ..] if start + 5 <= end => start + 5,
+        _ => start,
+    }
 }

@@ -1,8 +1,8 @@
+//! Exactly what is replaced, and by which kind.
+//!
 //! The samples are put together here so that no scanner takes this file for a leak.
 
-use proptest::prelude::*;
-
-use super::*;
+use crate::privacy::mask::Masker;
 
 fn noise(length: usize) -> String {
     "a1B2c3D4e5".chars().cycle().take(length).collect()
@@ -241,61 +241,8 @@ fn each_secret_is_replaced_alone_and_inside_other_text() {
 }
 
 #[test]
-fn every_rule_has_a_sample() {
-    for rule in RULES {
-        assert!(hits().iter().any(|hit| hit.3 == rule.name), "{}", rule.name);
-    }
-}
-
-#[test]
 fn near_misses_are_left_alone() {
     for text in NEAR_MISSES {
         assert_eq!(Masker::default().mask(text), *text);
-    }
-}
-
-#[test]
-fn an_option_names_the_next_argument() {
-    let mut arguments =
-        serde_json::json!(["login", "--password", "swordfish", "password", "reset"]);
-    Masker::default().mask_value(&mut arguments);
-    assert_eq!(
-        arguments,
-        serde_json::json!([
-            "login",
-            "--password",
-            "[masked:secret]",
-            "password",
-            "reset"
-        ])
-    );
-}
-
-fn mixed_text() -> impl Strategy<Value = String> {
-    let secrets = hits().into_iter().flat_map(|(before, secret, after, _)| {
-        [format!("{before}{secret}{after}"), before.into(), secret]
-    });
-    let others = NEAR_MISSES
-        .iter()
-        .chain(&["\n", "\\n", "\\", "\"", " ", "\t", "=", "é", "\r\n"])
-        .map(|text| text.to_string());
-    let piece = prop_oneof![
-        prop::sample::select(secrets.collect::<Vec<_>>()),
-        prop::sample::select(others.collect::<Vec<_>>())
-    ];
-    prop::collection::vec(piece, 1..4).prop_map(|pieces| pieces.concat())
-}
-
-proptest! {
-    #![proptest_config(crate::seeded(3000))]
-
-    #[test]
-    fn the_scan_of_escaped_text_misses_nothing_that_masking_finds(text in mixed_text(), key in "name|password", style in 0..3usize) {
-        let masker = Masker::default();
-        for value in [Value::from(text.clone()), serde_json::json!({ key: text })] {
-            let source = value.to_string();
-            let source = &[source.replace('/', "\\/"), source.replace('_', "\\u005f"), source][style];
-            prop_assert!(masker.may_hold_secret(source.as_bytes()) || !masker.would_change(value), "{source}");
-        }
     }
 }

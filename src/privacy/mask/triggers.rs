@@ -1,0 +1,71 @@
+//! The literals that tell where a rule is worth running, in plain and in escaped text.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, Input, MatchKind};
+
+use super::rules::RULES;
+use super::sieve::Sieve;
+use super::{names, private_key};
+
+/// What a literal in the text calls for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trigger {
+    /// The rule with this index.
+    Rule(usize),
+    Name,
+    PrivateKey,
+    /// A JSON escape that could spell part of another trigger.
+    Escape,
+}
+
+/// The few literals of three or four bytes get a vector search, and the many longer ones a sieve.
+struct Searchers {
+    short: AhoCorasick,
+    short_triggers: Vec<Trigger>,
+    long: Sieve<Trigger, 2, 4>,
+}
+
+static SEARCHERS: LazyLock<Searchers> = LazyLock::new(|| {
+    let mut all = vec![
+        (private_key::TRIGGER, Trigger::PrivateKey),
+        ("\\u00", Trigger::Escape),
+    ];
+    all.extend(names::TRIGGERS.iter().map(|&text| (text, Trigger::Name)));
+    for (index, rule) in RULES.iter().enumerate() {
+        all.extend(
+            rule.triggers
+                .iter()
+                .map(|&text| (text, Trigger::Rule(index))),
+        );
+    }
+    let (short, long): (Vec<_>, Vec<_>) = all.into_iter().partition(|(text, _)| text.len() < 5);
+    let (literals, short_triggers): (Vec<_>, _) = short.into_iter().unzip();
+    let short = AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(literals);
+    Searchers {
+        short: short.expect("the triggers are few"),
+        short_triggers,
+        long: Sieve::new(long),
+    }
+});
+
+/// Every trigger and where it starts, in order and with overlapping ones.
+pub fn find(text: &[u8]) -> Vec<(usize, Trigger)> {
+    let searchers = &*SEARCHERS;
+    let mut triggers = Vec::new();
+    let mut from = 0;
+    while let Some(found) = searchers.short.find(Input::new(text).range(from..)) {
+        triggers.push((
+            found.start(),
+            searchers.short_triggers[found.pattern().as_usize()],
+        ));
+        from = found.start() + 1;
+    }
+    searchers
+        .long
+        .search(text, |at, trigger| triggers.push((at, trigger)));
+    triggers.sort_by_key(|&(at, _)| at);
+    triggers
+}
