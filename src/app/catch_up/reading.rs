@@ -65,10 +65,6 @@ pub fn run_as_reader(
     store: &mut Store,
     show: ShowHeadway,
 ) -> Result<CaughtUp> {
-    // `doctor --repair` may have been the reader before.
-    if store.is_replaced() {
-        *store = Store::open(&inputs.home)?;
-    }
     read_and_maintain(lock, inputs, store, None, show)
 }
 
@@ -96,6 +92,11 @@ fn read_and_maintain(
     show: ShowHeadway,
 ) -> Result<CaughtUp> {
     let home = inputs.home.clone();
+    // `doctor --repair` may have been the reader before.
+    if store.is_replaced() {
+        *store = Store::open(&home)?;
+        fresh_scan = None;
+    }
     let mut reloader = Reloader::new(&home);
     if Config::load(&home).is_ok_and(|config| config != inputs.config) {
         *inputs = Inputs::new(&home, &settings::load(&home)?)?;
