@@ -3,18 +3,19 @@
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Subcommand;
 use serde::Serialize;
 
 use super::App;
 use super::text::{counted, note, printable};
-use crate::config::{Config, SinkKind};
+use crate::app;
+use crate::config::{Config, SinkTarget};
 use crate::event::Time;
 use crate::event::period;
 use crate::ingest::watch;
 use crate::sinks::{self, Status};
-use crate::store::{SetAside, Store};
+use crate::store::{Rejected, Store, Text};
 
 const MAX_LISTED: usize = 5;
 
@@ -59,65 +60,66 @@ enum Action {
 struct Listed {
     #[serde(flatten)]
     status: Status,
-    set_aside_events: Vec<SetAside>,
+    #[serde(rename = "set_aside_events")]
+    rejected: Vec<Rejected>,
 }
 
 pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
-    let (home, config) = (&app.home, &app.config()?);
+    let home = &app.home;
+    let config = &app.config()?;
     let start = |text: String| period::start(&text, &jiff::ZonedDateTime::now());
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     match arguments.action {
-        None => list(app, config, arguments.json, &mut out)?,
+        None => list(app, config, &arguments, &mut out)?,
         Some(Action::Test { name }) => return test(app, config, name),
         Some(Action::DryRun { name, since }) => {
-            let (sink, since) = (config.sink(&name)?, since.map(start).transpose()?);
+            let spec = sinks::spec(home, config.sink(&name)?)?;
+            let since = since.map(start).transpose()?;
             app.synced_store(config)?;
-            let count = sinks::dry_run(home, config, sink, since, &mut out)?;
+            let count = sinks::dry_run(home, config, &spec, since, &mut out)?;
             out.flush()?;
             note(format_args!(
                 "Sink {name} would get {}. Nothing was sent.",
-                counted(count, sink.kind.unit())
+                counted(count, spec.unit())
             ));
         }
         Some(Action::Resend { name, since }) => {
-            let sink = config.sink(&name)?;
-            let shipped = sinks::resend(home, config, sink, start(since)?)?;
+            let spec = sinks::spec(home, config.sink(&name)?)?;
+            let delivered = sinks::resend(home, config, &spec, start(since)?)?;
             note(format_args!(
                 "Sent {} to {name} again.",
-                counted(shipped.sent, sink.kind.unit())
+                counted(delivered.sent, spec.unit())
             ));
-            let refused = counted(shipped.set_aside, sink.kind.unit());
+            let refused = counted(delivered.rejected, spec.unit());
             ensure!(
-                shipped.set_aside == 0,
+                delivered.rejected == 0,
                 "it refused {refused}; `argos sinks` lists them"
             );
         }
         Some(Action::Ddl { name }) => {
-            let sink = config.sink(&name)?;
-            ensure!(
-                sink.kind == SinkKind::Clickhouse,
-                "only a `clickhouse` sink has a table, and {name} is not one"
-            );
-            out.write_all(sinks::clickhouse::ddl(sink).as_bytes())?;
+            let SinkTarget::Clickhouse(settings) = &config.sink(&name)?.target else {
+                bail!("only a `clickhouse` sink has a table, and {name} is not one");
+            };
+            out.write_all(sinks::clickhouse::ddl(settings).as_bytes())?;
         }
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn list(app: &App, config: &Config, json: bool, out: &mut impl Write) -> Result<()> {
+fn list(app: &App, config: &Config, arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let store = app.synced_store(config)?;
     let listed = |status: Status| {
         Ok(Listed {
-            set_aside_events: store.set_aside_by(&status.name)?,
+            rejected: store.rejected_by(&status.name)?,
             status,
         })
     };
-    let sinks = sinks::status(&app.home, config, &store)?
+    let sinks = sinks::status(&app::consumers(&app.home, config)?, &store)?
         .into_iter()
         .map(listed)
         .collect::<Result<Vec<_>>>()?;
-    if json {
+    if arguments.json {
         serde_json::to_writer_pretty(&mut *out, &sinks)?;
         return Ok(writeln!(out)?);
     }
@@ -136,13 +138,7 @@ fn list(app: &App, config: &Config, json: bool, out: &mut impl Write) -> Result<
     Ok(())
 }
 
-fn describe(
-    Listed {
-        status,
-        set_aside_events,
-    }: &Listed,
-    store: &Store,
-) -> Result<String> {
+fn describe(Listed { status, rejected }: &Listed, store: &Store) -> Result<String> {
     let local = |time: Time| {
         time.timestamp()
             .to_zoned_datetime(jiff::tz::TimeZone::system())
@@ -161,22 +157,23 @@ fn describe(
     if let Some((since, error)) = status.failing_since.zip(status.error.as_ref()) {
         lines.push(format!("  Failing since {}: {error}", local(since)));
     }
-    let seqs: Vec<_> = set_aside_events.iter().map(|refused| refused.seq).collect();
-    let events = store.events_at(&seqs, false)?;
+    let seqs: Vec<_> = rejected.iter().map(|event| event.seq).collect();
+    let events = store.events_at(&seqs, Text::Without)?;
     if let Some(earliest) = events.iter().map(|event| event.time).min() {
         lines.push(format!(
             "  Set aside: {}",
-            counted(status.set_aside, "event")
+            counted(status.rejected, "event")
         ));
         for event in events.iter().take(MAX_LISTED) {
-            let reason = &set_aside_events[seqs.partition_point(|&seq| seq < event.seq)].reason;
+            let reason = &rejected[seqs.partition_point(|&seq| seq < event.seq)].reason;
             lines.push(format!(
                 "    seq {} of {}: {reason}",
                 event.seq,
                 local(event.time)
             ));
         }
-        let (name, day) = (shlex::try_quote(&status.name)?, &local(earliest)[..10]);
+        let name = shlex::try_quote(&status.name)?;
+        let day = &local(earliest)[..10];
         lines.push(format!(
             "  To send them again: argos sinks resend {name} --since {day}"
         ));
@@ -185,21 +182,20 @@ fn describe(
 }
 
 fn test(app: &App, config: &Config, name: Option<String>) -> Result<ExitCode> {
-    let sinks = name.map_or(Ok(&config.sinks[..]), |name| {
-        config.sink(&name).map(std::slice::from_ref)
-    })?;
+    let sinks = match name {
+        Some(name) => std::slice::from_ref(config.sink(&name)?),
+        None => &config.sinks,
+    };
     if sinks.is_empty() {
         note(no_sinks(app));
     }
     let mut code = ExitCode::SUCCESS;
     for sink in sinks {
-        let verdict = sinks::test(&app.home, config, sink).map_or_else(
-            |error| {
-                code = ExitCode::FAILURE;
-                format!("{error:#}")
-            },
-            |()| "works".into(),
-        );
+        let mut verdict = String::from("works");
+        if let Err(error) = sinks::test(&app.home, config, sink) {
+            code = ExitCode::FAILURE;
+            verdict = format!("{error:#}");
+        }
         writeln!(
             io::stdout(),
             "{}: {}",

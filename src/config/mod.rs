@@ -13,7 +13,7 @@ use serde::Deserialize;
 use crate::event::MAX_TEXT_LIMIT;
 use crate::os::Home;
 pub use roots::*;
-pub use sinks::*;
+pub use sinks::{ClickhouseSettings, SinkSettings, SinkTarget};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -180,7 +180,6 @@ impl Config {
         }
         let mut names = HashSet::new();
         for sink in &self.sinks {
-            sink.check()?;
             ensure!(
                 names.insert(&sink.name),
                 "two sinks are named {:?}. Rename one",

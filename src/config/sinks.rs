@@ -2,89 +2,132 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(try_from = "SinkTable")]
 pub struct SinkSettings {
     pub name: String,
-    #[serde(rename = "type")]
-    pub kind: SinkKind,
-    pub url: Option<String>,
-    #[serde(default)]
+    pub target: SinkTarget,
     pub content: bool,
-    #[serde(default)]
     pub headers: BTreeMap<String, String>,
     pub gzip: Option<bool>,
     pub since: Option<toml::Value>,
     pub batch_events: Option<usize>,
     pub batch_bytes: Option<usize>,
-    pub database: Option<String>,
-    pub table: Option<String>,
+}
+
+/// A sink's `type`, with the settings that only this type has.
+#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr, strum::EnumDiscriminants)]
+#[strum(serialize_all = "snake_case")]
+#[strum_discriminants(name(SinkType), vis(), derive(Deserialize))]
+#[strum_discriminants(serde(rename_all = "snake_case"))]
+pub enum SinkTarget {
+    Http { url: String },
+    Otlp { url: Option<String> },
+    Clickhouse(ClickhouseSettings),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClickhouseSettings {
+    pub url: String,
+    pub database: String,
+    pub table: String,
     pub user: Option<String>,
     pub password: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum SinkKind {
-    Http,
-    Otlp,
-    Clickhouse,
-}
-
-impl SinkKind {
-    pub fn name(self) -> &'static str {
-        match self {
-            SinkKind::Http => "http",
-            SinkKind::Otlp => "otlp",
-            SinkKind::Clickhouse => "clickhouse",
-        }
-    }
-
-    /// What it sends.
-    pub fn unit(self) -> &'static str {
-        if self == SinkKind::Otlp {
-            "span"
-        } else {
-            "event"
-        }
+impl ClickhouseSettings {
+    /// The table with its database. Only names that need no quoting are allowed.
+    pub fn full_table(&self) -> String {
+        format!("{}.{}", self.database, self.table)
     }
 }
 
-impl SinkSettings {
-    pub(super) fn check(&self) -> Result<()> {
+/// A `[[sink]]` as it is written. serde's own tagged enums buffer a table, and so lose the line of
+/// a wrong key or value.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SinkTable {
+    name: String,
+    r#type: SinkType,
+    url: Option<String>,
+    #[serde(default)]
+    content: bool,
+    #[serde(default)]
+    headers: BTreeMap<String, String>,
+    gzip: Option<bool>,
+    since: Option<toml::Value>,
+    batch_events: Option<usize>,
+    batch_bytes: Option<usize>,
+    database: Option<String>,
+    table: Option<String>,
+    user: Option<String>,
+    password: Option<String>,
+}
+
+impl SinkTable {
+    /// Takes out the keys of the sink's type.
+    fn take_target(&mut self) -> Result<SinkTarget> {
         let name = &self.name;
-        if name.is_empty()
-            || !name
-                .chars()
-                .all(|c| c.is_alphanumeric() || " -_.".contains(c))
-        {
-            bail!("the sink name {name:?} may only have letters, digits, spaces, `-`, `_` and `.`");
-        }
+        let url = self.url.take();
+        let lacks_url = || format!("the sink {name:?} needs a `url`");
+        Ok(match self.r#type {
+            SinkType::Http => SinkTarget::Http {
+                url: url.with_context(lacks_url)?,
+            },
+            SinkType::Otlp => SinkTarget::Otlp { url },
+            SinkType::Clickhouse => SinkTarget::Clickhouse(ClickhouseSettings {
+                url: url.with_context(lacks_url)?,
+                database: sql_name(name, self.database.take().unwrap_or("argos".into()))?,
+                table: sql_name(name, self.table.take().unwrap_or("events".into()))?,
+                user: self.user.take(),
+                password: self.password.take(),
+            }),
+        })
+    }
+}
+
+fn sql_name(sink: &str, word: String) -> Result<String> {
+    ensure!(
+        word.starts_with(|c: char| !c.is_ascii_digit())
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
+        "the `database` and `table` of the sink {sink:?} may only have a-z, A-Z, `_` and, after the first, digits"
+    );
+    Ok(word)
+}
+
+impl TryFrom<SinkTable> for SinkSettings {
+    type Error = anyhow::Error;
+
+    fn try_from(mut table: SinkTable) -> Result<SinkSettings> {
+        let target = table.take_target()?;
+        let name = table.name;
+        let is_allowed = |c: char| c.is_alphanumeric() || " -_.".contains(c);
         ensure!(
-            self.url.is_some() || self.kind == SinkKind::Otlp,
-            "the sink {name:?} needs a `url`"
+            !name.is_empty() && name.chars().all(is_allowed),
+            "the sink name {name:?} may only have letters, digits, spaces, `-`, `_` and `.`"
         );
         ensure!(
-            self.batch_events != Some(0) && self.batch_bytes != Some(0),
+            table.batch_events != Some(0) && table.batch_bytes != Some(0),
             "a batch of the sink {name:?} cannot be empty"
         );
+        let left_over = [table.database, table.table, table.user, table.password];
         ensure!(
-            self.kind == SinkKind::Clickhouse
-                || [&self.database, &self.table, &self.user, &self.password] == [&None; 4],
+            left_over.iter().all(Option::is_none),
             "the sink {name:?} cannot have a `database`, `table`, `user` or `password`, which are for ClickHouse. \
              Put a login in its `headers`, and who you are under [labels]"
         );
-        for word in self.database.iter().chain(&self.table) {
-            ensure!(
-                word.starts_with(|c: char| !c.is_ascii_digit())
-                    && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'),
-                "the `database` and `table` of the sink {name:?} may only have a-z, A-Z, `_` and, after the first, digits"
-            );
-        }
-        Ok(())
+        Ok(SinkSettings {
+            name,
+            target,
+            content: table.content,
+            headers: table.headers,
+            gzip: table.gzip,
+            since: table.since,
+            batch_events: table.batch_events,
+            batch_bytes: table.batch_bytes,
+        })
     }
 }
-

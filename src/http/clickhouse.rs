@@ -1,11 +1,14 @@
 //! ClickHouse's HTTP interface, and what its errors mean.
 
+use std::collections::BTreeMap;
+use std::time::Duration;
+
 use anyhow::Result;
 use reqwest::Url;
 use reqwest::blocking::{Client, RequestBuilder};
 
-use super::{Failure, client};
-use crate::config::SinkSettings;
+use super::client;
+use super::failure::Failure;
 
 pub struct Server {
     client: Client,
@@ -13,26 +16,36 @@ pub struct Server {
     login: Option<(String, String)>,
 }
 
+/// As the settings have them, so each may name a variable.
+pub struct Credentials<'a> {
+    pub user: Option<&'a str>,
+    pub password: Option<&'a str>,
+}
+
 /// A failure, with ClickHouse's name for it if it gave one.
-pub struct Trouble {
+pub struct ServerError {
     pub name: String,
     pub failure: Failure,
 }
 
 impl Server {
-    pub fn new(settings: &SinkSettings) -> Result<Server> {
-        let url = client::check_url(settings.url.as_deref().unwrap_or_default())?;
-        let [user, password] = [&settings.user, &settings.password]
-            .map(|text| text.as_deref().map(client::expand).transpose());
-        let login = match (user?, password?) {
-            (None, None) => None,
-            (user, password) => Some((
+    pub fn new(
+        url: &str,
+        headers: &BTreeMap<String, String>,
+        credentials: Credentials,
+    ) -> Result<Server> {
+        let url = client::check_url(url)?;
+        let user = credentials.user.map(client::expand).transpose()?;
+        let password = credentials.password.map(client::expand).transpose()?;
+        let mut login = None;
+        if user.is_some() || password.is_some() {
+            login = Some((
                 user.unwrap_or("default".into()),
                 password.unwrap_or_default(),
-            )),
-        };
+            ));
+        }
         Ok(Server {
-            client: client::client(&url, &settings.headers)?,
+            client: client::client(&url, headers)?,
             url,
             login,
         })
@@ -53,9 +66,9 @@ impl Server {
     }
 }
 
-/// The status alone says little: missing rights and a broken constraint are both a 500.
-pub fn exchange(request: RequestBuilder) -> Result<Vec<u8>, Trouble> {
-    let reply = client::exchange(request).map_err(|failure| Trouble {
+/// Sends a request and returns the answer. The status alone says little: missing rights and a broken constraint are both a 500.
+pub fn exchange(request: RequestBuilder, limit: Duration) -> Result<Vec<u8>, ServerError> {
+    let reply = client::exchange(request, limit).map_err(|failure| ServerError {
         name: String::new(),
         failure,
     })?;
@@ -63,7 +76,7 @@ pub fn exchange(request: RequestBuilder) -> Result<Vec<u8>, Trouble> {
         return reply
             .verdict()
             .map(|()| reply.body)
-            .map_err(|failure| Trouble {
+            .map_err(|failure| ServerError {
                 name: String::new(),
                 failure,
             });
@@ -81,14 +94,14 @@ pub fn exchange(request: RequestBuilder) -> Result<Vec<u8>, Trouble> {
         "UNKNOWN_TABLE" | "UNKNOWN_DATABASE" => {
             Failure::Paused(format!("{reason}. Check its `database` and `table`"))
         }
-        "VIOLATED_CONSTRAINT" | "TOO_LARGE_STRING_SIZE" => Failure::Refused(reason),
-        _ if matches!(reply.status.as_u16(), 400 | 413) => Failure::Refused(reason),
+        "VIOLATED_CONSTRAINT" | "TOO_LARGE_STRING_SIZE" => Failure::Rejected(reason),
+        _ if matches!(reply.status.as_u16(), 400 | 413) => Failure::Rejected(reason),
         _ => Failure::Retry {
             reason,
             after: reply.retry_after,
         },
     };
-    Err(Trouble { name, failure })
+    Err(ServerError { name, failure })
 }
 
 /// The `UNKNOWN_TABLE` of `Code: 60. DB::Exception: … (UNKNOWN_TABLE) (version …)`. The rest may quote a row.

@@ -2,17 +2,41 @@
 
 use std::collections::BTreeMap;
 use std::io::{Read, Write};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use flate2::{Compression, write::GzEncoder};
-use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
+use reqwest::blocking::{Client, ClientBuilder, RequestBuilder, Response};
 use reqwest::header::{CONTENT_ENCODING, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
 use reqwest::{StatusCode, Url, redirect};
 
-use super::Failure;
+use super::failure::Failure;
 
-const MAX_REPLY: u64 = 64 << 20;
+/// The usual limit for a whole exchange, from connecting to the last byte of the answer.
+pub const TIME_LIMIT: Duration = Duration::from_secs(30);
+/// The slowest transfer that is waited for, in bytes a second.
+const SLOWEST_TRANSFER: u64 = 30_000;
+/// How far an answer's body may fall behind that rate.
+const BODY_GRACE: Duration = Duration::from_secs(5);
+const MAX_REPLY: usize = 64 << 20;
+
+/// How a request's body is sent.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Encoding {
+    Plain,
+    Gzip,
+}
+
+impl Encoding {
+    /// This one, unless a `gzip` setting says otherwise.
+    pub fn unless_set(self, gzip: Option<bool>) -> Encoding {
+        match gzip {
+            Some(true) => Encoding::Gzip,
+            Some(false) => Encoding::Plain,
+            None => self,
+        }
+    }
+}
 
 pub fn check_url(url: &str) -> Result<Url> {
     let url = Url::parse(url).context("its `url` is not a URL")?;
@@ -45,8 +69,7 @@ pub fn builder(url: &Url, headers: &BTreeMap<String, String>) -> Result<ClientBu
         .user_agent(concat!("argos/", env!("CARGO_PKG_VERSION")))
         .default_headers(map)
         .redirect(redirect::Policy::none())
-        .connect_timeout(Duration::from_secs(5))
-        .timeout(Duration::from_secs(30));
+        .connect_timeout(Duration::from_secs(5));
     if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
         builder = builder.no_proxy();
     }
@@ -59,10 +82,10 @@ pub fn builder(url: &Url, headers: &BTreeMap<String, String>) -> Result<ClientBu
 
 /// Replaces each `${NAME}` by that environment variable.
 pub fn expand(template: &str) -> Result<String> {
-    let Some((before, (name, after))) = template
-        .split_once("${")
-        .and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
-    else {
+    let Some((before, rest)) = template.split_once("${") else {
+        return Ok(template.into());
+    };
+    let Some((name, after)) = rest.split_once('}') else {
         return Ok(template.into());
     };
     let value = crate::os::variable(name)
@@ -70,8 +93,8 @@ pub fn expand(template: &str) -> Result<String> {
     Ok(format!("{before}{}{}", value.trim(), expand(after)?))
 }
 
-pub fn with_body(request: RequestBuilder, body: Vec<u8>, gzip: bool) -> RequestBuilder {
-    if !gzip {
+pub fn with_body(request: RequestBuilder, body: Vec<u8>, encoding: Encoding) -> RequestBuilder {
+    if encoding == Encoding::Plain {
         return request.body(body);
     }
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
@@ -88,45 +111,54 @@ pub struct Reply {
     pub body: Vec<u8>,
 }
 
-/// Sends a request and reads its reply. The URL stays out of errors, since it may hold a key.
-pub fn exchange(request: RequestBuilder) -> Result<Reply, Failure> {
+/// Sends a request and reads its reply, all within `limit`. The URL stays out of errors, since it
+/// may hold a key.
+pub fn exchange(request: RequestBuilder, limit: Duration) -> Result<Reply, Failure> {
     let lost = |error: anyhow::Error| Failure::Retry {
         reason: format!("no answer ({})", error.root_cause()),
         after: None,
     };
-    let response = request
-        .send()
-        .map_err(|error| lost(error.without_url().into()))?;
-    let retry_after = response
-        .headers()
-        .get(RETRY_AFTER)
-        .and_then(|value| value.to_str().ok())
-        .and_then(|value| {
-            let at_date = || {
-                Some(
-                    httpdate::parse_http_date(value)
-                        .ok()?
-                        .duration_since(SystemTime::now())
-                        .unwrap_or_default(),
-                )
-            };
-            value
-                .trim()
-                .parse()
-                .ok()
-                .map(Duration::from_secs)
-                .or_else(at_date)
-        });
-    let mut reply = Reply {
+    // A request's own timeout covers the body too. A client's starts again with each read.
+    let sent = request.timeout(limit).send();
+    let response = sent.map_err(|error| lost(error.without_url().into()))?;
+    Ok(Reply {
         status: response.status(),
-        retry_after,
-        body: Vec::new(),
-    };
-    response
-        .take(MAX_REPLY)
-        .read_to_end(&mut reply.body)
-        .map_err(|error| lost(error.into()))?;
-    Ok(reply)
+        retry_after: retry_after(&response),
+        body: read_body(response).map_err(lost)?,
+    })
+}
+
+/// How long so many bytes may take on a slow line.
+pub fn transfer_time(bytes: usize) -> Duration {
+    Duration::from_millis(bytes as u64 * 1000 / SLOWEST_TRANSFER)
+}
+
+pub fn retry_after(response: &Response) -> Option<Duration> {
+    let value = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
+    if let Ok(seconds) = value.trim().parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let date = httpdate::parse_http_date(value).ok()?;
+    Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+}
+
+/// Reads a body, and gives up on one that drips.
+pub fn read_body(mut response: Response) -> Result<Vec<u8>> {
+    let started = Instant::now();
+    let mut body = Vec::new();
+    let mut buffer = [0; 16 << 10];
+    while body.len() < MAX_REPLY {
+        let count = response.read(&mut buffer)?;
+        body.extend_from_slice(&buffer[..count]);
+        if count == 0 {
+            break;
+        }
+        ensure!(
+            started.elapsed() < BODY_GRACE + transfer_time(body.len()),
+            "it came too slowly"
+        );
+    }
+    Ok(body)
 }
 
 impl Reply {
@@ -143,7 +175,7 @@ impl Reply {
                 reason,
                 after: self.retry_after,
             }),
-            _ => Err(Failure::Refused(reason)),
+            _ => Err(Failure::Rejected(reason)),
         }
     }
 }

@@ -2,16 +2,19 @@
 
 use std::time::Duration;
 
-/// Why a batch did not arrive.
-#[derive(Debug)]
+/// Why a request did not arrive.
+#[derive(Debug, thiserror::Error)]
 pub enum Failure {
     /// It may work later.
+    #[error("{reason}")]
     Retry {
         reason: String,
         after: Option<Duration>,
     },
     /// It will work once a person has mended access or settings. Nothing is dropped.
+    #[error("{0}")]
     Paused(String),
-    /// Something in this batch will never be accepted.
-    Refused(String),
+    /// Something in this request will never be accepted.
+    #[error("{0}")]
+    Rejected(String),
 }

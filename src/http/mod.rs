@@ -1,7 +1,11 @@
-//! One HTTP client, and what the answers to it mean.
+//! One HTTP client, what the answers to it mean, and one schedule for trying again.
 
 pub mod clickhouse;
 pub mod client;
 mod failure;
+mod outage_log;
+mod retry;
 
 pub use failure::Failure;
+pub use outage_log::OutageLog;
+pub use retry::retry_delays;

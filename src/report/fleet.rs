@@ -3,19 +3,28 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
-use crate::config::{SinkKind, SinkSettings};
-use crate::http::Failure;
-use crate::http::clickhouse::{self as server, Server};
-use crate::report::usage::{Key, Usage};
-use crate::report::{Filter, NONE, Totals, Unpriced};
+use super::filter::{Filter, NONE};
+use super::usage::{Key, Usage};
+use super::{Totals, Unpriced};
+use crate::config::{SinkSettings, SinkTarget};
+use crate::http::clickhouse::{self as server, Credentials, Server};
 
 const MAX_ROWS: usize = 200_000;
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 const ROOT: &str = "if(root_session_id = '', session_id, root_session_id)";
+/// The rows that are requests. One that was revised to nothing keeps a row of zeros.
+const REQUESTS: &str =
+    "kind = 'usage' AND input + cache_read + cache_write + output + web_searches > 0";
+/// Groups that set apart the requests with no price, by model and tier.
+const UNPRICED: [&str; 3] = [
+    "isNull(cost_usd)",
+    "if(isNull(cost_usd), model, '')",
+    "if(isNull(cost_usd), tier, '')",
+];
 const SUMS: [&str; 7] = [
     "count()",
     "sum(input)",
@@ -40,126 +49,122 @@ struct Answer {
     data: Vec<Vec<String>>,
 }
 
+/// The WHERE clause of a query, and the values of its parameters.
+#[derive(Default)]
+struct Conditions {
+    clauses: Vec<String>,
+    bound: Vec<(&'static str, String)>,
+}
+
+impl Conditions {
+    fn add(&mut self, parameter: &'static str, value: Option<impl ToString>, clause: &str) {
+        if let Some(value) = value {
+            self.clauses.push(clause.into());
+            self.bound.push((parameter, value.to_string()));
+        }
+    }
+}
+
 pub fn usage(settings: &SinkSettings, question: &Question) -> Result<Usage> {
-    ensure!(
-        settings.kind == SinkKind::Clickhouse,
-        "only a `clickhouse` sink can be asked, and it is not one"
-    );
-    let (
-        server,
-        table,
-        Question {
-            by,
-            filter,
-            session,
-            zone,
-        },
-    ) = (
-        Server::new(settings)?,
-        crate::sinks::clickhouse::table(settings),
-        question,
-    );
-    let (mut conditions, mut bound) = (vec!["kind = 'usage'".to_owned()], Vec::new());
-    if by.iter().any(|key| key.is_time()) {
-        let name = zone
+    let SinkTarget::Clickhouse(own) = &settings.target else {
+        bail!("only a `clickhouse` sink can be asked, and it is not one");
+    };
+    let credentials = Credentials {
+        user: own.user.as_deref(),
+        password: own.password.as_deref(),
+    };
+    let server = Server::new(&own.url, &settings.headers, credentials)?;
+    let table = own.full_table();
+    let mut conditions = conditions(question, &server, &table)?;
+    if question.by.iter().any(|key| key.is_time()) {
+        let name = question
+            .zone
             .iana_name()
             .context("this machine's time zone has no name. Add --timezone, such as Asia/Seoul")?;
-        bound.push(("zone", name.to_owned()));
+        conditions.bound.push(("zone", name.to_owned()));
     }
-    let mut models = None;
-    if filter.model.is_some() {
-        let known = ask(
-            &server,
-            &format!("SELECT DISTINCT model FROM {table} WHERE kind = 'usage'"),
-            &[],
-        )?;
-        let wanted: Vec<_> = known
-            .iter()
-            .flatten()
-            .filter(|model| filter.admits_model(model))
-            .collect();
-        models = Some(serde_json::to_string(&wanted)?);
-    }
-    let name = |name: &Option<String>| {
-        name.as_ref().map(|name| {
-            if name == NONE {
-                String::new()
-            } else {
-                name.clone()
-            }
-        })
-    };
-    for (parameter, value, condition) in [
-        (
-            "since",
-            filter.since.map(|time| time.0.to_string()),
-            "time >= fromUnixTimestamp64Milli({since:Int64})",
-        ),
-        (
-            "until",
-            filter.until.map(|time| time.0.to_string()),
-            "time < fromUnixTimestamp64Milli({until:Int64})",
-        ),
-        (
-            "project",
-            name(&filter.project),
-            "lower(project) = lower({project:String})",
-        ),
-        (
-            "branch",
-            name(&filter.branch),
-            "lower(branch) = lower({branch:String})",
-        ),
-        (
-            "agent",
-            filter.agent.map(|agent| agent.as_str().into()),
-            "agent = {agent:String}",
-        ),
-        (
-            "models",
-            models,
-            "has(JSONExtract({models:String}, 'Array(String)'), model)",
-        ),
-        (
-            "session",
-            session.map(str::to_owned),
-            &format!("startsWith({ROOT}, {{session:String}})"),
-        ),
-    ] {
-        conditions.extend(value.is_some().then(|| condition.to_owned()));
-        bound.extend(value.map(|value| (parameter, value)));
-    }
-    let keys = by
-        .iter()
-        .map(|&key| expression(key))
-        .collect::<Result<Vec<_>>>()?;
-    let unpriced = [
-        "isNull(cost_usd)",
-        "if(isNull(cost_usd), model, '')",
-        "if(isNull(cost_usd), tier, '')",
-    ];
-    let groups = [&keys[..], &unpriced].concat();
+    let keys = question.by.iter().map(|&key| expression(key));
+    let mut groups = keys.collect::<Result<Vec<_>>>()?;
+    groups.extend(UNPRICED);
     // As text, since a server's settings decide whether its JSON has large numbers in quotes.
-    let columns: Vec<_> = groups
-        .iter()
-        .chain(&SUMS)
-        .map(|column| format!("toString({column})"))
-        .collect();
-    let (columns, conditions, groups) = (
-        columns.join(", "),
-        conditions.join(" AND "),
-        groups.join(", "),
-    );
+    let as_text = |column| format!("toString({column})");
+    let columns: Vec<_> = groups.iter().chain(&SUMS).map(as_text).collect();
     let sql = format!(
-        "SELECT {columns} FROM {table} FINAL WHERE {conditions} GROUP BY {groups} LIMIT {}",
+        "SELECT {} FROM {table} FINAL WHERE {} GROUP BY {} LIMIT {}",
+        columns.join(", "),
+        conditions.clauses.join(" AND "),
+        groups.join(", "),
         MAX_ROWS + 1
     );
-    let rows = ask(&server, &sql, &bound)?;
+    let rows = ask(&server, &sql, &conditions.bound)?;
     ensure!(
         rows.len() <= MAX_ROWS,
         "the report has over {MAX_ROWS} rows. Narrow it with --since, or group by less"
     );
-    fold(by, &rows).context("its answer is not a usage report. Check its `url` and `table`")
+    fold(question.by, &rows)
+        .context("its answer is not a usage report. Check its `url` and `table`")
+}
+
+fn conditions(question: &Question, server: &Server, table: &str) -> Result<Conditions> {
+    // Every field is named, so that a new one cannot be missed. The table has sessions that this
+    // machine does not know, so `question.session` stands for `sessions`.
+    let Filter {
+        since,
+        until,
+        project,
+        branch,
+        agent,
+        model,
+        sessions: _,
+    } = question.filter;
+    let mut models = None;
+    if model.is_some() {
+        let sql = format!("SELECT DISTINCT model FROM {table} WHERE kind = 'usage'");
+        let mut known = ask(server, &sql, &[])?.concat();
+        known.retain(|model| question.filter.admits_model(model));
+        models = Some(serde_json::to_string(&known)?);
+    }
+    let stored = |name: &String| {
+        if name == NONE {
+            String::new()
+        } else {
+            name.clone()
+        }
+    };
+    let mut conditions = Conditions::default();
+    conditions.clauses.push(REQUESTS.into());
+    conditions.add(
+        "since",
+        since.map(|time| time.0),
+        "time >= fromUnixTimestamp64Milli({since:Int64})",
+    );
+    conditions.add(
+        "until",
+        until.map(|time| time.0),
+        "time < fromUnixTimestamp64Milli({until:Int64})",
+    );
+    conditions.add(
+        "project",
+        project.as_ref().map(stored),
+        "lower(project) = lower({project:String})",
+    );
+    conditions.add(
+        "branch",
+        branch.as_ref().map(stored),
+        "lower(branch) = lower({branch:String})",
+    );
+    conditions.add("agent", *agent, "agent = {agent:String}");
+    conditions.add(
+        "models",
+        models,
+        "has(JSONExtract({models:String}, 'Array(String)'), model)",
+    );
+    conditions.add(
+        "session",
+        question.session,
+        &format!("startsWith({ROOT}, {{session:String}})"),
+    );
+    Ok(conditions)
 }
 
 fn expression(key: Key) -> Result<&'static str> {
@@ -195,15 +200,8 @@ fn ask(server: &Server, sql: &str, bound: &[(&str, String)]) -> Result<Vec<Vec<S
         .map(|(name, value)| (name.as_str(), value.as_str()))
         .collect();
     parameters.push(("default_format", "JSONCompact"));
-    let request = server
-        .post(&parameters)
-        .timeout(TIME_LIMIT)
-        .body(sql.to_owned());
-    let body = server::exchange(request).map_err(|trouble| match trouble.failure {
-        Failure::Retry { reason, .. } | Failure::Paused(reason) | Failure::Refused(reason) => {
-            anyhow!(reason)
-        }
-    })?;
+    let request = server.post(&parameters).body(sql.to_owned());
+    let body = server::exchange(request, TIME_LIMIT).map_err(|error| error.failure)?;
     let answer = serde_json::from_slice::<Answer>(&body).ok();
     Ok(answer
         .context("its answer is cut short or not ClickHouse's. Check its `url`")?
@@ -211,45 +209,44 @@ fn ask(server: &Server, sql: &str, bound: &[(&str, String)]) -> Result<Vec<Vec<S
 }
 
 fn fold(by: &[Key], rows: &[Vec<String>]) -> Option<Usage> {
-    let (mut groups, mut unpriced) = (BTreeMap::<_, Totals>::new(), BTreeMap::<_, Totals>::new());
+    let mut groups = BTreeMap::<_, Totals>::new();
+    let mut unpriced = BTreeMap::<_, Totals>::new();
     for row in rows {
-        let (keys, [is_unpriced, model, tier, counts @ .., cost]) =
-            row.split_at_checked(by.len())?
-        else {
+        let (keys, rest) = row.split_at_checked(by.len())?;
+        let [is_unpriced, model, tier, sums @ ..] = rest else {
             return None;
         };
-        let counts: Vec<u64> = counts
-            .iter()
-            .map(|count| count.parse().ok())
-            .collect::<Option<_>>()?;
-        let [requests, input, cache_read, cache_write, output, reasoning] =
-            counts.try_into().ok()?;
-        let (cost_usd, unpriced_requests) = (
-            cost.parse().ok()?,
-            if is_unpriced == "1" { requests } else { 0 },
-        );
-        let totals = Totals {
+        let [
             requests,
             input,
             cache_read,
             cache_write,
             output,
             reasoning,
-            cost_usd,
-            unpriced_requests,
+            cost,
+        ] = sums
+        else {
+            return None;
         };
-        *groups
-            .entry(
-                keys.iter()
-                    .map(|key| if key.is_empty() { NONE } else { key })
-                    .collect(),
-            )
-            .or_default() += totals;
-        if unpriced_requests > 0 {
-            *unpriced
-                .entry((model, Some(tier).filter(|tier| !tier.is_empty())))
-                .or_default() += totals;
+        let mut totals = Totals {
+            requests: requests.parse().ok()?,
+            input: input.parse().ok()?,
+            cache_read: cache_read.parse().ok()?,
+            cache_write: cache_write.parse().ok()?,
+            output: output.parse().ok()?,
+            reasoning: reasoning.parse().ok()?,
+            cost_usd: cost.parse().ok()?,
+            unpriced_requests: 0,
+        };
+        if is_unpriced == "1" {
+            totals.unpriced_requests = totals.requests;
+            let tier = Some(tier).filter(|tier| !tier.is_empty());
+            *unpriced.entry((model, tier)).or_default() += totals;
         }
+        let keys = keys
+            .iter()
+            .map(|key| if key.is_empty() { NONE } else { key });
+        *groups.entry(keys.collect()).or_default() += totals;
     }
     let unpriced = unpriced
         .into_iter()

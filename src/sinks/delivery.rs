@@ -1,175 +1,193 @@
-//! The delivery loop and its durable cursor. Delivery is at least once.
+//! The delivery loop, for every consumer and every mode. Delivery is at least once.
 
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::courier::{
-    Courier, FIRST_BACKOFF, PATIENCE, PATIENCE_WHEN_ASKED, PAUSE, Receipt, Stopped, Watching,
-};
-use super::feed::Feed;
-use super::journal::Journal;
-use super::{Route, Shipped, Sink};
+use super::consumer::{Consumer, ConsumerSpec};
+use super::outlet::{Mode, Outlet, SendResult};
+use super::reader::{EventReader, Stale};
 use crate::config::Config;
 use crate::event::Time;
 use crate::os::Home;
-use crate::os::lock::Lock;
-use crate::store::Store;
+use crate::store::{Cursor, Rejected, Store};
 
-/// Another process may store events without waking us.
+/// How often a watcher looks at the store, since another process may add events without waking it.
 const IDLE_CHECK: Duration = Duration::from_secs(5);
 
+/// What a run did for a consumer.
+#[derive(Default)]
+pub struct Delivered {
+    pub sink: String,
+    pub sent: u64,
+    pub rejected: u64,
+    /// Why it is still behind.
+    pub failure: Option<anyhow::Error>,
+}
+
+/// A second pass over what a cursor has passed.
+struct Replay {
+    since: Time,
+    /// The cursor's `seq`.
+    end: u64,
+    /// The sorted `seqs` that were rejected before, and those of them that this pass has met.
+    rejected_before: Vec<u64>,
+    retried: Vec<u64>,
+    rejected: Vec<Rejected>,
+}
+
 pub struct Delivery<'a> {
-    route: &'a Route,
-    pub sink: Box<dyn Sink>,
-    pub feed: Feed,
+    home: &'a Home,
+    spec: &'a ConsumerSpec,
+    mode: Mode<'a>,
+    /// Where a consumer that is opened now takes up.
+    cursor: Cursor,
+    replay: Option<Replay>,
+    result: SendResult,
+    pub delivered: Delivered,
 }
 
 impl<'a> Delivery<'a> {
-    /// Takes up where the sink's cursor stands.
-    pub fn resume(home: &Home, config: &Config, route: &'a Route) -> Result<Self> {
-        let (mut sink, mut feed) = ((route.open)()?, route.feed(home, config)?);
-        let state = feed.store.sink_state(&route.name)?;
-        feed.rest.after_seq = state.cursor;
-        sink.recall(state.memory.as_deref());
-        Ok(Delivery { route, sink, feed })
+    /// Takes up where the cursor stands. With `replay_since`, it goes from then up to the cursor.
+    pub fn new(
+        home: &'a Home,
+        spec: &'a ConsumerSpec,
+        mode: Mode<'a>,
+        replay_since: Option<Time>,
+    ) -> Result<Delivery<'a>> {
+        let store = Store::open(home)?;
+        let mut cursor = store.cursor(spec.name())?;
+        let mut replay = None;
+        if let Some(since) = replay_since {
+            let rejected = store.rejected_by(spec.name())?;
+            replay = Some(Replay {
+                since,
+                end: cursor.seq,
+                rejected_before: rejected.iter().map(|event| event.seq).collect(),
+                retried: Vec::new(),
+                rejected: Vec::new(),
+            });
+            cursor = Cursor::default();
+        }
+        Ok(Delivery {
+            home,
+            spec,
+            mode,
+            cursor,
+            replay,
+            result: SendResult::default(),
+            delivered: Delivered {
+                sink: spec.name().into(),
+                ..Delivered::default()
+            },
+        })
     }
 
-    /// Delivers the next events and moves the cursor past them. Returns whether there may be more.
-    fn step(&mut self, mut watching: Option<&mut Watching>, shipped: &mut Shipped) -> Result<bool> {
-        let step = self.feed.next(self.feed.store.head()?)?;
-        let records = self.sink.stage(step.events, step.caught_up)?;
-        let (route, store) = (self.route, &self.feed.store);
-        let before = store.sink_state(&route.name)?;
-        let receipt = Receipt {
-            refused_in_a_row: before.refused_in_a_row,
-            ..Receipt::default()
+    /// Runs until all is delivered or, in a watcher, until that is stopped.
+    pub fn run(&mut self, config: &Config) -> Result<()> {
+        let mut outcome = self.run_with(config);
+        while outcome.as_ref().is_err_and(|error| error.is::<Stale>()) {
+            // Settings that cannot be read may be meant to exclude something, so they end the run.
+            outcome = self.run_with(&Config::load(self.home)?);
+        }
+        outcome
+    }
+
+    fn run_with(&mut self, config: &Config) -> Result<()> {
+        let Some(mut consumer) = self.spec.open(self.home, config)? else {
+            let Mode::Watch(watcher) = &self.mode else {
+                return Ok(());
+            };
+            // An editor may be half-way through saving the settings.
+            watcher.idle(IDLE_CHECK)?;
+            return Err(Stale.into());
         };
-        let courier = Courier {
-            route,
-            sink: &mut *self.sink,
-            store,
-            watching: watching.as_deref_mut(),
-            receipt,
-        };
-        let receipt = courier.deliver(&records)?;
-
-        let mut state = before.clone();
-        (state.cursor, state.memory, state.refused_in_a_row) =
-            (step.reached, self.sink.memory(), receipt.refused_in_a_row);
-        if !records.is_empty() || step.caught_up && self.sink.wake_in().is_none() {
-            state.error = None;
+        let mut reading = consumer.reading();
+        if let Some(replay) = &self.replay {
+            reading.since = reading.since.max(Some(replay.since));
         }
-        if receipt.sent > 0 {
-            state.sent_time = Some(Time::now());
+        let mut reader = EventReader::open(self.home, config, reading, self.cursor.seq)?;
+        if let Some(state) = &self.cursor.state {
+            consumer.restore_state(state, &mut reader)?;
         }
-        if state != before || !records.is_empty() {
-            store.save_sink(&route.name, &state, &receipt.set_aside)?;
-        }
-        shipped.count(&receipt);
-        if let Some(watching) = watching {
-            receipt
-                .set_aside
-                .iter()
-                .for_each(|refused| watching.journal.set_aside(refused));
-        }
-        Ok(!step.caught_up)
-    }
-}
-
-pub fn run_until_dropped(home: &Home, config: &Config, route: &Route, woken: Receiver<()>) {
-    let mut watching = Watching {
-        woken,
-        journal: Journal::new(&route.name),
-    };
-    while let Some(error) = watch(home, config, route, &mut watching)
-        .err()
-        .filter(|error| !error.is::<Stopped>())
-    {
-        note_error(home, route, &error);
-        watching
-            .journal
-            .failed(&format!("{error:#}"), Instant::now());
-        if watching.sleep(PAUSE).is_err() {
-            return;
-        }
-    }
-}
-
-fn watch(home: &Home, config: &Config, route: &Route, watching: &mut Watching) -> Result<()> {
-    let _alone = loop {
-        match Lock::try_take(home, &lock_name(route))? {
-            Some(lock) => break lock,
-            None => watching.sleep(FIRST_BACKOFF)?,
-        }
-    };
-    let (mut delivery, mut shipped) =
-        (Delivery::resume(home, config, route)?, Shipped::none(route));
-    delivery.sink.expect_more();
-    loop {
-        // Sending uses up wake-ups, so the store has the last word on whether there is more.
-        while delivery.step(Some(watching), &mut shipped)?
-            || delivery.feed.store.head()? > delivery.feed.rest.after_seq
-        {}
-        let idle = delivery
-            .sink
-            .wake_in()
-            .map_or(IDLE_CHECK, |wanted| wanted.min(IDLE_CHECK));
-        if watching.woken.recv_timeout(idle) == Err(RecvTimeoutError::Disconnected) {
-            return Ok(());
-        }
-    }
-}
-
-pub fn run_once(home: &Home, config: &Config, route: &Route) -> Shipped {
-    let mut shipped = Shipped::none(route);
-    let mut ship = |_alone: Lock| {
-        let mut delivery = Delivery::resume(home, config, route)?;
-        while delivery.step(None, &mut shipped)? {}
-        Ok(())
-    };
-    let failure = match lock_unless_shipped(home, route) {
-        Ok(Some(lock)) => ship(lock)
-            .inspect_err(|error| note_error(home, route, error))
-            .err(),
-        other => other.err(),
-    };
-    Shipped { failure, ..shipped }
-}
-
-/// The error is reported in any case, so it does no harm if the store cannot take it.
-fn note_error(home: &Home, route: &Route, error: &anyhow::Error) {
-    _ = Store::open(home)
-        .and_then(|store| store.note_sink_error(&route.name, &format!("{error:#}")));
-}
-
-fn lock_name(route: &Route) -> String {
-    format!("sink-{}", route.name)
-}
-
-/// Takes the sink over, unless the process that has it ships what is stored now.
-fn lock_unless_shipped(home: &Home, route: &Route) -> Result<Option<Lock>> {
-    let store = Store::open(home)?;
-    let head = store.head()?;
-    let (mut cursor, mut moved) = (0, Instant::now());
-    loop {
-        if let Some(lock) = Lock::try_take(home, &lock_name(route))? {
-            return Ok(Some(lock));
-        }
-        let state = store.sink_state(&route.name)?;
-        if state.cursor >= head {
-            return Ok(None);
-        }
-        if std::mem::replace(&mut cursor, state.cursor) != state.cursor {
-            moved = Instant::now();
-        }
-        match state.error {
-            Some((_, error)) if moved.elapsed() > PATIENCE => bail!(error),
-            None if moved.elapsed() > PATIENCE_WHEN_ASKED => {
-                bail!("another argos is shipping to it, and makes no progress")
+        loop {
+            while !self.step(&mut *consumer, &mut reader)? {}
+            let Mode::Watch(watcher) = &self.mode else {
+                return self.finish(reader.store());
+            };
+            // Sending uses up wake-ups, so the store has the last word on whether there is more.
+            if reader.store().head()? <= reader.position() {
+                watcher.idle(consumer.wake_in().unwrap_or(IDLE_CHECK).min(IDLE_CHECK))?;
             }
-            _ => std::thread::sleep(Duration::from_millis(20)),
         }
+    }
+
+    /// Delivers the next events and moves past them. Returns whether it has caught up.
+    fn step(&mut self, consumer: &mut dyn Consumer, reader: &mut EventReader) -> Result<bool> {
+        let end = match &self.replay {
+            Some(replay) => replay.end,
+            None => reader.store().head()?,
+        };
+        let step = reader.next(end)?;
+        let is_caught_up = step.is_caught_up;
+        if let Some(replay) = &mut self.replay {
+            let seqs = step.events.iter().map(|event| event.seq);
+            let was_rejected = |seq: &u64| replay.rejected_before.binary_search(seq).is_ok();
+            replay.retried.extend(seqs.filter(was_rejected));
+        }
+        self.result.rejected.clear();
+        self.result.rejected_in_a_row = self.cursor.rejected_in_a_row;
+        let mut outlet = Outlet {
+            name: self.spec.name(),
+            reader,
+            mode: &mut self.mode,
+            result: &mut self.result,
+        };
+        consumer.take(step, &mut outlet)?;
+
+        let result = std::mem::take(&mut self.result);
+        self.cursor.seq = reader.position();
+        self.cursor.state = consumer.save_state();
+        self.cursor.rejected_in_a_row = result.rejected_in_a_row;
+        if result.sent > 0 {
+            self.cursor.sent_time = Some(Time::now());
+        }
+        self.delivered.sent += result.sent;
+        self.delivered.rejected += result.rejected.iter().map(|event| event.count).sum::<u64>();
+        if let Some(replay) = &mut self.replay {
+            replay.rejected.extend(result.rejected);
+        } else if matches!(self.mode, Mode::Watch(_) | Mode::Once) {
+            let is_at_rest = is_caught_up && consumer.wake_in().is_none();
+            self.save(reader.store(), &result, is_at_rest)?;
+        }
+        Ok(is_caught_up)
+    }
+
+    fn save(&mut self, store: &Store, result: &SendResult, is_at_rest: bool) -> Result<()> {
+        let name = self.spec.name();
+        let saved = store.cursor(name)?;
+        self.cursor.error = if result.was_answered || is_at_rest {
+            None
+        } else {
+            saved.error.clone()
+        };
+        if self.cursor != saved || !result.rejected.is_empty() {
+            store.save_cursor(name, &self.cursor, &result.rejected)?;
+        }
+        if let Mode::Watch(watcher) = &mut self.mode {
+            for rejected in &result.rejected {
+                watcher.log_rejected(name, rejected);
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&self, store: &Store) -> Result<()> {
+        if let Some(replay) = &self.replay
+            && matches!(self.mode, Mode::Resend)
+        {
+            store.replace_rejected(self.spec.name(), &replay.retried, &replay.rejected)?;
+        }
+        Ok(())
     }
 }

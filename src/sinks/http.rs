@@ -1,19 +1,24 @@
-//! The `http` sink: events as NDJSON, in the form that `argos events` prints, with their origin.
+//! The `http` sink: events as NDJSON, in the form that `argos events` prints, with their labels.
 
 use anyhow::Result;
 use reqwest::Url;
 use reqwest::blocking::Client;
 use serde::Serialize;
 
-use super::{Failure, Origin, Record, Sink, client};
+use super::labels::HostLabels;
+use super::outlet::Outlet;
+use super::reader::Step;
+use super::sink::{Accepted, Record, Sink};
 use crate::config::SinkSettings;
 use crate::event::Event;
+use crate::http::Failure;
+use crate::http::client::{self, Encoding};
 
 pub struct Http {
     client: Client,
     url: Url,
-    gzip: bool,
-    origin: Origin,
+    encoding: Encoding,
+    labels: HostLabels,
 }
 
 #[derive(Serialize)]
@@ -21,12 +26,12 @@ struct Line<'a> {
     #[serde(flatten)]
     event: &'a Event,
     #[serde(flatten)]
-    origin: &'a Origin,
+    labels: &'a HostLabels,
 }
 
 impl Http {
-    pub fn new(settings: &SinkSettings, origin: Origin) -> Result<Http> {
-        let url = client::check_url(settings.url.as_deref().unwrap_or_default())?;
+    pub fn new(settings: &SinkSettings, url: &str, labels: HostLabels) -> Result<Http> {
+        let url = client::check_url(url)?;
         let mut headers = settings.headers.clone();
         if !headers
             .keys()
@@ -37,30 +42,23 @@ impl Http {
         Ok(Http {
             client: client::client(&url, &headers)?,
             url,
-            gzip: settings.gzip.unwrap_or(false),
-            origin,
+            encoding: Encoding::Plain.unless_set(settings.gzip),
+            labels,
         })
     }
 }
 
 impl Sink for Http {
-    fn stage(&mut self, events: Vec<Event>, _caught_up: bool) -> Result<Vec<Record>> {
-        events
-            .iter()
-            .map(|event| {
-                Record::json_line(
-                    event.seq,
-                    &Line {
-                        event,
-                        origin: &self.origin,
-                    },
-                )
-            })
-            .collect()
+    fn encode(&mut self, step: Step, _: &mut Outlet) -> Result<Vec<Record>> {
+        let labels = &self.labels;
+        let line = |event: &Event| Record::json_line(event.seq, &Line { event, labels });
+        step.events.iter().map(line).collect()
     }
 
-    fn send(&mut self, records: &[Record]) -> Result<(), Failure> {
+    fn send(&self, records: &[Record]) -> Result<Accepted, Failure> {
         let request = self.client.post(self.url.clone());
-        client::exchange(client::with_body(request, Record::join(records), self.gzip))?.verdict()
+        let request = client::with_body(request, Record::join(records), self.encoding);
+        client::exchange(request, client::TIME_LIMIT)?.verdict()?;
+        Ok(Accepted::default())
     }
 }

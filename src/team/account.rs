@@ -130,15 +130,18 @@ pub fn create_project(api: &Api, name: &str) -> Result<ProjectFile> {
     struct Created {
         org: Organisation,
     }
-    let (name, organisations) = (storable(name, MAX_PROJECT_NAME), api.organisations()?);
+    let name = storable(name, MAX_PROJECT_NAME);
+    let organisations = api.organisations()?;
     let manages = |organisation: &Organisation| {
         matches!(organisation.role.as_deref(), Some("OWNER" | "MANAGER"))
     };
-    let organisation = match organisations.is_empty() {
-        true => api.read::<Created>(&api.post(&["api", "orgs"], &json!({"name": name}))?)?.org,
-        false => organisations.into_iter().find(manages).context(
+    let organisation = if organisations.is_empty() {
+        let reply = api.post(&["api", "orgs"], &json!({"name": name}))?;
+        api.read::<Created>(&reply)?.org
+    } else {
+        organisations.into_iter().find(manages).context(
             "only an owner or a manager may create a project. Ask one to run `argos setup` and commit .argos/project.json",
-        )?,
+        )?
     };
     let reply = api.post(
         &["api", "orgs", &organisation.slug, "projects"],

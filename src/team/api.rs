@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use reqwest::Method;
 use reqwest::blocking::{Client, RequestBuilder};
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::header::CONTENT_TYPE;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -14,10 +14,11 @@ use super::login::{Login, Server};
 use super::project_file::Whereabouts;
 use super::wire::Envelope;
 use crate::http::Failure;
-use crate::http::client::{self, Reply};
+use crate::http::client::{self, Reply, TIME_LIMIT};
+use crate::sinks::Stale;
 
-/// The slowest upload that is waited for, in bytes a second.
-const SLOWEST_UPLOAD: u64 = 30_000;
+/// The limit for reading a session back, which can be megabytes.
+const LARGE_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 pub struct Api {
     client: Client,
@@ -32,21 +33,26 @@ pub enum Trouble {
     Server(Failure),
     /// Other sessions and projects may not have it.
     Local(String),
+    /// What was read may no longer leave.
+    Stale,
 }
 
 impl From<anyhow::Error> for Trouble {
     fn from(error: anyhow::Error) -> Trouble {
+        if error.is::<Stale>() {
+            return Trouble::Stale;
+        }
         Trouble::Local(format!("{error:#}"))
     }
 }
 
 impl From<Trouble> for anyhow::Error {
     fn from(trouble: Trouble) -> anyhow::Error {
-        let (Trouble::Local(reason)
-        | Trouble::Server(
-            Failure::Retry { reason, .. } | Failure::Paused(reason) | Failure::Refused(reason),
-        )) = trouble;
-        anyhow::anyhow!(reason)
+        match trouble {
+            Trouble::Server(failure) => failure.into(),
+            Trouble::Local(reason) => anyhow::anyhow!(reason),
+            Trouble::Stale => Stale.into(),
+        }
     }
 }
 
@@ -63,7 +69,7 @@ pub enum Access {
 pub enum Posted {
     Accepted(Option<Whereabouts>),
     /// The server stored none of it, and answered with this status.
-    Refused(u16),
+    Rejected(u16),
     /// It may have stored some. `has_ended` says that it has stopped working on it.
     Unknown {
         reason: String,
@@ -101,10 +107,11 @@ impl Api {
     }
 
     fn request(&self, method: Method, url: reqwest::Url) -> RequestBuilder {
-        self.token.iter().fold(
-            self.client.request(method, url),
-            RequestBuilder::bearer_auth,
-        )
+        let request = self.client.request(method, url);
+        match &self.token {
+            Some(token) => request.bearer_auth(token),
+            None => request,
+        }
     }
 
     pub fn get(&self, path: &[&str]) -> Result<Reply, Trouble> {
@@ -112,15 +119,25 @@ impl Api {
     }
 
     pub fn get_url(&self, url: reqwest::Url) -> Result<Reply, Trouble> {
-        self.exchange(self.request(Method::GET, url))
+        self.exchange(self.request(Method::GET, url), TIME_LIMIT)
+    }
+
+    pub fn get_large(&self, path: &[&str]) -> Result<Reply, Trouble> {
+        self.exchange(
+            self.request(Method::GET, self.server.url(path)),
+            LARGE_TIME_LIMIT,
+        )
     }
 
     pub fn post(&self, path: &[&str], body: &serde_json::Value) -> Result<Reply, Trouble> {
-        self.exchange(self.request(Method::POST, self.server.url(path)).json(body))
+        self.exchange(
+            self.request(Method::POST, self.server.url(path)).json(body),
+            TIME_LIMIT,
+        )
     }
 
-    fn exchange(&self, request: RequestBuilder) -> Result<Reply, Trouble> {
-        let reply = client::exchange(request).map_err(|failure| match failure {
+    fn exchange(&self, request: RequestBuilder, limit: Duration) -> Result<Reply, Trouble> {
+        let reply = client::exchange(request, limit).map_err(|failure| match failure {
             Failure::Retry { reason, after } => self.retry(reason, after),
             other => Trouble::Server(other),
         })?;
@@ -206,12 +223,12 @@ impl Api {
         Ok(organisation.map_or(Access::CannotRead, reads))
     }
 
-    /// An error means that nothing was stored.
+    /// Posts an event. An error means that nothing was stored.
     pub fn upload(&self, envelope: &Envelope) -> Result<Posted, Trouble> {
         let body = serde_json::to_vec(envelope).expect("an upload is plain data");
         let request = self
             .request(Method::POST, self.server.url(&["api", "events"]))
-            .timeout(Duration::from_secs(30 + body.len() as u64 / SLOWEST_UPLOAD))
+            .timeout(TIME_LIMIT + client::transfer_time(body.len()))
             .header(CONTENT_TYPE, "application/json");
         let response = match request.body(body).send() {
             Ok(response) => response,
@@ -229,19 +246,14 @@ impl Api {
             }
         };
         let status = response.status();
-        let seconds = response
-            .headers()
-            .get(RETRY_AFTER)
-            .and_then(|value| value.to_str().ok()?.parse().ok());
-        self.check(status.as_u16(), seconds.map(Duration::from_secs))?;
+        self.check(status.as_u16(), client::retry_after(&response))?;
         Ok(match status.as_u16() {
-            202 => Posted::Accepted(
-                response
-                    .json()
-                    .ok()
-                    .map(|about: AboutProject<_>| about.project),
-            ),
-            code @ 400..=499 => Posted::Refused(code),
+            202 => {
+                let body = client::read_body(response).unwrap_or_default();
+                let about = serde_json::from_slice::<AboutProject<_>>(&body).ok();
+                Posted::Accepted(about.map(|about| about.project))
+            }
+            code @ 400..=499 => Posted::Rejected(code),
             // After a 502 or a 504, only the proxy is known to have given up.
             code => Posted::Unknown {
                 reason: format!("it answered {status}"),

@@ -8,15 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::folders::{folder_to_enrol, project_file_folder, real, site_of};
+use super::folders::{Location, folder_to_enrol, location_of, project_file_folder, real};
 use super::login::{Login, Server};
 use super::project_file::ProjectFile;
-use super::{read_json, write_json};
 use crate::event::Time;
 use crate::os::Home;
-use crate::os::Readers;
 use crate::os::lock::Lock;
-use crate::store::team::Site;
+use crate::os::{Readers, read_json, write_json};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Enrolment {
@@ -114,7 +112,7 @@ impl Enrolments {
 
     /// Stops the enrolment that covers `cwd`, and returns it.
     pub fn stop(&mut self, cwd: &Path) -> Option<Enrolment> {
-        let enrolment = self.covering(&site_of(cwd)).cloned();
+        let enrolment = self.covering(&location_of(cwd)).cloned();
         let folder = enrolment.as_ref().map_or_else(
             || folder_to_enrol(cwd),
             |enrolment| enrolment.folder.clone(),
@@ -134,9 +132,9 @@ impl Enrolments {
                 .any(|stopped| folder.starts_with(stopped))
     }
 
-    /// The enrolment of a session that began at `site`. It does not reach into another repository or project.
-    pub fn covering(&self, site: &Site) -> Option<&Enrolment> {
-        let folder = real(Path::new(&site.folder));
+    /// The enrolment of a session that began at `location`. It does not reach into another repository or project.
+    pub fn covering(&self, location: &Location) -> Option<&Enrolment> {
+        let folder = real(Path::new(&location.folder));
         let around = self
             .projects
             .iter()
@@ -149,7 +147,7 @@ impl Enrolments {
                 .ok()
                 .is_none_or(|file| file.project_id != enrolment.project_id)
         };
-        let is_apart = site
+        let is_apart = location
             .repository
             .as_ref()
             .is_some_and(|repository| is_inner(&real(Path::new(repository))))
@@ -171,7 +169,8 @@ pub fn enrol_by_hook(home: &Home, cwd: &Path, session: &str, time: Time) -> Resu
     let Some(login) = Login::load(home)? else {
         return Ok(());
     };
-    let (file, server) = (ProjectFile::load(file_folder)?, login.server()?);
+    let file = ProjectFile::load(file_folder)?;
+    let server = login.server()?;
     let logged_in = Time::from(std::fs::metadata(Login::file(home))?.modified()?);
     if time < logged_in || file.server()?.is_some_and(|named| named != server) {
         return Ok(());
@@ -183,7 +182,7 @@ pub fn enrol_by_hook(home: &Home, cwd: &Path, session: &str, time: Time) -> Resu
         ..Enrolment::new(cwd, file_folder, &file, &server)
     };
     // A repository nested in a project is not part of it.
-    if real(Path::new(&site_of(file_folder).folder)) != enrolment.folder {
+    if real(Path::new(&location_of(file_folder).folder)) != enrolment.folder {
         return Ok(());
     }
     Enrolments::change(home, |enrolments| {
@@ -192,7 +191,7 @@ pub fn enrol_by_hook(home: &Home, cwd: &Path, session: &str, time: Time) -> Resu
             .iter()
             .any(|other| other.folder == enrolment.folder && other.is_on(&server))
             || enrolments
-                .covering(&site_of(cwd))
+                .covering(&location_of(cwd))
                 .is_some_and(|other| other.is_on(&server))
             || enrolments.is_stopped(cwd);
         if !is_decided {

@@ -3,13 +3,40 @@
 use std::path::{Path, PathBuf};
 
 use super::project_file::ProjectFile;
+use crate::model::Session;
 use crate::project::Project;
-use crate::store::team::Site;
+
+/// A folder, as an enrolment sees it.
+pub struct Location {
+    /// In a worktree, this is the same folder of the main checkout.
+    pub folder: String,
+    pub repository: Option<String>,
+}
+
+impl Location {
+    /// Where a session began.
+    pub fn of_session(session: &Session) -> Option<Location> {
+        let checkout = session.origin.checkout.as_deref();
+        let about = &session.about;
+        match &session.origin.folders {
+            Some(folders) => Some(location(
+                &folders.cwd,
+                checkout,
+                folders.repository.as_deref(),
+            )),
+            None => Some(location(
+                about.cwd.as_ref()?,
+                checkout,
+                about.repository.as_deref(),
+            )),
+        }
+    }
+}
 
 /// The folder of the project file that holds at `cwd`. A worktree lacks one that is not committed yet.
 pub fn project_file_folder(cwd: &Path) -> Option<PathBuf> {
     let in_main_checkout =
-        || ProjectFile::folder_of(Path::new(&site_of(cwd).folder)).map(Path::to_owned);
+        || ProjectFile::folder_of(Path::new(&location_of(cwd).folder)).map(Path::to_owned);
     ProjectFile::folder_of(cwd)
         .map(Path::to_owned)
         .or_else(in_main_checkout)
@@ -24,7 +51,7 @@ pub fn folder_to_enrol(cwd: &Path) -> PathBuf {
         .then(|| Path::new(&project.checkout));
     let tops = checkout.into_iter().chain(ProjectFile::folder_of(cwd));
     real(Path::new(
-        &site_of(tops.max_by_key(|top| top.as_os_str().len()).unwrap_or(cwd)).folder,
+        &location_of(tops.max_by_key(|top| top.as_os_str().len()).unwrap_or(cwd)).folder,
     ))
 }
 
@@ -32,9 +59,9 @@ pub fn project_at(folder: &Path) -> Project {
     Project::of(&folder.to_string_lossy(), "", None)
 }
 
-pub fn site_of(folder: &Path) -> Site {
+pub fn location_of(folder: &Path) -> Location {
     let project = project_at(folder);
-    site(
+    location(
         &folder.to_string_lossy(),
         Some(&project.checkout),
         project.repository.as_deref(),
@@ -42,12 +69,12 @@ pub fn site_of(folder: &Path) -> Site {
 }
 
 /// Moves a folder of a worktree to its place in the main checkout.
-pub fn site(cwd: &str, checkout: Option<&str>, repository: Option<&str>) -> Site {
+fn location(cwd: &str, checkout: Option<&str>, repository: Option<&str>) -> Location {
     let moved = || Some(Path::new(repository?).join(Path::new(cwd).strip_prefix(checkout?).ok()?));
     let folder = moved().map_or(cwd.into(), |path| {
         crate::project::normalize(&path).to_string_lossy().into()
     });
-    Site {
+    Location {
         folder,
         repository: repository.map(str::to_owned),
     }

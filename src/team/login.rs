@@ -8,9 +8,8 @@ use reqwest::Url;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{read_json, write_json};
 use crate::os::Home;
-use crate::os::Readers;
+use crate::os::{Readers, read_json, write_json};
 
 const HOSTED: &str = "https://www.argos-ai.xyz";
 

@@ -1,9 +1,8 @@
 //! A session's conversation as the server's messages. They replace all earlier ones, so they are shrunk, never split.
 
-use foldhash::HashMap;
-
 use super::wire::{MAX_CONTENT, MAX_NAME, MAX_NUMBER, Message, Role, storable, storable_input};
 use crate::event::{Body, Event, Prompt};
+use crate::model::CallJoin;
 
 /// What reading back adds to each message, and takes for each usage row.
 pub const READ_BACK_BYTES: usize = 170;
@@ -27,7 +26,7 @@ const READING_BYTES: usize = 8 << 20;
 #[derive(Default)]
 pub struct Conversation {
     messages: Vec<Message>,
-    open_calls: HashMap<String, usize>,
+    open_calls: CallJoin<usize>,
     step: usize,
     unshrunk_bytes: usize,
 }
@@ -70,13 +69,14 @@ impl Conversation {
                     tool_use_id: Some(storable(&call.call_id, MAX_NAME)),
                     ..Message::default()
                 };
-                self.open_calls.insert(call.call_id, self.messages.len());
+                self.open_calls
+                    .open(&event.context, &call.call_id, self.messages.len());
                 message
             }
             Body::ToolResult(result) => {
                 let Some(call) = self
                     .open_calls
-                    .remove(&result.call_id)
+                    .close(&event.context, &result.call_id)
                     .map(|index| &mut self.messages[index])
                 else {
                     return;
@@ -107,7 +107,7 @@ impl Conversation {
         }
     }
 
-    /// Returns the size that is left.
+    /// Shortens texts until they fit, or can be no shorter. Returns the size that is left.
     fn shrink(&mut self, budget: usize) -> usize {
         self.unshrunk_bytes = 0;
         loop {
@@ -136,11 +136,15 @@ impl Conversation {
     pub fn within(mut self, budget: usize) -> Vec<Message> {
         let mut total = self.shrink(budget);
         for role in [Role::Tool, Role::Assistant, Role::Human] {
-            self.messages.retain(|message| {
-                let goes = total > budget && message.role == role;
-                total -= if goes { size(message) } else { 0 };
-                !goes
-            });
+            let mut kept = Vec::new();
+            for message in self.messages {
+                if total > budget && message.role == role {
+                    total -= size(&message);
+                } else {
+                    kept.push(message);
+                }
+            }
+            self.messages = kept;
         }
         self.messages
     }

@@ -10,8 +10,7 @@ use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
 use super::login::Server;
-use super::{read_json, write_json};
-use crate::os::Readers;
+use crate::os::{Readers, read_json, write_json};
 
 const NAME: &str = ".argos/project.json";
 const REMEDY: &str = "Restore it from git, or remove it to create a new project";

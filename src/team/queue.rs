@@ -2,76 +2,41 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use anyhow::Result;
 use foldhash::HashMap;
 
+use super::enrolled::{self, Enrolled, Verdict};
 use super::enrolment::{Enrolment, Enrolments};
-use super::folders;
-use super::ledger::Standing;
-use super::session::{ends_turn, is_work};
-use crate::event::{Body, Event, Kind, Time};
+use super::lineage;
+use crate::event::{Body, Event, HookName, Time};
+use crate::http::retry_delays;
+use crate::model::{Fact, Record, Session, SessionTree, TurnState};
 use crate::store::Store;
-use crate::store::team::{Activity, Family};
+use crate::store::team::Activity;
 
-/// Every upload repeats all messages, so a session waits for its turn's end, or for this much silence.
+/// Every upload repeats all messages, so a session waits for its turn's end, or for so many
+/// milliseconds of silence.
 const SILENCE_IN_TURN: i64 = 30_000;
 const SILENCE_AFTER_TURN: i64 = 2000;
-const FIRST_BACKOFF: i64 = 250;
-const MAX_BACKOFF: i64 = 5 * Time::MINUTE;
-
-/// A session that may be shipped.
-pub struct Enrolled<'a> {
-    pub family: Family,
-    pub enrolment: &'a Enrolment,
-    pub standing: Standing,
-}
-
-impl<'a> Enrolled<'a> {
-    pub fn all(store: &Store, enrolments: &'a Enrolments) -> Result<Vec<Enrolled<'a>>> {
-        store
-            .team_families()?
-            .into_iter()
-            .filter_map(|family| Enrolled::of(store, enrolments, family).transpose())
-            .collect()
-    }
-
-    fn of(
-        store: &Store,
-        enrolments: &'a Enrolments,
-        family: Family,
-    ) -> Result<Option<Enrolled<'a>>> {
-        let has_news = |enrolment: &&Enrolment| {
-            family.last_time > Time(0) && family.last_time >= enrolment.since(&family.session)
-        };
-        let Some(enrolment) = enrolments.covering(&family.site).filter(has_news) else {
-            return Ok(None);
-        };
-        let standing = store.team_standing(&enrolment.project_id, &family.session)?;
-        Ok(Some(Enrolled {
-            family,
-            enrolment,
-            standing,
-        }))
-    }
-
-    pub fn is_behind(&self) -> bool {
-        self.family.last_seq > self.standing.synced_seq
-            || self.enrolment.since(&self.family.session) < self.standing.since
-    }
-}
+const FIRST_DELAY: Duration = Duration::from_millis(250);
+const LONGEST_DELAY: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
 pub struct Entry {
+    pub activity: Activity,
     pub enrolment: Enrolment,
-    pub seq: u64,
+    pub agent: &'static str,
     /// When it goes if nothing more happens in it.
     silent_at: Time,
     /// When it goes whatever happens: a turn has ended, or it is being sent.
     pub next_step: Option<Time>,
     is_in_turn: bool,
-    /// Its latest turn's end, which must not wait for silence.
+    /// The `seq` by which its latest turn had ended, which must not wait for silence.
     turn_end: u64,
+    /// All of it is sent but a request that may still be revised.
+    pub is_held: bool,
     /// How often the whole server seemed down at its step. It then goes last, in case it is the cause.
     pub stalls: u32,
     pub failures: u32,
@@ -79,16 +44,103 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn due(&self) -> Time {
-        self.next_step.unwrap_or(self.silent_at)
+    pub fn due_in(&self) -> Duration {
+        let due = self.next_step.unwrap_or(self.silent_at);
+        Duration::from_millis(due.since(Time::now()))
     }
 
     pub fn fail(&mut self, reason: String) {
-        self.next_step = Some(Time(
-            Time::now().0 + (FIRST_BACKOFF << self.failures.min(16)).min(MAX_BACKOFF),
-        ));
-        (self.failures, self.trouble) = (self.failures + 1, Some(reason));
+        let delay = retry_delays(FIRST_DELAY, LONGEST_DELAY).nth(self.failures.min(16) as usize);
+        let delay = delay.unwrap_or(LONGEST_DELAY);
+        self.next_step = Some(Time::now().plus(delay.as_millis() as i64));
+        self.failures += 1;
+        self.trouble = Some(reason);
     }
+
+    /// Lets it rest until then, or until it has new events.
+    pub fn hold_until(&mut self, time: Time) {
+        self.rest();
+        self.silent_at = time;
+        self.is_held = true;
+    }
+
+    fn rest(&mut self) {
+        self.next_step = None;
+        self.failures = 0;
+        self.trouble = None;
+    }
+
+    /// Takes note of the turns in its own latest events.
+    fn follow_turns(&mut self, news: &News) {
+        if let Some(turn) = news.turns.turns.iter().max_by_key(|turn| turn.last_seq) {
+            self.is_in_turn = turn.state(0) == TurnState::Working;
+        }
+        let has_ended = news
+            .turns
+            .turns
+            .iter()
+            .any(|turn| turn.state(0) == TurnState::Ended);
+        if has_ended || news.has_stop_hook {
+            self.turn_end = news.last_seq;
+            self.next_step.get_or_insert(Time::now());
+        }
+    }
+}
+
+/// What a run of events says about one session.
+struct News {
+    /// The model of these events alone, so that an append costs little in a long session.
+    turns: Session,
+    /// The hook may be about a turn whose events came earlier.
+    has_stop_hook: bool,
+    last_seq: u64,
+    last_time: Time,
+}
+
+/// The news of each session, of those events that the server can hear of.
+fn gather(events: Vec<Event>) -> BTreeMap<String, News> {
+    let mut by_session = BTreeMap::new();
+    for event in events {
+        let is_work = match &event.body {
+            Body::Prompt(_)
+            | Body::Reply(_)
+            | Body::ToolCall(_)
+            | Body::ToolResult(_)
+            | Body::Usage(_) => true,
+            Body::Session(_) | Body::Skill(_) | Body::TurnEnd(_) => false,
+            Body::Hook(hook) if hook.name == HookName::Stop => false,
+            _ => continue,
+        };
+        let context = &event.context;
+        let news = by_session
+            .entry(context.session_id.clone())
+            .or_insert_with(|| News {
+                turns: Session::new(&context.session_id, &context.site, event.time),
+                has_stop_hook: false,
+                last_seq: 0,
+                last_time: Time(0),
+            });
+        let fact = &Fact::from(event.body);
+        news.turns.add(Record {
+            seq: event.seq,
+            time: event.time,
+            context,
+            fact,
+        });
+        news.has_stop_hook |= matches!(fact, Fact::Stop);
+        news.last_seq = event.seq;
+        if is_work {
+            news.last_time = news.last_time.max(event.time);
+        }
+    }
+    by_session
+}
+
+/// A session's news, and the session that it is shipped as.
+struct Placed {
+    news: News,
+    lineage: SessionTree,
+    shipped_as: usize,
 }
 
 #[derive(Default)]
@@ -97,131 +149,99 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn add(
-        &mut self,
-        Enrolled {
-            family, enrolment, ..
-        }: Enrolled,
-    ) -> &mut Entry {
-        let new = || Entry {
-            enrolment: enrolment.clone(),
-            ..Entry::default()
-        };
-        let entry = self.entries.entry(family.session).or_insert_with(new);
-        entry.seq = family.last_seq;
+    pub fn add(&mut self, enrolled: Enrolled) -> &mut Entry {
+        let entry = self
+            .entries
+            .entry(enrolled.activity.session.clone())
+            .or_default();
+        entry.activity = enrolled.activity;
+        entry.enrolment.clone_from(enrolled.enrolment);
+        entry.agent = enrolled.agent;
+        entry.is_held = false;
         entry
     }
 
     /// Takes note of the events after the cursor.
     pub fn follow(
         &mut self,
-        store: &mut Store,
+        store: &Store,
         enrolments: &Enrolments,
-        events: &[Event],
+        events: Vec<Event>,
     ) -> Result<()> {
-        let mut by_session: BTreeMap<&str, Vec<&Event>> = BTreeMap::new();
-        let matters = |body: &Body| {
-            is_work(body) || ends_turn(body) || matches!(body.kind(), Kind::Session | Kind::Skill)
-        };
-        for event in events.iter().filter(|event| matters(&event.body)) {
-            by_session
-                .entry(&event.context.session_id)
-                .or_default()
-                .push(event);
-        }
-        if by_session.is_empty() {
-            return Ok(());
-        }
-        let activities: Vec<_> = by_session
-            .iter()
-            .map(|(session, events)| activity(session, events))
-            .collect();
-        let families = store
-            .note_team_activity(&activities)
-            .map_err(|error| store.explain(error))?;
-        for ((session, events), family) in by_session.into_iter().zip(families) {
-            let (top, now) = (family.session.clone(), Time::now());
-            if session != top {
-                self.entries.remove(session);
-            }
-            let Some(enrolled) =
-                Enrolled::of(store, enrolments, family)?.filter(Enrolled::is_behind)
-            else {
-                self.entries.remove(&top);
+        let mut placed = Vec::new();
+        let mut activities = Vec::new();
+        for (id, news) in gather(events) {
+            let lineage = lineage::of(store, &id)?;
+            let Some(own) = lineage.find(&id) else {
                 continue;
             };
-            let own_events = || events.iter().rev().filter(|_| session == top);
-            let turn_end = own_events().find(|event| ends_turn(&event.body));
-            let entry = self.add(enrolled);
-            entry.turn_end = turn_end.map_or(entry.turn_end, |event| event.seq);
-            entry.next_step = entry.next_step.or(turn_end.map(|_| now));
-            let latest = own_events().find_map(|event| match event.body {
-                Body::Prompt(_) | Body::ToolCall(_) | Body::ToolResult(_) => Some(true),
-                Body::Reply(_) | Body::TurnEnd(_) => Some(false),
-                _ => None,
+            let shipped_as = lineage::shipped_as(store, &lineage, own)?;
+            if shipped_as != own {
+                self.entries.remove(&id);
+            }
+            activities.push(Activity {
+                session: lineage.sessions[shipped_as].id.clone(),
+                last_seq: news.last_seq,
+                last_time: news.last_time,
+                noted_time: Time::now(),
             });
-            entry.is_in_turn = latest.unwrap_or(entry.is_in_turn);
-            entry.silent_at = Time(
-                now.0
-                    + if entry.is_in_turn {
-                        SILENCE_IN_TURN
-                    } else {
-                        SILENCE_AFTER_TURN
-                    },
-            );
+            placed.push(Placed {
+                news,
+                lineage,
+                shipped_as,
+            });
+        }
+        if placed.is_empty() {
+            return Ok(());
+        }
+        for (placed, activity) in placed.iter().zip(store.note_team_activity(&activities)?) {
+            let session = &placed.lineage.sessions[placed.shipped_as];
+            let entry = match enrolled::judge(store, enrolments, session, activity)? {
+                Some(Verdict::Ships(enrolled)) if enrolled.is_behind() => self.add(enrolled),
+                _ => {
+                    self.entries.remove(&session.id);
+                    continue;
+                }
+            };
+            if placed.news.turns.id == session.id {
+                entry.follow_turns(&placed.news);
+            }
+            let silence = if entry.is_in_turn {
+                SILENCE_IN_TURN
+            } else {
+                SILENCE_AFTER_TURN
+            };
+            entry.silent_at = Time::now().plus(silence);
         }
         Ok(())
     }
 
-    /// The server has the session up to `seq`. It stays queued if it has grown since.
+    /// Notes that the server has the session up to `seq`. It stays queued if it has grown since.
     pub fn finish(&mut self, session: &str, seq: u64) {
         match self.entries.get_mut(session) {
-            Some(entry) if entry.seq > seq => {
-                (entry.next_step, entry.failures, entry.trouble) =
-                    ((entry.turn_end > seq).then(Time::now), 0, None);
+            Some(entry) if entry.activity.last_seq > seq => {
+                entry.rest();
+                if entry.turn_end > seq {
+                    entry.next_step = Some(Time::now());
+                }
             }
             _ => drop(self.entries.remove(session)),
         }
     }
 
-    /// The sessions to work on now, the most recent first, so that history does not hold up live ones.
-    pub fn due(&self) -> Vec<(u64, String)> {
-        let now = Time::now();
-        let mut due: Vec<_> = self
-            .entries
-            .iter()
-            .filter(|(_, entry)| entry.due() <= now)
-            .collect();
-        due.sort_unstable_by_key(|(_, entry)| (entry.stalls, Reverse(entry.seq)));
-        due.into_iter()
-            .map(|(session, entry)| (entry.seq, session.clone()))
-            .collect()
+    pub fn make_all_due(&mut self) {
+        for entry in self.entries.values_mut() {
+            entry.next_step = Some(Time::now());
+        }
     }
-}
 
-fn activity(session: &str, events: &[&Event]) -> Activity {
-    let site = |event: &&Event| {
-        let Body::Session(about) = &event.body else {
-            return None;
-        };
-        Some(folders::site(
-            about.cwd.as_deref()?,
-            event.context.site.checkout.as_deref(),
-            about.repository.as_deref(),
-        ))
-    };
-    Activity {
-        session: session.into(),
-        parent: events
-            .iter()
-            .find_map(|event| event.context.root_session_id.clone()),
-        site: events.iter().find_map(site),
-        last_seq: events.last().map_or(0, |event| event.seq),
-        last_time: events
-            .iter()
-            .filter(|event| is_work(&event.body))
-            .map(|event| event.time)
-            .max()
-            .unwrap_or_default(),
+    /// The sessions to work on now, the most recent first, so that history does not hold up live ones.
+    pub fn due(&self) -> Vec<String> {
+        let is_due = |entry: &&Entry| entry.due_in().is_zero();
+        let mut due: Vec<_> = self.entries.values().filter(is_due).collect();
+        due.sort_unstable_by_key(|entry| (entry.stalls, Reverse(entry.activity.last_seq)));
+        due.iter()
+            .map(|entry| entry.activity.session.clone())
+            .collect()
     }
 }

@@ -1,14 +1,15 @@
-//! Sends the next request for what the server lacks of a session.
+//! Sends the next upload for what the server lacks of a session.
 
 use super::api::{Posted, Trouble};
-use super::ledger::{Flight, Ledger};
-use super::link::refusal;
+use super::client::refusal;
 use super::messages::READ_BACK_BYTES;
-use super::session::{Mark, Session};
-use super::sync::{Step, Sync};
+use super::remote::{PendingUpload, RemoteState};
+use super::session::{CountedEvent, Snapshot};
+use super::sync::{Progress, SessionSync};
 use super::usage;
-use super::wire::{self, Envelope, MAX_NAME, Occasion, Post, Row};
-use crate::event::{AgentName, Time};
+use super::wire::{self, Envelope, Occasion, Post, Row};
+use crate::event::Time;
+use crate::store::team::Durability;
 
 /// The hosted service takes 4.5 MB in a request, and gives no more in a reply.
 const BUDGET: usize = 3_500_000;
@@ -16,207 +17,205 @@ const MIN_MESSAGE_BUDGET: usize = 500_000;
 const MAX_ROWS: usize = 4096;
 const MAX_HALVINGS: u32 = 8;
 
-/// A request that counts as something on the dashboard, and the marks that it tells.
-type Telling<'a> = (Post<'a>, Vec<u64>);
+#[derive(Default)]
+struct Upload<'a> {
+    post: Post<'a>,
+    /// The ids of the counted events that it reports.
+    counted: Vec<u64>,
+    /// If nothing else is left to send, the `seq` that the session is then synced up to.
+    completes: Option<u64>,
+}
 
-impl Sync<'_> {
-    pub fn send_what_is_missing(&mut self) -> Result<Step, Trouble> {
-        let is_first_look = self.ledger.since.is_none();
-        self.ledger.allow(self.enrolment.since(self.session));
-        let Session {
-            agent,
-            title,
-            requests,
-            marks,
-            conversation,
-            ..
-        } = Session::load(self.store, self.session, self.link.sends_text, |time| {
-            self.ledger.may_leave(time)
-        })?;
+/// The calls and the turns that the server has not heard of.
+#[derive(Default)]
+struct Unreported<'a> {
+    calls: Vec<Upload<'a>>,
+    stops: Vec<Upload<'a>>,
+}
+
+impl SessionSync<'_> {
+    pub fn send_what_is_missing(&mut self) -> Result<Progress, Trouble> {
+        let is_first_look = self.remote.since.is_none();
+        self.remote.allow(self.since());
+        let may_leave = |time| self.remote.may_leave(time);
+        let mut snapshot =
+            Snapshot::load(self.store, self.activity, self.client.content, may_leave)?;
+        let lost_until = self.client.lost_until;
         if is_first_look {
-            self.ledger.infer_told(&marks, self.link.lost_until);
+            self.remote.infer_reported(&snapshot.counted, lost_until);
         }
-        let ledger = &self.ledger;
-        let checkable = || {
-            requests
-                .iter()
-                .filter(|request| request.timestamp >= ledger.unseen_until)
-        };
-        let missing = usage::missing(checkable(), &ledger.contents.rows);
+        let remote = &self.remote;
+        snapshot
+            .requests
+            .retain(|request| request.timestamp >= remote.unseen_until);
+        let missing = usage::missing(&snapshot.requests, &remote.contents.rows);
         // The last upload of a store that was just deleted may still be on its way.
         if is_first_look
-            && missing
-                .iter()
-                .any(|row| row.timestamp <= self.link.lost_until)
-            && let Some(waiting) = Step::awaiting(self.link.lost_until, self.link.settle)
+            && missing.iter().any(|row| row.timestamp <= lost_until)
+            && let Some(waiting) = Progress::awaiting(lost_until, self.client.settle)
         {
-            self.ledger = Ledger::default();
+            self.remote = RemoteState::default();
             return Ok(waiting);
         }
 
-        let row_bytes = (ledger.contents.rows.len() + missing.len()) * READ_BACK_BYTES;
-        let messages = conversation
-            .within(BUDGET.saturating_sub(row_bytes).max(MIN_MESSAGE_BUDGET) >> ledger.halvings);
+        let row_bytes = (remote.contents.rows.len() + missing.len()) * READ_BACK_BYTES;
+        let budget = BUDGET.saturating_sub(row_bytes).max(MIN_MESSAGE_BUDGET) >> remote.halvings;
+        let messages = snapshot.conversation.within(budget);
         // Messages alone would put a session on the dashboard that has no usage there.
-        let is_wanted = ledger.is_verified || checkable().next().is_some();
-        let is_new = ![0, ledger.contents.messages, ledger.refused_messages]
+        let is_wanted = remote.is_verified || !snapshot.requests.is_empty();
+        let is_new = ![0, remote.contents.messages, remote.rejected_messages]
             .contains(&wire::digest(&messages));
         let messages = (is_wanted && is_new).then_some(messages.as_slice());
-        let max_rows = MAX_ROWS >> ledger.halvings;
+        let max_rows = MAX_ROWS >> remote.halvings;
 
-        let (calls, mut stops) = self.untold(&marks, title.as_deref());
+        let Unreported { calls, mut stops } =
+            self.unreported(&snapshot.counted, snapshot.title.as_deref());
         let last_stop = stops.pop();
-        for (post, marks) in calls.into_iter().chain(stops) {
-            let step = self.post(agent, &post, marks, false)?;
-            if self.ledger.flight.is_some() {
-                return Ok(step);
+        for upload in calls.into_iter().chain(stops) {
+            let progress = self.post(upload)?;
+            if self.remote.pending.is_some() {
+                return Ok(progress);
             }
         }
         let (subagent_rows, rows): (Vec<_>, Vec<_>) =
             missing.into_iter().partition(|row| row.is_subagent);
         if let Some(rows) = subagent_rows.chunks(max_rows).next() {
-            return self.post(
-                agent,
-                &Post {
-                    rows,
-                    ..Post::default()
-                },
-                Vec::new(),
-                false,
-            );
+            let mut upload = Upload::default();
+            upload.post.rows = rows;
+            return self.post(upload);
         }
+        let completes = (!snapshot.is_holding_back).then_some(self.activity.last_seq);
         if rows.is_empty() && messages.is_none() && last_stop.is_none() {
-            return Ok(Step::Done(self.seq));
+            return Ok(completes.map_or(Progress::Held, Progress::Done));
         }
-        let (post, marks) = last_stop.unwrap_or_default();
-        let is_last = rows.len() <= max_rows;
-        let post = Post {
-            rows: &rows[..max_rows.min(rows.len())],
-            messages: messages.filter(|_| is_last),
-            ..post
-        };
-        self.post(agent, &post, marks, is_last)
+        let mut upload = last_stop.unwrap_or_default();
+        upload.post.rows = &rows[..max_rows.min(rows.len())];
+        if rows.len() <= max_rows {
+            upload.post.messages = messages;
+            upload.completes = completes;
+        }
+        self.post(upload)
     }
 
-    /// The calls and the turns that the server has not heard of.
-    ///
-    /// It dates both by their upload. So old history gets one STOP, and none of its calls.
-    fn untold<'m>(
+    /// The server dates calls and turns by their upload. So old history gets one STOP, and none
+    /// of its calls.
+    fn unreported<'c>(
         &self,
-        marks: &'m [Mark],
-        title: Option<&'m str>,
-    ) -> (Vec<Telling<'m>>, Vec<Telling<'m>>) {
-        let old = self.enrolment.enrolled.min(Time(Time::now().0 - Time::DAY));
-        let is_untold = |mark: &&Mark| {
-            mark.time > self.ledger.told_until && !self.ledger.told.contains(&mark.id)
+        counted: &'c [CountedEvent],
+        title: Option<&'c str>,
+    ) -> Unreported<'c> {
+        let old = self.enrolment.enrolled.min(Time::now().plus(-Time::DAY));
+        let stop = |counted| Upload {
+            post: Post {
+                occasion: Occasion::Stop,
+                title,
+                ..Post::default()
+            },
+            counted,
+            completes: None,
         };
-        let stop = |ids| {
-            (
-                Post {
-                    occasion: Occasion::Stop,
-                    title,
-                    ..Post::default()
-                },
-                ids,
-            )
-        };
-        let (mut calls, mut stops, mut old_turns) = (Vec::new(), Vec::new(), Vec::new());
-        for mark in marks.iter().filter(is_untold) {
-            match (&mark.call, mark.time < old) {
-                (Some((name, input)), false) => {
-                    let post = Post {
-                        tool_name: Some(name),
-                        tool_input: Some(input),
+        let mut unreported = Unreported::default();
+        let mut old_turns = Vec::new();
+        for event in counted {
+            if event.time <= self.remote.reported_until || self.remote.reported.contains(&event.id)
+            {
+                continue;
+            }
+            let is_old = event.time < old;
+            match &event.call {
+                Some(_) if is_old => {}
+                Some(call) => unreported.calls.push(Upload {
+                    post: Post {
+                        occasion: Occasion::PostToolUse,
+                        tool_name: Some(call.into()),
+                        tool_input: Some(call),
                         ..Post::default()
-                    };
-                    calls.push((
-                        Post {
-                            occasion: Occasion::PostToolUse,
-                            ..post
-                        },
-                        vec![mark.id],
-                    ));
-                }
-                (Some(_), true) => {}
-                (None, false) => stops.push(stop(vec![mark.id])),
-                (None, true) => old_turns.push(mark.id),
+                    },
+                    counted: vec![event.id],
+                    completes: None,
+                }),
+                None if is_old => old_turns.push(event.id),
+                None => unreported.stops.push(stop(vec![event.id])),
             }
         }
-        stops.extend((!old_turns.is_empty()).then(|| stop(old_turns)));
-        (calls, stops)
+        if !old_turns.is_empty() {
+            unreported.stops.push(stop(old_turns));
+        }
+        unreported
     }
 
     fn post(
         &mut self,
-        agent: AgentName,
-        post: &Post,
-        marks: Vec<u64>,
-        is_last: bool,
-    ) -> Result<Step, Trouble> {
-        let (rows, messages) = (
-            post.rows.iter().map(Row::key).collect(),
-            post.messages.map(wire::digest),
-        );
-        let completes = is_last.then_some(self.seq);
-        self.ledger.flight = Some(Flight {
-            time: Time::now(),
-            marks,
-            rows,
-            messages,
-            completes,
-            ..Flight::default()
-        });
-        let (session_id, project_id) = (
-            &wire::storable(self.session, MAX_NAME),
-            &self.enrolment.project_id,
-        );
-        let envelope = Envelope {
-            session_id,
-            project_id,
-            agent: wire::agent_name(agent),
+        Upload {
             post,
-        };
-        let posted = self
-            .save(true)
-            .map_err(Trouble::from)
-            .and_then(|()| self.link.upload(self.enrolment, &envelope));
-        let mut flight = Flight {
+            counted,
+            completes,
+        }: Upload,
+    ) -> Result<Progress, Trouble> {
+        self.remote.pending = Some(PendingUpload {
             time: Time::now(),
-            ..self.ledger.flight.take().unwrap_or_default()
-        };
-        let step = match posted? {
-            Posted::Refused(status) => return self.give_way(status, flight),
+            counted,
+            rows: post.rows.iter().map(Row::key).collect(),
+            messages: post.messages.map(wire::digest),
+            completes,
+            ..PendingUpload::default()
+        });
+        let posted = self.write_down_and_upload(&post);
+        let mut pending = self.remote.pending.take().unwrap_or_default();
+        pending.time = Time::now();
+        let progress = match posted? {
+            Posted::Rejected(status) => return self.handle_rejection(status, pending),
             Posted::Unknown { reason, has_ended } => {
-                (self.standing.trouble, flight.has_failed) = (Some(reason), has_ended);
-                Step::Waiting(200)
+                self.status.trouble = Some(reason);
+                pending.has_failed = has_ended;
+                Progress::Waiting(200)
             }
             // The event itself is stored before the 202.
-            Posted::Accepted(_) if flight.rows.is_empty() && flight.messages.is_none() => {
-                self.ledger.assume(flight);
-                return Ok(completes.map_or(Step::Sent, Step::Done));
+            Posted::Accepted(_) if pending.rows.is_empty() && pending.messages.is_none() => {
+                self.remote.assume(pending);
+                return Ok(completes.map_or(Progress::Sent, Progress::Done));
             }
             Posted::Accepted(_) => {
-                (self.standing.trouble, flight.is_accepted) = (None, true);
-                completes
-                    .filter(|_| !self.ledger.is_verified)
-                    .map_or(Step::Sent, Step::Done)
+                self.status.trouble = None;
+                pending.is_accepted = true;
+                match completes {
+                    Some(seq) if !self.remote.is_verified => Progress::Done(seq),
+                    _ => Progress::Sent,
+                }
             }
         };
-        self.ledger.flight = Some(flight);
-        Ok(step)
+        self.remote.pending = Some(pending);
+        Ok(progress)
     }
 
-    /// Usage is never set aside: it goes on without what the server objects to.
-    fn give_way(&mut self, status: u16, flight: Flight) -> Result<Step, Trouble> {
-        match status {
-            413 if self.ledger.halvings < MAX_HALVINGS => self.ledger.halvings += 1,
-            400 | 413 if flight.messages.is_some() => {
-                self.ledger.refused_messages = flight.messages.unwrap_or_default()
+    /// An error means that nothing was stored.
+    fn write_down_and_upload(&mut self, post: &Post) -> Result<Posted, Trouble> {
+        self.save(Durability::Synced)?;
+        (self.ensure_current)()?;
+        let envelope = Envelope {
+            session_id: &self.remote_id(),
+            project_id: &self.enrolment.project_id,
+            agent: self.agent,
+            post,
+        };
+        self.client.upload(self.enrolment, &envelope)
+    }
+
+    /// Goes on without what the server objects to. Usage is never left out.
+    fn handle_rejection(
+        &mut self,
+        status: u16,
+        pending: PendingUpload,
+    ) -> Result<Progress, Trouble> {
+        match (status, pending.messages) {
+            (413, _) if self.remote.halvings < MAX_HALVINGS => self.remote.halvings += 1,
+            (400 | 413, Some(digest)) => self.remote.rejected_messages = digest,
+            (400, None) if !pending.counted.is_empty() => {
+                self.remote.reported.extend(pending.counted)
             }
-            400 if !flight.marks.is_empty() => self.ledger.told.extend(flight.marks),
             _ => return Err(Trouble::Local(refusal(status))),
         }
-        self.standing.has_set_aside |= status == 400 || self.ledger.refused_messages != 0;
-        Ok(Step::Sent)
+        self.status.has_rejected |= status == 400 || self.remote.rejected_messages != 0;
+        Ok(Progress::Sent)
     }
 }

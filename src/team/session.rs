@@ -1,219 +1,266 @@
 //! One session and its sub-agents, read from the store in the server's terms.
 
 use anyhow::Result;
-use foldhash::HashMap;
-use serde_json::{Value, json};
+use foldhash::{HashMap, HashSet};
 
+use super::lineage;
 use super::messages::Conversation;
-use super::wire::{MAX_NAME, Row, storable};
-use crate::event::{AgentName, Body, Event, Id, Kind, Time, ToolCall, Usage};
-use crate::store::{Selection, Store};
+use super::wire::{CallInput, MAX_NAME, Row, storable};
+use crate::agents;
+use crate::config::Content;
+use crate::event::{Body, Event, Id, Kind, Recorded, Time, ToolCall};
+use crate::model::{Fact, Record, Request, Requests, Session, TurnState};
+use crate::store::team::Activity;
+use crate::store::{Selection, Store, Text};
 
-/// A turn that has been silent for this long was abandoned.
-const ABANDONED: i64 = 10 * Time::MINUTE;
+/// A statement with no more output than this was made as its response began.
+const OPENING_OUTPUT: i64 = 1;
 
-/// Something that the dashboard counts by the number of requests, so it is told once.
-pub struct Mark {
+/// Something that the dashboard counts by the number of uploads, so it is reported once.
+pub struct CountedEvent {
     pub id: u64,
     pub time: Time,
-    /// A skill or an agent call: the tool's name and input. `None` for a finished turn.
-    pub call: Option<(&'static str, Value)>,
+    /// A skill or an agent call. `None` for a finished turn.
+    pub call: Option<CallInput>,
 }
 
-#[derive(Default)]
-pub struct Session {
-    pub agent: AgentName,
+pub struct Snapshot {
     pub title: Option<String>,
     /// Each with the sum of its events.
     pub requests: Vec<Row>,
-    pub marks: Vec<Mark>,
+    /// Whether a request is left out because it may still be revised.
+    pub is_holding_back: bool,
+    pub counted: Vec<CountedEvent>,
     pub conversation: Conversation,
-    places: HashMap<Id, usize>,
-    turns: Vec<Turn>,
 }
 
-struct Turn {
-    id: String,
-    start: Time,
-    latest: Time,
-    /// A local command, such as `/clear`, asks the model nothing.
-    has_answer: bool,
-    has_ended: bool,
-    ends_with_reply: bool,
+/// The session or one of its sub-agents.
+struct Member {
+    model: Session,
+    /// The index of its latest request in the conversation.
+    latest_request: Option<usize>,
+    /// Whether that request has put out a reply or a call.
+    has_output: bool,
+    /// Whether a tool has answered it.
+    has_result: bool,
 }
 
-impl Session {
+#[derive(Default)]
+struct Loader {
+    members: HashMap<String, Member>,
+    requests: Requests,
+    counted: Vec<CountedEvent>,
+}
+
+impl Snapshot {
     /// Reads the events whose time `may_leave` allows.
     pub fn load(
         store: &Store,
-        name: &str,
-        text: bool,
+        activity: &Activity,
+        content: Content,
         may_leave: impl Fn(Time) -> bool,
-    ) -> Result<Session> {
-        let (mut session, mut is_whole) = (Session::default(), true);
-        let mut members = store.team_members(name)?;
-        members.remove(name);
+    ) -> Result<Snapshot> {
+        let id = &activity.session;
         let own = Selection {
-            sessions: Some([name.into()].into()),
-            text,
+            sessions: Some([id.clone()].into()),
+            text: match content {
+                Content::Full => Text::With,
+                Content::None => Text::Without,
+            },
             ..Selection::default()
         };
         let subagents = Selection {
-            sessions: Some(members),
-            ..Selection::of(&[Kind::Usage, Kind::ToolCall])
+            sessions: Some(lineage::subagents(store, id)?),
+            kinds: vec![
+                Kind::Usage,
+                Kind::Reply,
+                Kind::ToolCall,
+                Kind::ToolResult,
+                Kind::TurnEnd,
+            ],
+            ..Selection::default()
         };
+        let mut loader = Loader::default();
+        let mut conversation = Conversation::default();
+        let mut has_all_prompts = true;
         for event in store.events(&own).chain(store.events(&subagents)) {
             let mut event = event?;
-            if !text {
+            if content == Content::None {
                 event.body.drop_text();
             }
-            if may_leave(event.time) {
-                session.add(event.context.session_id != name, event);
-            } else {
-                is_whole &= event.body.kind() != Kind::Prompt;
+            if !may_leave(event.time) {
+                has_all_prompts &= event.body.kind() != Kind::Prompt;
+                continue;
+            }
+            loader.add(&event);
+            if event.context.session_id == *id {
+                conversation.add(event);
             }
         }
-        // A title sums up the first prompt.
-        session.title.take_if(|_| !is_whole);
-        session.mark_finished_turns();
-        Ok(session)
-    }
-
-    fn add(&mut self, is_subagent: bool, event: Event) {
-        self.agent = event.context.site.agent;
-        let mut mark = |call| {
-            self.marks.push(Mark {
-                id: event.id.short(),
-                time: event.time,
-                call: Some(call),
-            })
+        let held = loader.revisable_requests(activity.noted_time);
+        let mut snapshot = Snapshot {
+            title: None,
+            requests: loader.rows(id, &held),
+            is_holding_back: !held.is_empty(),
+            counted: loader.counted,
+            conversation,
         };
-        match &event.body {
-            Body::Session(session) => {
-                self.title = session
+        if let Some(Member { model, .. }) = loader.members.get(id) {
+            snapshot.counted.extend(finished_turns(model));
+            // A title sums up the first prompt.
+            if has_all_prompts {
+                snapshot.title = model
+                    .about
                     .title
-                    .as_deref()
-                    .map(|title| storable(title, MAX_NAME))
-                    .or(self.title.take());
+                    .as_ref()
+                    .map(|title| storable(title, MAX_NAME));
             }
-            Body::Usage(usage) => self.count(usage, event.time, is_subagent),
-            Body::ToolCall(call) => counted_call(call).into_iter().for_each(mark),
-            // Claude Code's typed skills are slash commands, which the dashboard counts from the messages.
-            Body::Skill(skill) if self.agent == crate::agents::codex::NAME => mark(skill_call(&skill.name)),
+        }
+        Ok(snapshot)
+    }
+}
+
+impl Loader {
+    fn add(&mut self, event: &Event) {
+        let context = &event.context;
+        let member = self
+            .members
+            .entry(context.session_id.clone())
+            .or_insert_with(|| Member {
+                model: Session::new(&context.session_id, &context.site, event.time),
+                latest_request: None,
+                has_output: false,
+                has_result: false,
+            });
+        let request = self.requests.add(event);
+        let mut call = None;
+        match &event.body {
+            Body::Usage(usage) if usage.earlier.is_none() && !usage.side_request => {
+                member.latest_request = request;
+                member.has_output = false;
+                member.has_result = false;
+            }
+            Body::Reply(_) => member.has_output = true,
+            Body::ToolCall(tool_call) => {
+                member.has_output = true;
+                call = counted_call(event, tool_call);
+            }
+            Body::ToolResult(_) => member.has_result = true,
+            // The dashboard counts slash commands from the messages.
+            Body::Skill(skill) if !skill.is_slash_command => {
+                call = Some(CallInput::skill(&skill.name))
+            }
             _ => {}
         }
-        if !is_subagent {
-            self.follow_turn(&event);
-            self.conversation.add(event);
-        }
-    }
-
-    fn count(&mut self, usage: &Usage, timestamp: Time, is_subagent: bool) {
-        // The request's first event may be forgotten or held back, and a difference means nothing without it.
-        if usage.earlier.is_none() {
-            self.places.insert(usage.request_id, self.requests.len());
-            self.requests.push(Row {
-                timestamp,
-                model: storable(&usage.model, MAX_NAME),
-                is_subagent,
-                ..Row::default()
+        if call.is_some() {
+            self.counted.push(CountedEvent {
+                id: event.id.short(),
+                time: event.time,
+                call,
             });
         }
-        let Some(row) = self
-            .places
-            .get(&usage.request_id)
-            .map(|&place| &mut self.requests[place])
-        else {
-            return;
-        };
-        row.input_tokens += usage.input;
-        row.output_tokens += usage.output;
-        row.cache_creation_tokens += usage.cache_write;
-        row.cache_read_tokens += usage.cache_read;
+        member.model.add(Record {
+            seq: event.seq,
+            time: event.time,
+            context,
+            fact: &Fact::from(event.body.clone()),
+        });
     }
 
-    fn follow_turn(&mut self, event: &Event) {
-        let Some(id) = event
-            .context
-            .turn_id
-            .as_ref()
-            .filter(|_| ends_turn(&event.body) || is_work(&event.body))
-        else {
-            return;
+    /// The indexes of the requests whose input may still change. The server cannot take tokens back.
+    fn revisable_requests(&self, noted: Time) -> HashSet<usize> {
+        let revisable = |member: &Member| {
+            let index = member.latest_request?;
+            member
+                .may_revise(&self.requests.list[index], noted)
+                .then_some(index)
         };
-        let place = self
-            .turns
-            .iter()
-            .rposition(|turn| turn.id == *id)
-            .unwrap_or_else(|| {
-                let (start, latest) = (event.time, event.time);
-                let turn = Turn {
-                    id: id.clone(),
-                    start,
-                    latest,
-                    has_answer: false,
-                    has_ended: false,
-                    ends_with_reply: false,
-                };
-                self.turns.push(turn);
-                self.turns.len() - 1
-            });
-        let turn = &mut self.turns[place];
-        turn.latest = event.time;
-        turn.has_ended |= ends_turn(&event.body);
-        turn.has_answer |= matches!(
-            event.body,
-            Body::Usage(_) | Body::Reply(_) | Body::ToolCall(_)
-        );
-        if !matches!(event.body, Body::Usage(_)) {
-            turn.ends_with_reply = matches!(event.body, Body::Reply(_));
+        self.members.values().filter_map(revisable).collect()
+    }
+
+    fn rows(&self, own_id: &str, held: &HashSet<usize>) -> Vec<Row> {
+        let count = |count: i64| count.max(0) as u64;
+        let mut rows = Vec::new();
+        for (
+            index,
+            Request {
+                time,
+                context,
+                usage,
+                ..
+            },
+        ) in self.requests.list.iter().enumerate()
+        {
+            // A difference means nothing where the request's first event is forgotten or stays here.
+            if usage.earlier.is_none() && !held.contains(&index) {
+                rows.push(Row {
+                    timestamp: *time,
+                    model: storable(&usage.model, MAX_NAME),
+                    input_tokens: count(usage.tokens.input),
+                    output_tokens: count(usage.tokens.output),
+                    cache_creation_tokens: count(usage.tokens.cache_write),
+                    cache_read_tokens: count(usage.tokens.cache_read),
+                    is_subagent: context.session_id != own_id,
+                });
+            }
+        }
+        rows
+    }
+}
+
+impl Member {
+    /// Whether its latest request's response may still go on. `noted` is when this machine last saw
+    /// the session grow.
+    fn may_revise(&self, request: &Request, noted: Time) -> bool {
+        let Some(turn) = self.model.turns.last() else {
+            return false;
+        };
+        let is_in_turn = request.context.turn_id.as_ref() == Some(&turn.id);
+        if request.usage.recorded == Recorded::AfterResponse || !is_in_turn {
+            return false;
+        }
+        let output = request.usage.tokens.output;
+        // A transcript can arrive long after it was written. If it stops at a bare estimate, its
+        // next line may be on the way.
+        let is_bare = output == 0 && !self.has_output;
+        let last = if is_bare { noted } else { turn.last };
+        // A clock that runs far ahead must not hold it for ever.
+        let silence = Time::now().0.abs_diff(last.0);
+        match turn.state(silence) {
+            TurnState::Ended | TurnState::Abandoned => false,
+            TurnState::Replied => output <= OPENING_OUTPUT,
+            TurnState::Working => output <= OPENING_OUTPUT || !self.has_result,
         }
     }
+}
 
-    /// Some versions never say that a session's last turn has ended.
-    fn mark_finished_turns(&mut self) {
-        let long_ago = Time(Time::now().0 - ABANDONED);
-        let finished = |turn: &&Turn| {
-            turn.has_answer && (turn.has_ended || turn.ends_with_reply || turn.latest < long_ago)
-        };
-        let mark = |turn: &Turn| Mark {
-            id: Id::of(&turn.id).short(),
-            time: turn.start,
-            call: None,
-        };
-        self.marks
-            .extend(self.turns.iter().filter(finished).map(mark));
+/// A last reply counts as an end, which some versions never mark.
+fn finished_turns(session: &Session) -> Vec<CountedEvent> {
+    let mut counted = Vec::new();
+    for turn in &session.turns {
+        let state = turn.state(Time::now().since(turn.last));
+        if turn.has_answer && state != TurnState::Working && !turn.id.is_empty() {
+            counted.push(CountedEvent {
+                id: Id::of(&turn.id).short(),
+                time: turn.started,
+                call: None,
+            });
+        }
     }
+    counted
 }
 
-pub fn ends_turn(body: &Body) -> bool {
-    matches!(body, Body::TurnEnd(_))
-        || matches!(body, Body::Hook(hook) if hook.name == crate::ingest::hooks::STOP)
-}
-
-/// Whether an event becomes usage or a message.
-pub fn is_work(body: &Body) -> bool {
-    matches!(
-        body.kind(),
-        Kind::Prompt | Kind::Reply | Kind::ToolCall | Kind::ToolResult | Kind::Usage
-    )
-}
-
-fn skill_call(name: &str) -> (&'static str, Value) {
-    ("Skill", json!({"skill": storable(name, MAX_NAME)}))
-}
-
-fn counted_call(call: &ToolCall) -> Option<(&'static str, Value)> {
-    let Some(kind) = &call.subagent_type else {
-        return call.skill.as_deref().map(skill_call);
+fn counted_call(event: &Event, call: &ToolCall) -> Option<CallInput> {
+    let Some(subagent_type) = &call.subagent_type else {
+        return call.skill.as_deref().map(CallInput::skill);
     };
-    let mut input = json!({"subagent_type": storable(kind, MAX_NAME)});
-    if let Some(description) = call
+    let agent = agents::named(event.context.site.agent)?;
+    let description = call
         .input
         .as_ref()
-        .and_then(|input| input["description"].as_str())
-    {
-        input["description"] = storable(description, MAX_NAME).into();
-    }
-    Some(("Agent", input))
+        .and_then(|input| agent.task_description(input));
+    Some(CallInput::Agent {
+        subagent_type: storable(subagent_type, MAX_NAME),
+        description: description.map(|text| storable(text, MAX_NAME)),
+    })
 }

@@ -1,25 +1,21 @@
 //! What `argos status` and `argos doctor` say about the team server.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::SINK;
+use super::consumer::SINK;
+use super::enrolled::{self, Enrolled, Verdict};
 use super::enrolment::{Enrolment, Enrolments};
-use super::ledger::{Sight, Standing};
 use super::login::Login;
-use super::queue::Enrolled;
+use super::remote::{ReadAccess, SyncStatus};
+use crate::config::Config;
 use crate::event::Time;
-use crate::os::Home;
+use crate::os::{Diagnostic, Home};
+use crate::privacy::Rules;
 use crate::store::Store;
-
-/// Something that is wrong, and what to do about it.
-#[derive(Serialize)]
-pub struct Finding {
-    pub problem: String,
-    pub fix: String,
-}
 
 #[derive(Serialize)]
 pub struct Status {
@@ -30,7 +26,24 @@ pub struct Status {
     pub last_sent: Option<Time>,
     pub projects: Vec<ProjectStatus>,
     /// The sink's last error, and all that holds for some of a project's sessions.
-    pub problems: Vec<Finding>,
+    #[serde(serialize_with = "serialize_problems")]
+    pub problems: Vec<Diagnostic>,
+}
+
+fn serialize_problems<S: Serializer>(
+    problems: &[Diagnostic],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Shown<'a> {
+        problem: &'a str,
+        fix: &'a str,
+    }
+    let shown = problems.iter().map(|found| Shown {
+        problem: &found.what,
+        fix: &found.fix,
+    });
+    serializer.collect_seq(shown)
 }
 
 #[derive(Serialize)]
@@ -46,54 +59,59 @@ pub struct ProjectStatus {
 const RETRIED: &str =
     "Nothing is dropped: `argos watch` tries again by itself, and `argos backfill` tries now";
 
-/// Which sessions it holds for, the problem, and the fix.
-type Remark = (fn(&Standing) -> bool, &'static str, &'static str);
+/// A problem that some sessions can have.
+struct Remark {
+    applies: fn(&SyncStatus) -> bool,
+    what: &'static str,
+    fix: &'static str,
+}
 
 const REMARKS: &[Remark] = &[
-    (
-        |standing| standing.sight == Sight::Forbidden,
-        "you may not read sessions back, so uploads cannot be verified and history waits",
-        "Ask a manager to add you to the project's members",
-    ),
-    (
-        |standing| standing.sight == Sight::TooLarge,
-        "too large to read back, so new uploads cannot be verified",
-        "Start a new session",
-    ),
-    (
-        |standing| standing.held > 0,
-        "an upload got no clear answer, and is held rather than counted twice",
-        "It is settled as soon as the session can be read back",
-    ),
-    (
-        |standing| standing.sight == Sight::Foreign,
-        "on the server under another user or project, so left alone",
-        "If it is yours, log in as that user",
-    ),
-    (
-        |standing| standing.has_set_aside,
-        "the server refused some messages or calls, so they were left out",
-        "Token totals are not affected. `argos show` has the whole session",
-    ),
-    (
-        |standing| standing.has_other_writer,
-        "another program also sends usage, which inflates it",
-        "Remove the old CLI with `npm uninstall -g argos-ai`, and run `argos hooks install`",
-    ),
+    Remark {
+        applies: |status| status.access == ReadAccess::Forbidden,
+        what: "you may not read sessions back, so uploads cannot be verified and history waits",
+        fix: "Ask a manager to add you to the project's members",
+    },
+    Remark {
+        applies: |status| status.access == ReadAccess::TooLarge,
+        what: "too large to read back, so new uploads cannot be verified",
+        fix: "Start a new session",
+    },
+    Remark {
+        applies: |status| status.held > 0,
+        what: "an upload got no clear answer, and is held rather than counted twice",
+        fix: "It is settled as soon as the session can be read back",
+    },
+    Remark {
+        applies: |status| status.access == ReadAccess::Foreign,
+        what: "on the server under another user or project, so left alone",
+        fix: "If it is yours, log in as that user",
+    },
+    Remark {
+        applies: |status| status.has_rejected,
+        what: "the server refused some messages or calls, so they were left out",
+        fix: "Token totals are not affected. `argos show` has the whole session",
+    },
+    Remark {
+        applies: |status| status.has_other_writer,
+        what: "another program also sends usage, which inflates it",
+        fix: "Remove the old CLI with `npm uninstall -g argos-ai`, and run `argos hooks install`",
+    },
 ];
 
-/// `None` without a login. It contacts nobody.
-pub fn status(home: &Home, store: &Store) -> Result<Option<Status>> {
+/// How the team server stands. `None` without a login. It contacts nobody.
+pub fn status(home: &Home, config: &Config, store: &Store) -> Result<Option<Status>> {
     let Some(login) = Login::load(home)? else {
         return Ok(None);
     };
-    let (server, sink) = (login.server()?, store.sink_state(SINK)?);
+    let server = login.server()?;
+    let cursor = store.cursor(SINK)?;
     let enrolments = Enrolments::on(home, &server)?;
     let mut status = Status {
         server: server.to_string(),
         user: login.name().into(),
         unread_events: 0,
-        last_sent: sink.sent_time,
+        last_sent: cursor.sent_time,
         projects: Vec::new(),
         problems: Vec::new(),
     };
@@ -104,55 +122,84 @@ pub fn status(home: &Home, store: &Store) -> Result<Option<Status>> {
         );
         return Ok(Some(status));
     }
-    status.unread_events = store.count_after(sink.cursor)?.0;
-    if let Some((since, error)) = sink.error {
+    status.unread_events = store.count_after(cursor.seq)?.0;
+    if let Some((since, error)) = cursor.error {
         status.report(
             format!("failing since {:.0}: {error}", since.timestamp()),
             RETRIED,
         );
     }
-    let all = Enrolled::all(store, &enrolments)?;
+    // The caller's connection may see what is excluded, which never ships.
+    let mut restricted = Store::open_to_read(home)?;
+    restricted.restrict(&Rules::new(home, config)?);
+    let verdicts = enrolled::all(&restricted, &enrolments)?;
     for enrolment in &enrolments.projects {
-        status.add(
-            enrolment,
-            &all.iter()
-                .filter(|session| session.enrolment == enrolment)
-                .collect::<Vec<_>>(),
-        );
+        status.add_project(enrolment, &verdicts);
     }
     Ok(Some(status))
 }
 
+/// Such as "2 sessions in shop".
+fn sessions_in(count: usize, enrolment: &Enrolment) -> String {
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{count} session{ending} in {}", enrolment.project_name)
+}
+
 impl Status {
-    fn report(&mut self, problem: String, fix: &str) {
-        self.problems.push(Finding {
-            problem,
-            fix: fix.into(),
-        });
+    fn report(&mut self, what: String, fix: &str) {
+        self.problems.push(Diagnostic::problem(what, fix));
     }
 
-    fn add(&mut self, enrolment: &Enrolment, sessions: &[&Enrolled]) {
+    fn add_project(&mut self, enrolment: &Enrolment, verdicts: &[Verdict]) {
+        let mut shipped = Vec::new();
+        let mut in_doubt = 0;
+        let mut unknown_agents = BTreeMap::<_, usize>::new();
+        for verdict in verdicts {
+            match verdict {
+                Verdict::Ships(session) if session.enrolment == enrolment => shipped.push(session),
+                Verdict::InDoubt(own) if *own == enrolment => in_doubt += 1,
+                Verdict::UnknownAgent(own, agent) if *own == enrolment => {
+                    *unknown_agents.entry(agent).or_default() += 1;
+                }
+                _ => {}
+            }
+        }
+        self.add_shipped(enrolment, &shipped);
+        if in_doubt > 0 {
+            self.problems.push(Diagnostic::note(
+                format!(
+                    "{}: held back for beginning in a deleted folder, which may have been another repository",
+                    sessions_in(in_doubt, enrolment)
+                ),
+                "Keep argos running with `argos service install`, so that it reads a session while its folder exists",
+            ));
+        }
+        for (agent, count) in unknown_agents {
+            self.problems.push(Diagnostic::note(
+                format!(
+                    "{}: not sent, since the server does not know {agent}",
+                    sessions_in(count, enrolment)
+                ),
+                "A `clickhouse` sink gives a team's totals for every agent",
+            ));
+        }
+    }
+
+    fn add_shipped(&mut self, enrolment: &Enrolment, sessions: &[&Enrolled]) {
         let name = &enrolment.project_name;
-        let trouble = sessions
-            .iter()
-            .find_map(|session| session.standing.trouble.as_deref());
-        if let Some(trouble) = trouble.filter(|trouble| {
-            !self
+        let statuses = || sessions.iter().map(|session| &session.status);
+        if let Some(trouble) = statuses().find_map(|status| status.trouble.as_deref())
+            && !self
                 .problems
                 .iter()
-                .any(|told| told.problem.contains(trouble))
-        }) {
+                .any(|known| known.what.contains(trouble))
+        {
             self.report(format!("{name}: {trouble}"), RETRIED);
         }
-        for (applies, problem, fix) in REMARKS {
-            match sessions
-                .iter()
-                .filter(|session| applies(&session.standing))
-                .count()
-            {
-                0 => {}
-                1 => self.report(format!("1 session in {name}: {problem}"), fix),
-                count => self.report(format!("{count} sessions in {name}: {problem}"), fix),
+        for Remark { applies, what, fix } in REMARKS {
+            let count = statuses().filter(|status| applies(status)).count();
+            if count > 0 {
+                self.report(format!("{}: {what}", sessions_in(count, enrolment)), fix);
             }
         }
         self.projects.push(ProjectStatus {
@@ -163,9 +210,7 @@ impl Status {
                 .iter()
                 .filter(|session| session.is_behind())
                 .count(),
-            is_read_back_refused: sessions
-                .iter()
-                .any(|session| session.standing.sight == Sight::Forbidden),
+            is_read_back_refused: statuses().any(|status| status.access == ReadAccess::Forbidden),
         });
     }
 }

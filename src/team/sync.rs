@@ -1,183 +1,207 @@
 //! Brings the server up to date with one session, a step at a time. No step waits.
 //!
-//! A step first settles the last request against what the server shows, and only then may `send` another.
+//! A step first settles the last upload against what the server shows, and only then may `send` another.
 
 use super::api::Trouble;
+use super::client::{Client, ReadBack};
 use super::enrolment::Enrolment;
-use super::ledger::{Contents, Ledger, Sight, Standing};
-use super::link::{Link, ReadBack};
+use super::queue::Entry;
+use super::remote::{Arrival, Contents, ReadAccess, RemoteState, SyncStatus};
 use super::wire::{self, MAX_NAME};
 use crate::event::Time;
 use crate::store::Store;
+use crate::store::team::{Activity, Durability, RemoteKey};
 
-pub enum Step {
+pub enum Progress {
     /// The server has the events up to this `seq`, or is not to have them.
     Done(u64),
-    /// A request was accepted, or is worth another try in a smaller form.
+    /// The server has all but a request that may still be revised.
+    Held,
+    /// An upload was accepted, or is worth another try in a smaller form.
     Sent,
-    /// A request is unconfirmed. Look again in so many milliseconds.
+    /// An upload is unconfirmed. Look again in so many milliseconds.
     Waiting(i64),
 }
 
-impl Step {
-    /// Looks less and less often for a request that was sent at `time`. `None` once it has had `settle` milliseconds.
-    pub fn awaiting(time: Time, settle: i64) -> Option<Step> {
+impl Progress {
+    /// Looks less and less often for an upload that was sent at `time`. `None` once it has had
+    /// `settle` milliseconds.
+    pub fn awaiting(time: Time, settle: i64) -> Option<Progress> {
         let age = Time::now().since(time) as i64;
-        (age < settle).then(|| Step::Waiting((age / 2).max(50).min(settle - age)))
+        (age < settle).then(|| Progress::Waiting((age / 2).max(50).min(settle - age)))
     }
 }
 
-pub struct Sync<'a> {
-    pub link: &'a mut Link,
+pub struct SessionSync<'a> {
+    pub client: &'a mut Client,
     pub store: &'a Store,
     pub enrolment: &'a Enrolment,
-    pub session: &'a str,
-    /// The session's latest event that the sink has heard of.
-    pub seq: u64,
-    pub standing: Standing,
-    pub ledger: Ledger,
+    pub activity: &'a Activity,
+    pub agent: &'static str,
+    /// Fails if what was read may no longer leave.
+    pub ensure_current: &'a dyn Fn() -> anyhow::Result<()>,
+    pub status: SyncStatus,
+    pub remote: RemoteState,
 }
 
-impl Sync<'_> {
-    pub fn step(
-        link: &mut Link,
-        store: &Store,
-        enrolment: &Enrolment,
-        session: &str,
-        seq: u64,
-    ) -> Result<Step, Trouble> {
-        let standing = store.team_standing(&enrolment.project_id, session)?;
-        let ledger = store.team_ledger(&enrolment.project_id, session)?;
-        let mut sync = Sync {
-            link,
+impl<'a> SessionSync<'a> {
+    pub fn open(
+        client: &'a mut Client,
+        store: &'a Store,
+        entry: &'a Entry,
+        ensure_current: &'a dyn Fn() -> anyhow::Result<()>,
+    ) -> Result<SessionSync<'a>, Trouble> {
+        let key = key(&entry.enrolment, &entry.activity);
+        Ok(SessionSync {
+            client,
             store,
-            enrolment,
-            session,
-            seq,
-            standing,
-            ledger,
-        };
-        let step = sync.advance();
-        match &step {
-            Ok(Step::Done(seq)) => {
-                sync.standing.synced_seq = *seq;
-                sync.standing.since = enrolment.since(session);
-                sync.standing.trouble = None;
+            enrolment: &entry.enrolment,
+            activity: &entry.activity,
+            agent: entry.agent,
+            ensure_current,
+            status: store.team_status(key)?,
+            remote: store.team_state(key)?,
+        })
+    }
+
+    pub fn step(mut self) -> Result<Progress, Trouble> {
+        let progress = self.advance();
+        match &progress {
+            Ok(Progress::Done(seq)) => {
+                self.status.synced_seq = *seq;
+                self.status.since = self.since();
+                self.status.trouble = None;
             }
-            Err(Trouble::Local(reason)) => sync.standing.trouble = Some(reason.clone()),
+            Ok(Progress::Held) => self.status.trouble = None,
+            Err(Trouble::Local(reason)) => self.status.trouble = Some(reason.clone()),
             _ => {}
         }
-        sync.save(false)?;
-        step
+        self.save(Durability::Usual)?;
+        progress
     }
 
-    pub fn save(&self, must_last: bool) -> anyhow::Result<()> {
-        let project = &self.enrolment.project_id;
-        let saved = self.store.save_team_ledger(
-            project,
-            self.session,
-            &self.standing,
-            &self.ledger,
-            must_last,
-        );
-        saved.map_err(|error| self.store.explain(error))
+    pub fn save(&self, durability: Durability) -> anyhow::Result<()> {
+        let key = key(self.enrolment, self.activity);
+        self.store
+            .save_team_state(key, &self.status, &self.remote, durability)
     }
 
-    fn advance(&mut self) -> Result<Step, Trouble> {
-        if self.standing.sight == Sight::Deleted {
-            return Ok(Step::Done(self.seq));
+    /// The time from which the enrolment lets this session's events leave.
+    pub fn since(&self) -> Time {
+        self.enrolment.since(&self.activity.session)
+    }
+
+    /// The session's id on the server.
+    pub fn remote_id(&self) -> String {
+        wire::storable(&self.activity.session, MAX_NAME)
+    }
+
+    fn advance(&mut self) -> Result<Progress, Trouble> {
+        let left_alone = Progress::Done(self.activity.last_seq);
+        if self.status.access == ReadAccess::Deleted {
+            return Ok(left_alone);
         }
-        let is_expected = self.ledger.was_seen || self.ledger.flight.is_some();
-        let id = wire::storable(self.session, MAX_NAME);
-        let (sight, contents) =
-            match self
-                .link
-                .read_back(&self.enrolment.project_id, &id, is_expected)?
-            {
-                ReadBack::Found(stored) => (Sight::Readable, Some(stored.into())),
-                ReadBack::Absent if self.ledger.was_seen => (Sight::Deleted, None),
-                ReadBack::Absent => (Sight::Readable, Some(Contents::default())),
-                ReadBack::Foreign => (Sight::Foreign, None),
-                ReadBack::Forbidden => (Sight::Forbidden, None),
-                ReadBack::TooLarge => (Sight::TooLarge, None),
-            };
-        self.standing.sight = sight;
-        let early = match contents {
-            Some(contents) => self.compare(contents)?,
-            None if matches!(sight, Sight::Deleted | Sight::Foreign) => Some(Step::Done(self.seq)),
-            None => self.go_on_trust(),
+        let project = &self.enrolment.project_id;
+        let id = self.remote_id();
+        let mut read = self.client.read_back(project, &id)?;
+        // A stale slug and lost access look like a session that is absent or another's.
+        let is_expected = self.remote.was_seen || self.remote.pending.is_some();
+        if matches!(read, ReadBack::Foreign) || matches!(read, ReadBack::Absent) && is_expected {
+            self.client.forget_access(project);
+            read = self.client.read_back(project, &id)?;
+        }
+        self.status.access = match read {
+            ReadBack::Absent if self.remote.was_seen => ReadAccess::Deleted,
+            ReadBack::Found(_) | ReadBack::Absent => ReadAccess::Readable,
+            ReadBack::Foreign => ReadAccess::Foreign,
+            ReadBack::Forbidden => ReadAccess::Forbidden,
+            ReadBack::TooLarge => ReadAccess::TooLarge,
+        };
+        let early = match (self.status.access, read) {
+            (ReadAccess::Deleted | ReadAccess::Foreign, _) => Some(left_alone),
+            (ReadAccess::Forbidden | ReadAccess::TooLarge, _) => self.sync_unverified(),
+            (ReadAccess::Readable, ReadBack::Found(stored)) => self.compare(stored.into())?,
+            (ReadAccess::Readable, _) => self.compare(Contents::default())?,
         };
         early.map_or_else(|| self.send_what_is_missing(), Ok)
     }
 
-    /// Settles the flight against what the server shows. `None` if more may be sent now.
-    fn compare(&mut self, now: Contents) -> Result<Option<Step>, Trouble> {
-        let ledger = &mut self.ledger;
-        ledger.was_seen |= now.events > 0;
-        let (mut completes, mut is_lost, mut expected_rows) =
-            (None, false, ledger.contents.rows.len());
-        if let Some(flight) = &ledger.flight {
-            let (has_event, has_all) = ledger.arrival(flight, &now);
-            let settle = if flight.has_failed && !has_event {
-                self.link.settle / 10
+    /// Settles the pending upload against what the server shows. `None` if more may be sent now.
+    fn compare(&mut self, now: Contents) -> Result<Option<Progress>, Trouble> {
+        let since = self.since();
+        let remote = &mut self.remote;
+        remote.was_seen |= now.events > 0;
+        let mut completes = None;
+        let mut is_lost = false;
+        let mut expected_rows = remote.contents.rows.len();
+        if let Some(pending) = &remote.pending {
+            let arrival = remote.arrival(pending, &now);
+            let settle = if pending.has_failed && arrival == Arrival::Nothing {
+                self.client.settle / 10
             } else {
-                self.link.settle
+                self.client.settle
             };
-            if !has_all && let Some(waiting) = Step::awaiting(flight.time, settle) {
+            is_lost = arrival != Arrival::All;
+            if is_lost && let Some(waiting) = Progress::awaiting(pending.time, settle) {
                 return Ok(Some(waiting));
             }
-            ledger
-                .told
-                .extend(flight.marks.iter().filter(|_| has_event));
-            expected_rows += flight.rows.len();
-            is_lost = !has_all;
-            completes = flight.completes.filter(|_| has_all && ledger.is_verified);
+            if arrival != Arrival::Nothing {
+                remote.reported.extend(&pending.counted);
+            }
+            expected_rows += pending.rows.len();
+            if remote.is_verified && remote.since == Some(since) {
+                completes = pending.completes;
+            }
         }
-        self.standing.has_other_writer |= ledger.is_verified && now.rows.len() > expected_rows;
-        if ledger.since.is_none() {
-            ledger.told_until = now.span.unwrap_or_default().1;
+        self.status.has_other_writer |= remote.is_verified && now.rows.len() > expected_rows;
+        self.status.held = 0;
+        if remote.since.is_none() {
+            remote.reported_until = now.span.unwrap_or_default().1;
         }
-        (
-            ledger.contents,
-            ledger.flight,
-            ledger.is_verified,
-            ledger.unseen_until,
-        ) = (now, None, true, Time(0));
-        self.standing.held = 0;
+        remote.contents = now;
+        remote.pending = None;
+        remote.is_verified = true;
+        remote.unseen_until = Time(0);
         if is_lost {
-            let reason = self.standing.trouble.take();
+            let reason = self.status.trouble.take();
             return Err(Trouble::Local(
                 reason.unwrap_or("the server did not store an upload".into()),
             ));
         }
-        Ok(completes
-            .filter(|_| ledger.since == Some(self.enrolment.since(self.session)))
-            .map(Step::Done))
+        Ok(completes.map(Progress::Done))
     }
 
-    /// Without reading back, a 202 must do, and usage that may have arrived is held rather than repeated.
-    fn go_on_trust(&mut self) -> Option<Step> {
-        let ledger = &mut self.ledger;
-        ledger.is_verified = false;
-        if ledger.since.is_none() {
-            ledger.unseen_until = self.enrolment.enrolled.max(self.link.lost_until);
-            ledger.told_until = ledger.unseen_until;
+    /// As `compare`, without reading back. A 202 must do, and usage that may have arrived is held
+    /// rather than repeated.
+    fn sync_unverified(&mut self) -> Option<Progress> {
+        let remote = &mut self.remote;
+        remote.is_verified = false;
+        if remote.since.is_none() {
+            remote.unseen_until = self.enrolment.enrolled.max(self.client.lost_until);
+            remote.reported_until = remote.unseen_until;
         }
-        let flight = ledger.flight.as_ref()?;
+        let pending = remote.pending.as_ref()?;
         // Two sets of messages that overlap in the server are both kept.
-        let settle = if flight.is_accepted || flight.has_failed {
-            self.link.settle / 10
+        let settle = if pending.is_accepted || pending.has_failed {
+            self.client.settle / 10
         } else {
-            self.link.settle
+            self.client.settle
         };
-        if flight.messages.is_some()
-            && let Some(waiting) = Step::awaiting(flight.time, settle)
+        if pending.messages.is_some()
+            && let Some(waiting) = Progress::awaiting(pending.time, settle)
         {
             return Some(waiting);
         }
-        self.standing.held += u64::from(!flight.is_accepted);
-        let flight = ledger.flight.take()?;
-        ledger.assume(flight);
+        self.status.held += u64::from(!pending.is_accepted);
+        let pending = remote.pending.take()?;
+        remote.assume(pending);
         None
+    }
+}
+
+fn key<'a>(enrolment: &'a Enrolment, activity: &'a Activity) -> RemoteKey<'a> {
+    RemoteKey {
+        project: &enrolment.project_id,
+        session: &activity.session,
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use serde_with::skip_serializing_none;
 
-use crate::event::{AgentName, Id, Time};
+use crate::event::{Id, Time};
 
 /// The server keeps counts and durations in 32 bits.
 pub const MAX_NUMBER: u64 = i32::MAX as u64;
@@ -32,7 +32,7 @@ pub struct Post<'a> {
     #[serde(rename = "hookEventName")]
     pub occasion: Occasion,
     pub tool_name: Option<&'a str>,
-    pub tool_input: Option<&'a Value>,
+    pub tool_input: Option<&'a CallInput>,
     pub title: Option<&'a str>,
     #[serde(rename = "usagePerTurn", skip_serializing_if = "<[_]>::is_empty")]
     pub rows: &'a [Row],
@@ -49,10 +49,25 @@ pub struct Envelope<'a> {
     pub post: &'a Post<'a>,
 }
 
-pub fn agent_name(agent: AgentName) -> &'static str {
-    match agent {
-        crate::agents::claude::NAME => "CLAUDE",
-        crate::agents::codex::NAME => "CODEX",
+/// A call that the dashboard counts. The variant's name is the tool's.
+#[skip_serializing_none]
+#[derive(Serialize, strum::IntoStaticStr)]
+#[serde(untagged)]
+pub enum CallInput {
+    Skill {
+        skill: String,
+    },
+    Agent {
+        subagent_type: String,
+        description: Option<String>,
+    },
+}
+
+impl CallInput {
+    pub fn skill(name: &str) -> CallInput {
+        CallInput::Skill {
+            skill: storable(name, MAX_NAME),
+        }
     }
 }
 
@@ -156,18 +171,20 @@ impl StoredRow {
 
 /// Text that the server can store and will not cut: its own cut may split an emoji, which it then cannot store.
 pub fn storable(text: &str, limit: usize) -> String {
+    let without_nul = |text: &str| text.replace('\0', "\u{fffd}");
     let mut units = 0;
-    let mut ends = text.char_indices().map(|(at, c)| {
-        units += c.len_utf16();
-        (at, units)
-    });
-    let cut = ends
-        .find(|&(_, units)| units >= limit)
-        .filter(|&(_, units)| units > limit || ends.next().is_some());
-    let kept = cut
-        .map_or(text, |(at, _)| &text[..at])
-        .replace('\0', "\u{fffd}");
-    if cut.is_some() { kept + "…" } else { kept }
+    // Where the text is cut if it turns out too long, with room for the ellipsis.
+    let mut cut = 0;
+    for (at, character) in text.char_indices() {
+        if units < limit {
+            cut = at;
+        }
+        units += character.len_utf16();
+        if units > limit {
+            return without_nul(&text[..cut]) + "…";
+        }
+    }
+    without_nul(text)
 }
 
 /// A tool's input as an object that the server can store, with each string cut to `limit`.

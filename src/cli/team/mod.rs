@@ -57,18 +57,15 @@ pub fn run_bare(app: &App, Bare { api_url }: Bare) -> Result<Option<ExitCode>> {
         Some(cwd) => !Enrolments::load(&app.home)?.is_stopped(&cwd),
         None => false,
     };
-    is_wanted
-        .then(|| {
-            setup::run(
-                app,
-                setup::Arguments {
-                    api_url,
-                    token: None,
-                    history: false,
-                },
-            )
-        })
-        .transpose()
+    if !is_wanted {
+        return Ok(None);
+    }
+    let arguments = setup::Arguments {
+        api_url,
+        token: None,
+        history: false,
+    };
+    setup::run(app, arguments).map(Some)
 }
 
 /// Writes a line of a command's result, which may hold names from a server or a clone.

@@ -33,7 +33,8 @@ pub struct Arguments {
 }
 
 pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
-    let (home, config) = (&app.home, app.config()?);
+    let home = &app.home;
+    let config = app.config()?;
     let cwd = std::env::current_dir().context("cannot tell the working folder")?;
     let existing = folders::project_file_folder(&cwd);
     let file_folder = existing
@@ -54,7 +55,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
         &server,
         saved,
         arguments.token.as_deref(),
-        file.is_some(),
+        file.as_ref(),
     )?;
     say(format_args!("Logged in to {server} as {}.", login.name()));
     let file = open_project(&Api::of(&login)?, file, &file_folder)?;
@@ -75,7 +76,11 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
         new.folder.display()
     ));
     let adds_history = arguments.history
-        || before.is_none() && ask("Send this repository's earlier sessions too?", false);
+        || before.is_none()
+            && ask(
+                "Send this repository's earlier sessions too?",
+                Suggested::No,
+            );
     let mut enrolment = before.unwrap_or(new);
     enrolment.history |= adds_history;
     if !enrolment.history {
@@ -95,7 +100,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
     };
     if ask(
         "Install the background service, which ships each turn as it ends?",
-        true,
+        Suggested::Yes,
     ) {
         // The repository is enrolled all the same.
         service::install(app).unwrap_or_else(|error| note(format_args!("argos: {error:#}")));
@@ -131,7 +136,7 @@ fn choose_server(
         None if arguments.token.is_some() && !named.is_on_this_machine() => ensure!(
             ask(
                 &format!("This repository names the server {named}. Is your token from there?"),
-                false
+                Suggested::No
             ),
             "the token was not sent: only .argos/project.json says that it is for {named}. {next_step} with the token"
         ),
@@ -145,12 +150,12 @@ fn log_in(
     server: &Server,
     saved: Option<Login>,
     token: Option<&str>,
-    has_project: bool,
+    file: Option<&ProjectFile>,
 ) -> Result<Login> {
     let saved = saved.filter(|login| login.server().is_ok_and(|own| own == *server));
     let working = saved.as_ref().map(account::verify).transpose()?.flatten();
     let login = match (token, working) {
-        (Some(token), working) if working.is_none() || !has_project => {
+        (Some(token), working) if working.is_none() || file.is_none() => {
             account::exchange(server, token)?
                 .or(working)
                 .context("this token has been used. Get a new one from the dashboard")?
@@ -212,15 +217,26 @@ fn is_interactive() -> bool {
     stdin().is_terminal() && stderr().is_terminal()
 }
 
-/// Without a terminal, the answer is no.
-fn ask(question: &str, suggested: bool) -> bool {
+/// What an empty answer means.
+#[derive(Clone, Copy, PartialEq)]
+enum Suggested {
+    Yes,
+    No,
+}
+
+/// Asks a yes-or-no question. Without a terminal, the answer is no.
+fn ask(question: &str, suggested: Suggested) -> bool {
     if !is_interactive() {
         return false;
     }
     eprint!(
         "{} {} ",
         printable(question),
-        if suggested { "[Y/n]" } else { "[y/N]" }
+        if suggested == Suggested::Yes {
+            "[Y/n]"
+        } else {
+            "[y/N]"
+        }
     );
     let answer = stdin()
         .lines()
@@ -228,6 +244,6 @@ fn ask(question: &str, suggested: bool) -> bool {
         .and_then(Result::ok)
         .map(|line| line.trim().to_lowercase());
     answer.is_some_and(|answer| {
-        matches!(answer.as_str(), "y" | "yes") || answer.is_empty() && suggested
+        matches!(answer.as_str(), "y" | "yes") || answer.is_empty() && suggested == Suggested::Yes
     })
 }

@@ -1,130 +1,121 @@
 //! The `clickhouse` sink: events as rows of one table that a whole fleet shares.
 
+mod requests;
 mod rows;
 
 use anyhow::Result;
 
-use super::feed::Feed;
-use super::{Failure, Origin, Record, Sink, client};
-use crate::config::SinkSettings;
-use crate::event::Event;
-use crate::http::clickhouse::{self as server, Server, Trouble};
+use super::labels::HostLabels;
+use super::outlet::Outlet;
+use super::reader::Step;
+use super::sink::{Accepted, Record, Sink};
+use crate::config::{ClickhouseSettings, SinkSettings};
+use crate::http::Failure;
+use crate::http::clickhouse::{self as server, Credentials, Server, ServerError};
+use crate::http::client::{self, Encoding, TIME_LIMIT};
 
-/// The server gathers smaller batches, since a thousand laptops must not each make a part for every line.
+/// The server gathers batches below this size, since a thousand laptops must not each make a part
+/// for every line.
 const OWN_PART_BYTES: usize = 256 << 10;
 
-pub struct Clickhouse {
-    settings: SinkSettings,
+pub(super) struct Clickhouse {
+    name: String,
+    settings: ClickhouseSettings,
+    encoding: Encoding,
     server: Server,
-    origin: Origin,
-    feed: Feed,
-}
-
-fn database(settings: &SinkSettings) -> &str {
-    settings.database.as_deref().unwrap_or("argos")
-}
-
-/// The settings allow only names that need no quoting.
-pub fn table(settings: &SinkSettings) -> String {
-    format!(
-        "{}.{}",
-        database(settings),
-        settings.table.as_deref().unwrap_or("events")
-    )
+    labels: HostLabels,
 }
 
 /// The statements that create the database, the table and its views.
-pub fn ddl(settings: &SinkSettings) -> String {
+pub fn ddl(settings: &ClickhouseSettings) -> String {
     include_str!("schema.sql")
-        .replace("{database}", database(settings))
-        .replace("{table}", &table(settings))
+        .replace("{database}", &settings.database)
+        .replace("{table}", &settings.full_table())
 }
 
 impl Clickhouse {
-    pub fn new(settings: &SinkSettings, origin: Origin, feed: Feed) -> Result<Clickhouse> {
+    pub fn new(
+        sink: &SinkSettings,
+        settings: &ClickhouseSettings,
+        labels: HostLabels,
+    ) -> Result<Clickhouse> {
+        let credentials = Credentials {
+            user: settings.user.as_deref(),
+            password: settings.password.as_deref(),
+        };
         Ok(Clickhouse {
+            name: sink.name.clone(),
             settings: settings.clone(),
-            server: Server::new(settings)?,
-            origin,
-            feed,
+            encoding: Encoding::Gzip.unless_set(sink.gzip),
+            server: Server::new(&settings.url, &sink.headers, credentials)?,
+            labels,
         })
     }
 
-    fn insert(&self, records: &[Record]) -> Result<(), Trouble> {
+    fn insert(&self, records: &[Record]) -> Result<Accepted, ServerError> {
+        let mut body = Record::join(records);
+        let is_small = (1..OWN_PART_BYTES).contains(&body.len());
         // The server wants a length, which an empty body is sent without.
-        let body = if records.is_empty() {
-            b"\n".into()
-        } else {
-            Record::join(records)
-        };
+        if body.is_empty() {
+            body.push(b'\n');
+        }
+        let query = format!(
+            "INSERT INTO {} FORMAT JSONEachRow",
+            self.settings.full_table()
+        );
         let request = self.server.post(&[
-            (
-                "query",
-                &format!("INSERT INTO {} FORMAT JSONEachRow", table(&self.settings)),
-            ),
+            ("query", &query),
             ("date_time_input_format", "best_effort"),
             ("input_format_skip_unknown_fields", "1"),
-            (
-                "async_insert",
-                if (2..OWN_PART_BYTES).contains(&body.len()) {
-                    "1"
-                } else {
-                    "0"
-                },
-            ),
+            // This lets a row state its version, `counted`, with no right but INSERT.
+            ("insert_allow_materialized_columns", "1"),
+            ("async_insert", if is_small { "1" } else { "0" }),
             ("wait_for_async_insert", "1"),
         ]);
-        server::exchange(client::with_body(
-            request,
-            body,
-            self.settings.gzip.unwrap_or(true),
-        ))
-        .map(drop)
+        server::exchange(client::with_body(request, body, self.encoding), TIME_LIMIT)?;
+        Ok(Accepted::default())
     }
 
-    fn create(&self, with_database: bool) -> Result<(), Failure> {
-        let (ddl, name) = (ddl(&self.settings), &self.settings.name);
-        for statement in ddl
-            .trim_end()
-            .split_terminator(';')
-            .skip(usize::from(!with_database))
-        {
-            server::exchange(self.server.post(&[]).body(statement.trim().to_owned())).map_err(|trouble| {
-                match trouble.failure {
-                    later @ Failure::Retry { .. } => later,
-                    _ => Failure::Paused(format!(
-                        "argos may not create {} ({}). Have an administrator run what `argos sinks ddl {}` prints\n{ddl}",
-                        table(&self.settings),
-                        trouble.name,
-                        shlex::try_quote(name).unwrap_or(name.into()),
-                    )),
-                }
-            })?;
+    /// Runs the DDL without its first statements.
+    fn create(&self, skipped: usize) -> Result<(), Failure> {
+        let ddl = ddl(&self.settings);
+        for statement in ddl.trim_end().split_terminator(';').skip(skipped) {
+            let request = self.server.post(&[]).body(statement.trim().to_owned());
+            let Err(error) = server::exchange(request, TIME_LIMIT) else {
+                continue;
+            };
+            if matches!(error.failure, Failure::Retry { .. }) {
+                return Err(error.failure);
+            }
+            return Err(Failure::Paused(format!(
+                "argos may not create {} ({}). Have an administrator run what `argos sinks ddl {}` prints\n{ddl}",
+                self.settings.full_table(),
+                error.name,
+                shlex::try_quote(&self.name).unwrap_or(self.name.as_str().into()),
+            )));
         }
         Ok(())
     }
 }
 
 impl Sink for Clickhouse {
-    fn stage(&mut self, mut events: Vec<Event>, _caught_up: bool) -> Result<Vec<Record>> {
-        rows::make_cumulative(&mut events, &mut self.feed)?;
-        events
-            .into_iter()
-            .map(|event| rows::encode(event, &self.origin))
-            .collect()
+    fn encode(&mut self, mut step: Step, outlet: &mut Outlet) -> Result<Vec<Record>> {
+        requests::make_whole(&mut step.events, outlet.reader)?;
+        let row = |event| rows::encode(event, &self.labels);
+        step.events.into_iter().map(row).collect()
     }
 
     /// Inserts first, so that a laptop needs no right but that once the table exists.
-    fn send(&mut self, records: &[Record]) -> Result<(), Failure> {
-        match self.insert(records) {
-            Err(Trouble { name, .. })
-                if matches!(name.as_str(), "UNKNOWN_TABLE" | "UNKNOWN_DATABASE") =>
-            {
-                self.create(name == "UNKNOWN_DATABASE")?;
-                self.insert(records)
-            }
-            result => result,
+    fn send(&self, records: &[Record]) -> Result<Accepted, Failure> {
+        let error = match self.insert(records) {
+            Ok(accepted) => return Ok(accepted),
+            Err(error) => error,
+        };
+        match error.name.as_str() {
+            "UNKNOWN_DATABASE" => self.create(0)?,
+            "UNKNOWN_TABLE" => self.create(1)?,
+            _ => return Err(error.failure),
         }
-        .map_err(|trouble| trouble.failure)
+        self.insert(records).map_err(|error| error.failure)
     }
 }

@@ -53,7 +53,7 @@ CREATE TABLE IF NOT EXISTS {table} (
     -- Only with content = true: a prompt, a reply, a tool's input or output, an error or a title
     text String CODEC(ZSTD),
     command String CODEC(ZSTD),
-    -- Of two rows for one request, the one that has counted more stays
+    -- Of two rows for one request, the one with the higher version stays. argos puts the revision of its counts in the high bits
     counted UInt64 MATERIALIZED output + reasoning + web_searches CODEC(T64, ZSTD)
 )
 ENGINE = ReplacingMergeTree(counted)
@@ -63,7 +63,7 @@ ORDER BY (kind, toDate(time), id);
 CREATE VIEW IF NOT EXISTS {table}_usage AS
 SELECT time, id AS request_id, agent, session_id, root_session_id, turn_id, project, branch, host_id, host, user, team,
     model, tier, input, cache_read, cache_write, cache_write_1h, output, reasoning, web_searches, cost_usd
-FROM {table} FINAL WHERE kind = 'usage';
+FROM {table} FINAL WHERE kind = 'usage' AND input + cache_read + cache_write + output + web_searches > 0;
 
 CREATE VIEW IF NOT EXISTS {table}_tools AS
 SELECT time, agent, session_id, root_session_id, turn_id, project, branch, host_id, host, user, team,

@@ -1,11 +1,13 @@
 //! The `otlp` sink: each turn as a trace, over OTLP/HTTP with protobuf. A record is a span.
 
 mod endpoint;
-mod outline;
-mod settling;
+mod flush;
+mod held;
+mod ids;
+mod session;
+mod sessions;
 mod spans;
 mod tracer;
-mod turn;
 
 use std::time::Duration;
 
@@ -19,11 +21,14 @@ use opentelemetry_proto::tonic::trace::v1::{ResourceSpans, ScopeSpans};
 use prost::Message;
 use reqwest::header::CONTENT_TYPE;
 
-use super::feed::Feed;
-use super::{Failure, Origin, Record, Sink, client};
+use super::labels::HostLabels;
+use super::outlet::Outlet;
+use super::reader::{EventReader, Step};
+use super::sink::{Accepted, Record, Sink};
 use crate::config::SinkSettings;
-use crate::event::Event;
+use crate::http::{Failure, client};
 use endpoint::Endpoint;
+use flush::Run;
 use spans::Attributes;
 use tracer::Tracer;
 
@@ -31,36 +36,33 @@ pub struct Otlp {
     endpoint: Endpoint,
     resource: Resource,
     tracer: Tracer,
-    rejected: u64,
 }
 
 impl Otlp {
-    pub fn new(settings: &SinkSettings, origin: Origin, feed: Feed) -> Result<Otlp> {
+    pub fn new(settings: &SinkSettings, url: Option<&str>, labels: HostLabels) -> Result<Otlp> {
         let mut attributes = Attributes::default();
         attributes
             .text("service.name", Some("argos"))
-            .text("host.id", Some(origin.host_id))
-            .text("host.name", origin.host)
-            .text("user.name", origin.user)
-            .text("argos.team", origin.team);
+            .text("host.id", Some(labels.host_id))
+            .text("host.name", labels.host)
+            .text("user.name", labels.user)
+            .text("argos.team", labels.team);
         let resource = Resource {
             attributes: attributes.0,
             ..Resource::default()
         };
         Ok(Otlp {
-            endpoint: Endpoint::new(settings)?,
+            endpoint: Endpoint::new(settings, url)?,
             resource,
-            tracer: Tracer::new(feed),
-            rejected: 0,
+            tracer: Tracer::default(),
         })
     }
 
-    /// Encoded messages of one type merge when they are joined, so no span is encoded twice.
+    /// A request. Encoded messages of one type merge when they are joined, so no span is encoded twice.
     fn body(&self, records: &[Record]) -> Vec<u8> {
-        let (name, version) = ("argos".into(), env!("CARGO_PKG_VERSION").into());
         let scope = Some(InstrumentationScope {
-            name,
-            version,
+            name: "argos".into(),
+            version: env!("CARGO_PKG_VERSION").into(),
             ..InstrumentationScope::default()
         });
         let mut scope_spans = ScopeSpans {
@@ -68,14 +70,15 @@ impl Otlp {
             ..ScopeSpans::default()
         }
         .encode_to_vec();
-        records
-            .iter()
-            .for_each(|record| scope_spans.extend_from_slice(&record.bytes));
+        for record in records {
+            scope_spans.extend_from_slice(&record.bytes);
+        }
         let resource = ResourceSpans {
             resource: Some(self.resource.clone()),
             ..ResourceSpans::default()
         };
-        let (mut resource_spans, mut request) = (resource.encode_to_vec(), Vec::new());
+        let mut resource_spans = resource.encode_to_vec();
+        let mut request = Vec::new();
         // The numbers are those of `ResourceSpans.scope_spans` and of the request's `resource_spans`.
         prost::encoding::bytes::encode(2, &scope_spans, &mut resource_spans);
         prost::encoding::bytes::encode(1, &resource_spans, &mut request);
@@ -84,45 +87,50 @@ impl Otlp {
 }
 
 impl Sink for Otlp {
-    fn stage(&mut self, events: Vec<Event>, caught_up: bool) -> Result<Vec<Record>> {
+    fn encode(&mut self, step: Step, outlet: &mut Outlet) -> Result<Vec<Record>> {
+        let run = if outlet.is_watching() {
+            Run::Watcher
+        } else {
+            Run::Single
+        };
         let mut records = Vec::new();
-        self.tracer.trace(events, caught_up, |seq, span| {
+        self.tracer.trace(step, outlet.reader(), run, |seq, span| {
+            let alone = ScopeSpans {
+                spans: vec![span],
+                ..ScopeSpans::default()
+            };
             records.push(Record {
                 seq,
-                bytes: ScopeSpans {
-                    spans: vec![span],
-                    ..ScopeSpans::default()
-                }
-                .encode_to_vec(),
+                bytes: alone.encode_to_vec(),
             });
         })?;
         Ok(records)
     }
 
-    fn send(&mut self, records: &[Record]) -> Result<(), Failure> {
-        let Endpoint { client, url, gzip } = &self.endpoint;
+    fn send(&self, records: &[Record]) -> Result<Accepted, Failure> {
+        let Endpoint {
+            client,
+            url,
+            encoding,
+            time_limit,
+        } = &self.endpoint;
         let request = client
             .post(url.clone())
             .header(CONTENT_TYPE, "application/x-protobuf");
-        let reply = client::exchange(client::with_body(request, self.body(records), *gzip))?;
+        let request = client::with_body(request, self.body(records), *encoding);
+        let reply = client::exchange(request, *time_limit)?;
         // The protocol lets a client repeat a request after these four statuses and no other.
         reply.verdict().map_err(|failure| match failure {
             Failure::Retry { reason, .. } if !matches!(reply.status.as_u16(), 429 | 502..=504) => {
-                Failure::Refused(reason)
+                Failure::Rejected(reason)
             }
             other => other,
         })?;
-        let partial = ExportTraceServiceResponse::decode(&*reply.body)
-            .ok()
-            .and_then(|reply| reply.partial_success);
-        self.rejected = partial.map_or(0, |partial| {
-            partial.rejected_spans.clamp(0, records.len() as i64) as u64
-        });
-        Ok(())
-    }
-
-    fn take_rejected(&mut self) -> u64 {
-        std::mem::take(&mut self.rejected)
+        let response = ExportTraceServiceResponse::decode(&*reply.body).unwrap_or_default();
+        let rejected = response.partial_success.unwrap_or_default().rejected_spans;
+        Ok(Accepted {
+            rejected: rejected.clamp(0, records.len() as i64) as u64,
+        })
     }
 
     fn preview(&self, records: &[Record]) -> Result<Vec<u8>> {
@@ -130,16 +138,12 @@ impl Sink for Otlp {
         Ok((serde_json::to_string(&request)? + "\n").into())
     }
 
-    fn memory(&self) -> Option<Vec<u8>> {
-        self.tracer.memory()
+    fn save_state(&self) -> Option<Vec<u8>> {
+        self.tracer.save_state()
     }
 
-    fn recall(&mut self, memory: Option<&[u8]>) {
-        self.tracer.recall(memory);
-    }
-
-    fn expect_more(&mut self) {
-        self.tracer.expects_more = true;
+    fn restore_state(&mut self, state: &[u8], reader: &mut EventReader) -> Result<()> {
+        self.tracer.restore_state(state, reader)
     }
 
     fn wake_in(&self) -> Option<Duration> {

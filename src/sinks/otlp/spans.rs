@@ -1,14 +1,18 @@
 //! Spans in the GenAI conventions. What those have no name for is under `argos.`.
 
+use std::ops::Range;
+
 use opentelemetry_proto::tonic::common::v1::{AnyValue, KeyValue, any_value::Value};
 use opentelemetry_proto::tonic::trace::v1::span::SpanKind;
 use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
 use opentelemetry_proto::tonic::trace::v1::{Span, Status};
 use serde_json::json;
 
-use super::outline::Extent;
-use super::turn::{Call, Request};
-use crate::event::{AgentName, Body, Context, Event, Id, Outcome, Time};
+use super::held::{Call, Response};
+use super::session::TracedSession;
+use crate::event::{Body, Context, Event, Id, Outcome, Time};
+use crate::model::{Request, Turn};
+use crate::{agents, pricing};
 
 #[derive(Default)]
 pub struct Attributes(pub Vec<KeyValue>);
@@ -28,11 +32,9 @@ impl Attributes {
         self.put(key, value.map(|text| Value::StringValue(text.into())))
     }
 
-    fn count(&mut self, key: &str, value: u64) -> &mut Self {
-        self.put(
-            key,
-            Some(Value::IntValue(value.try_into().unwrap_or(i64::MAX))),
-        )
+    /// In the span of a revision, a count may be negative.
+    fn count(&mut self, key: &str, value: i64) -> &mut Self {
+        self.put(key, Some(Value::IntValue(value)))
     }
 
     fn flag(&mut self, key: &str, is_set: bool) -> &mut Self {
@@ -40,42 +42,37 @@ impl Attributes {
     }
 
     fn messages(&mut self, key: &str, role: &str, texts: &[&str]) -> &mut Self {
-        let message = || {
-            let parts: Vec<_> = texts
-                .iter()
-                .map(|text| json!({"type": "text", "content": text}))
-                .collect();
-            match role {
-                "assistant" => {
-                    json!([{"role": role, "parts": parts, "finish_reason": "stop"}]).to_string()
-                }
-                _ => json!([{"role": role, "parts": parts}]).to_string(),
-            }
-        };
-        self.text(key, (!texts.is_empty()).then(message))
+        if texts.is_empty() {
+            return self;
+        }
+        let part = |text| json!({"type": "text", "content": text});
+        let parts: Vec<_> = texts.iter().map(part).collect();
+        let mut message = json!({"role": role, "parts": parts});
+        if role == "assistant" {
+            message["finish_reason"] = "stop".into();
+        }
+        self.text(key, Some(json!([message]).to_string()))
     }
 }
 
 /// Where a span goes.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct Position {
     pub trace: Id,
     pub parent: Option<Id>,
 }
 
-impl Place {
+impl Position {
     fn span(
         self,
         id: Id,
         name: String,
-        [start, end]: [Time; 2],
+        times: Range<Time>,
         mut attributes: Attributes,
         error: Option<&str>,
     ) -> Span {
-        let (half, nanos) = (
-            |id: Id| id.bytes()[..8].to_vec(),
-            |time: Time| time.since(Time(0)).saturating_mul(1_000_000),
-        );
+        let half = |id: Id| id.bytes()[..8].to_vec();
+        let nanos = |time: Time| time.since(Time(0)).saturating_mul(1_000_000);
         attributes.text("error.type", error);
         Span {
             trace_id: self.trace.bytes().into(),
@@ -83,8 +80,8 @@ impl Place {
             parent_span_id: self.parent.map(half).unwrap_or_default(),
             name,
             kind: SpanKind::Internal.into(),
-            start_time_unix_nano: nanos(start),
-            end_time_unix_nano: nanos(end.max(start)),
+            start_time_unix_nano: nanos(times.start),
+            end_time_unix_nano: nanos(times.end.max(times.start)),
             attributes: attributes.0,
             status: error.map(|_| Status {
                 code: StatusCode::Error.into(),
@@ -97,13 +94,17 @@ impl Place {
     pub fn invoke_agent(
         self,
         id: Id,
-        events: &[Event],
+        session: &TracedSession,
+        turn: &Turn,
         start: Time,
-        extent: &Extent,
-        subagent_type: Option<&str>,
+        events: &[Event],
     ) -> Span {
         let context = &events[0].context;
-        let (mut prompts, mut reply, mut message, mut command) = (Vec::new(), None, None, None);
+        let mut prompts = Vec::new();
+        let mut command = None;
+        let mut reply = None;
+        let mut error_message = None;
+        let mut provider = session.provider;
         for event in events {
             match &event.body {
                 Body::Prompt(prompt) => {
@@ -111,152 +112,108 @@ impl Place {
                     command = command.or(prompt.slash_command.as_deref());
                 }
                 Body::Reply(latest) => reply = latest.text.as_deref(),
-                Body::TurnEnd(end) => message = end.error.clone(),
+                Body::TurnEnd(end) => error_message = end.error.clone(),
+                Body::Usage(usage) => provider = usage.provider,
                 _ => {}
             }
         }
-        // Claude Code marks the end of no sub-agent's work.
-        let unmarked = if extent.ends_in_reply() {
-            "completed"
-        } else {
-            "unfinished"
+        let outcome = match turn.outcome {
+            Some(outcome) => outcome.name(),
+            // Some agents mark the end of no sub-agent's work.
+            None if turn.ends_in_reply => "completed",
+            None => "unfinished",
         };
-        let outcome = extent.end.as_ref().map(|end| end.outcome);
-        let name = subagent_type.unwrap_or(match context.site.agent {
-            crate::agents::claude::NAME => "claude-code",
-            crate::agents::codex::NAME => "codex",
-        });
+        let agent = &context.site.agent;
+        let agent_name = agents::named(*agent).map_or(agent.as_str(), |agent| agent.trace_name());
+        let name = session
+            .model
+            .about
+            .subagent_type
+            .as_deref()
+            .unwrap_or(agent_name);
         let mut attributes = common("invoke_agent", context);
         attributes
-            .text("gen_ai.provider.name", Some(provider(context.site.agent, "")))
+            .text("gen_ai.provider.name", Some(<&str>::from(provider)))
             .text("gen_ai.agent.name", Some(name))
             .text("argos.session.id", Some(&context.session_id))
             .text("argos.turn.id", context.turn_id.as_ref())
-            .text(
-                "argos.turn.outcome",
-                Some(outcome.map_or(unmarked, Outcome::name)),
-            )
+            .text("argos.turn.outcome", Some(outcome))
             .text("argos.slash_command", command)
             .messages("gen_ai.input.messages", "user", &prompts)
             .messages("gen_ai.output.messages", "assistant", reply.as_slice());
-        let error = (outcome == Some(Outcome::Failed)).then_some("turn_failed");
-        let mut span = self.span(
-            id,
-            format!("invoke_agent {name}"),
-            [start, extent.last],
-            attributes,
-            error,
-        );
-        span.status
-            .iter_mut()
-            .for_each(|status| status.message = message.take().unwrap_or_default());
+        let error = (turn.outcome == Some(Outcome::Failed)).then_some("turn_failed");
+        let name = format!("invoke_agent {name}");
+        let mut span = self.span(id, name, start..turn.last, attributes, error);
+        if let Some(status) = &mut span.status {
+            status.message = error_message.unwrap_or_default();
+        }
         span
     }
 
-    pub fn chat(
-        self,
-        Request {
-            event,
-            usage,
-            start,
-            end,
-            replies,
-            ..
-        }: &Request,
-    ) -> Span {
-        let mut attributes = common("chat", &event.context);
+    pub fn chat(self, request: &Request, response: &Response) -> Span {
+        let usage = &request.usage;
+        let tokens = usage.tokens;
+        let cost = usage.cost_usd.map(pricing::rounded);
+        let mut attributes = common("chat", &request.context);
         attributes
-            .text(
-                "gen_ai.provider.name",
-                Some(provider(event.context.site.agent, &usage.model)),
-            )
+            .text("gen_ai.provider.name", Some(<&str>::from(usage.provider)))
             .text("gen_ai.request.model", Some(&usage.model))
-            .count(
-                "gen_ai.usage.input_tokens",
-                usage.input + usage.cache_read + usage.cache_write,
-            )
-            .count("gen_ai.usage.cache_read.input_tokens", usage.cache_read)
-            .count("gen_ai.usage.cache_write.input_tokens", usage.cache_write)
+            .count("gen_ai.usage.input_tokens", tokens.context())
+            .count("gen_ai.usage.cache_read.input_tokens", tokens.cache_read)
+            .count("gen_ai.usage.cache_write.input_tokens", tokens.cache_write)
             // The name until mid-2026, and the only one that backends such as Phoenix read.
             .count(
                 "gen_ai.usage.cache_creation.input_tokens",
-                usage.cache_write,
+                tokens.cache_write,
             )
-            .count("gen_ai.usage.output_tokens", usage.output)
-            .count("gen_ai.usage.reasoning.output_tokens", usage.reasoning)
-            .put("argos.cost_usd", usage.cost_usd.map(Value::DoubleValue))
+            .count("gen_ai.usage.output_tokens", tokens.output)
+            .count("gen_ai.usage.reasoning.output_tokens", tokens.reasoning)
+            .put("argos.cost_usd", cost.map(Value::DoubleValue))
             .text("argos.request.id", Some(usage.request_id.to_string()))
             .text("argos.request.tier", usage.tier.as_ref())
             .flag("argos.request.late_count", usage.earlier.is_some())
-            .messages("gen_ai.output.messages", "assistant", replies);
-        let span = self.span(
-            event.id,
-            format!("chat {}", usage.model),
-            [*start, *end],
-            attributes,
-            None,
-        );
+            .messages("gen_ai.output.messages", "assistant", &response.replies);
+        let name = format!("chat {}", usage.model);
+        let times = response.start..response.end;
         Span {
             kind: SpanKind::Client.into(),
-            ..span
+            ..self.span(request.id, name, times, attributes, None)
         }
     }
 
-    pub fn execute_tool(
-        self,
-        Call {
+    pub fn execute_tool(self, joined: &Call) -> Span {
+        let Call {
             event,
             call,
             result,
+            end,
             script,
-        }: &Call,
-    ) -> Span {
-        let end = result.map_or(event.time, |result| result.time);
-        let result = result.and_then(|event| {
-            if let Body::ToolResult(result) = &event.body {
-                Some(result)
-            } else {
-                None
-            }
+        } = *joined;
+        let arguments = call.input.as_ref().map(|input| match input.as_str() {
+            Some(text) => text.to_owned(),
+            None => input.to_string(),
         });
-        let arguments = call.input.as_ref().map(|input| {
-            input
-                .as_str()
-                .map_or_else(|| input.to_string(), str::to_owned)
-        });
+        let output = result.and_then(|result| result.output.as_ref());
+        let exit_code = result.and_then(|result| result.exit_code);
         let mut attributes = common("execute_tool", &event.context);
         attributes
             .text("gen_ai.tool.name", Some(&call.name))
             .text("gen_ai.tool.call.id", Some(&call.call_id))
             .text("gen_ai.tool.call.arguments", arguments)
-            .text(
-                "gen_ai.tool.call.result",
-                result.and_then(|result| result.output.as_ref()),
-            )
-            .put(
-                "process.exit.code",
-                result
-                    .and_then(|result| result.exit_code)
-                    .map(Value::IntValue),
-            )
+            .text("gen_ai.tool.call.result", output)
+            .put("process.exit.code", exit_code.map(Value::IntValue))
             .text("argos.tool.mcp_server", call.mcp_server.as_ref())
             .text("argos.tool.skill", call.skill.as_ref())
             .flag("argos.tool.nested", call.nested)
             .flag("argos.tool.no_result", result.is_none());
-        let error = result
-            .is_some_and(|result| result.failed)
-            .then_some("tool_error");
-        let place = Place {
+        let has_failed = result.is_some_and(|result| result.failed);
+        let position = Position {
             parent: script.or(self.parent),
             ..self
         };
-        place.span(
-            event.id,
-            format!("execute_tool {}", call.name),
-            [event.time, end],
-            attributes,
-            error,
-        )
+        let name = format!("execute_tool {}", call.name);
+        let error = has_failed.then_some("tool_error");
+        position.span(event.id, name, event.time..end, attributes, error)
     }
 }
 
@@ -269,16 +226,4 @@ fn common(operation: &str, context: &Context) -> Attributes {
         .text("argos.project", context.site.project.as_ref())
         .text("argos.branch", context.site.branch.as_ref());
     attributes
-}
-
-/// A transcript names no provider, but the clouds have model ids of their own.
-fn provider(agent: AgentName, model: &str) -> &'static str {
-    match agent {
-        crate::agents::claude::NAME if model.contains("anthropic.") || model.starts_with("arn:aws") => {
-            "aws.bedrock"
-        }
-        crate::agents::claude::NAME if model.contains('@') => "gcp.vertex_ai",
-        crate::agents::claude::NAME => "anthropic",
-        crate::agents::codex::NAME => "openai",
-    }
 }

@@ -7,28 +7,29 @@ use anyhow::Result;
 use minicbor::{Decode, Encode};
 use opentelemetry_proto::tonic::trace::v1::Span;
 
-use super::outline::{Outlines, TRACED};
-use super::settling::{READING, Share, View};
-use super::turn::Turn;
+use super::flush::{READING, Run, SpansToSend, StoredTurn};
+use super::held::HeldTurn;
+use super::sessions::{TRACED, TracedSessions};
 use crate::event::Event;
-use crate::sinks::feed::Feed;
+use crate::sinks::reader::{EventReader, Step};
+use crate::store::Text;
 
-/// Past so many held events, without and with text, the largest turn sends the spans that it has.
-const MAX_HELD: [usize; 2] = [50_000, 2000];
+/// Past so many held events, the largest turns send the spans that they have.
+const MAX_HELD: usize = 50_000;
+const MAX_HELD_WITH_TEXT: usize = 2000;
+const SHORTEST_WAIT: Duration = Duration::from_millis(50);
 
+#[derive(Default)]
 pub struct Tracer {
-    feed: Feed,
-    outlines: Outlines,
-    /// By session and turn. The turn is empty for events outside any.
-    turns: BTreeMap<(String, String), Turn>,
-    recalled: Option<Memory>,
-    pub expects_more: bool,
+    sessions: TracedSessions,
+    /// By the ids of session and turn.
+    turns: BTreeMap<(String, Option<String>), HeldTurn>,
     pub wake_in: Option<Duration>,
 }
 
 /// Only positions in the store, so that no text is kept where `forget` does not look.
 #[derive(Default, Encode, Decode)]
-struct Memory {
+struct SavedState {
     #[n(0)]
     held: Vec<u64>,
     #[n(1)]
@@ -39,148 +40,116 @@ struct Memory {
 }
 
 impl Tracer {
-    pub fn new(feed: Feed) -> Tracer {
-        let (outlines, turns) = Default::default();
-        Tracer {
-            feed,
-            outlines,
-            turns,
-            recalled: None,
-            expects_more: false,
-            wake_in: None,
+    pub fn save_state(&self) -> Option<Vec<u8>> {
+        if self.turns.is_empty() {
+            return None;
         }
-    }
-
-    pub fn memory(&self) -> Option<Vec<u8>> {
-        let mut memory = Memory::default();
+        let mut state = SavedState::default();
         for turn in self.turns.values() {
-            memory
-                .held
-                .extend(turn.events.iter().map(|event| event.seq));
-            memory.spent.extend(&turn.spent);
-            memory.owing.extend(
-                turn.events
-                    .last()
-                    .filter(|_| turn.owes_span == Some(true))
-                    .map(|event| event.seq),
-            );
+            state.held.extend(turn.events.iter().map(|event| event.seq));
+            state.spent.extend(&turn.spent);
+            if turn.owes_span == Some(true) {
+                state
+                    .owing
+                    .extend(turn.events.last().map(|event| event.seq));
+            }
         }
-        minicbor::to_vec(&memory)
-            .ok()
-            .filter(|_| !memory.held.is_empty())
+        minicbor::to_vec(&state).ok()
     }
 
-    pub fn recall(&mut self, memory: Option<&[u8]>) {
-        self.recalled = memory.and_then(|bytes| minicbor::decode(bytes).ok());
-    }
-
-    fn hold(&mut self, event: Event) -> &mut Turn {
-        let key = (
-            event.context.session_id.clone(),
-            event.context.turn_id.clone().unwrap_or_default(),
-        );
-        let turn = self.turns.entry(key).or_insert_with(Turn::new);
-        turn.events.push(event);
-        turn
-    }
-
-    fn reload(
-        &mut self,
-        Memory {
-            mut held,
-            mut spent,
-            mut owing,
-        }: Memory,
-    ) -> Result<()> {
-        [&mut held, &mut spent, &mut owing]
-            .into_iter()
-            .for_each(|seqs| seqs.sort_unstable());
-        for event in self.feed.again(&held)? {
+    pub fn restore_state(&mut self, saved: &[u8], reader: &mut EventReader) -> Result<()> {
+        let mut state: SavedState = minicbor::decode(saved).unwrap_or_default();
+        state.held.sort_unstable();
+        state.spent.sort_unstable();
+        state.owing.sort_unstable();
+        for event in reader.again(&state.held)? {
             let seq = event.seq;
             let turn = self.hold(event);
-            turn.spent
-                .extend(spent.binary_search(&seq).is_ok().then_some(seq));
-            turn.owes_span = Some(owing.binary_search(&seq).is_ok());
+            if state.spent.binary_search(&seq).is_ok() {
+                turn.spent.push(seq);
+            }
+            turn.owes_span = Some(state.owing.binary_search(&seq).is_ok());
         }
         Ok(())
+    }
+
+    fn hold(&mut self, event: Event) -> &mut HeldTurn {
+        let key = (
+            event.context.session_id.clone(),
+            event.context.turn_id.clone(),
+        );
+        let turn = self.turns.entry(key).or_insert_with(HeldTurn::new);
+        turn.events.push(event);
+        turn
     }
 
     /// Takes the next events, and gives `emit` each span that has settled with the `seq` of its event.
     pub fn trace(
         &mut self,
-        events: Vec<Event>,
-        caught_up: bool,
+        step: Step,
+        reader: &EventReader,
+        run: Run,
         mut emit: impl FnMut(u64, Span),
     ) -> Result<()> {
-        self.recalled
-            .take()
-            .map_or(Ok(()), |memory| self.reload(memory))?;
         let now = Instant::now();
-        for event in events
-            .into_iter()
-            .filter(|event| TRACED.contains(&event.body.kind()))
-        {
-            self.hold(event).touched = now;
+        for event in step.events {
+            if TRACED.contains(&event.body.kind()) {
+                self.hold(event).touched = now;
+            }
         }
-        let sessions = self
+        let wanted = self
             .turns
             .keys()
             .map(|(session, _)| session.clone())
             .collect();
-        self.outlines
-            .refresh(&self.feed.store, self.feed.rest.since, sessions)?;
+        self.sessions
+            .refresh(reader.store(), reader.reading().since, wanted)?;
 
-        let held = |turn: &Turn| turn.events.len() - turn.spent.len();
-        let is_crowded = self.turns.values().map(held).sum::<usize>()
-            > MAX_HELD[usize::from(self.feed.rest.text)];
-        let largest = self.turns.values().map(held).max().unwrap_or_default();
-        let (outlines, expects_more, mut waits) = (&self.outlines, self.expects_more, Vec::new());
-        self.turns.retain(|(session, name), turn| {
-            // Without an outline, its events have been forgotten.
-            let Some(outline) = outlines.get(session) else {
-                return false;
+        let too_many = self.crowded_above(reader.reading().text);
+        // A single run may be the machine's last, as on a CI runner, so it keeps back no tokens.
+        let is_last_step = step.is_caught_up && run == Run::Single;
+        let mut waits = Vec::new();
+        for (key, mut held) in std::mem::take(&mut self.turns) {
+            let Some(stored) = StoredTurn::of(&held, &self.sessions) else {
+                continue;
             };
-            let Some(extent) = outline.turns.get(name) else {
-                return false;
-            };
-            turn.owes_span
-                .get_or_insert(!name.is_empty() && turn.events[0].seq == extent.first_seq);
-            let view = View {
-                session,
-                name,
-                outline,
-                extent,
-                anchor: outlines.anchor(session),
-            };
-            let is_whole = turn
+            let is_from_start = held.events[0].seq == stored.turn.first_seq;
+            held.owes_span
+                .get_or_insert(is_from_start && !stored.is_outside_turns());
+            let is_whole = held
                 .events
                 .last()
-                .is_some_and(|last| last.seq >= extent.last_seq);
-            let wait = view.time_to_settle(turn, expects_more);
-            if wait.is_zero()
-                && (is_whole || caught_up && (!expects_more || turn.touched.elapsed() > READING))
-            {
-                view.emit(turn, Share::All, &mut emit);
-                return false;
+                .is_some_and(|last| last.seq >= stored.turn.last_seq);
+            let is_left_alone = step.is_caught_up && held.touched.elapsed() > READING;
+            let wait = stored.time_to_settle(&held, run);
+            if wait.is_zero() && (is_whole || is_last_step || is_left_alone) {
+                stored.emit(&held, SpansToSend::All, &mut emit);
+                continue;
             }
-            // A single run may be the machine's last, as on a CI runner, so it keeps back no tokens.
-            let is_last = caught_up && !expects_more;
-            if is_last || is_crowded && held(turn) > largest / 2 {
-                let unsent = view.emit(
-                    turn,
-                    if is_last {
-                        Share::Counted
-                    } else {
-                        Share::Final
-                    },
-                    &mut emit,
-                );
-                turn.shrink(&unsent);
+            if is_last_step {
+                let unsent = stored.emit(&held, SpansToSend::Counted, &mut emit);
+                held.shrink(&unsent);
+            } else if held.count_unspent() > too_many {
+                let unsent = stored.emit(&held, SpansToSend::Final, &mut emit);
+                held.shrink(&unsent);
             }
-            waits.push(wait.max(Duration::from_millis(50)));
-            true
-        });
+            waits.push(wait.max(SHORTEST_WAIT));
+            self.turns.insert(key, held);
+        }
         self.wake_in = waits.into_iter().min();
         Ok(())
+    }
+
+    /// How many events a turn may now hold without sending what it has.
+    fn crowded_above(&self, text: Text) -> usize {
+        let limit = match text {
+            Text::Without => MAX_HELD,
+            Text::With => MAX_HELD_WITH_TEXT,
+        };
+        let sizes = self.turns.values().map(HeldTurn::count_unspent);
+        if sizes.clone().sum::<usize>() <= limit {
+            return usize::MAX;
+        }
+        sizes.max().unwrap_or_default() / 2
     }
 }

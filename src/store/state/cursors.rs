@@ -1,153 +1,142 @@
-//! Each sink's cursor, its latest error, and the events that it refused.
+//! Each consumer's cursor, its latest error, and the events that it rejected.
 
 use anyhow::Result;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 
-use super::{Selection, Store};
-use crate::event::{Event, Time};
+use crate::event::Time;
+use crate::store::connection::Store;
 
+/// How far a sink or another consumer has come.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct SinkState {
-    /// Every event up to this `seq` was delivered, set aside, or is in `memory`.
-    pub cursor: u64,
-    pub memory: Option<Vec<u8>>,
+pub struct Cursor {
+    /// Every event up to this one was delivered, was rejected, or is in `state`.
+    pub seq: u64,
+    /// What the consumer holds back, in its own form.
+    pub state: Option<Vec<u8>>,
     pub sent_time: Option<Time>,
-    /// Cleared by the next delivery.
+    /// Why it fails, and since when. The next delivery clears it.
     pub error: Option<(Time, String)>,
-    pub refused_in_a_row: u64,
+    pub rejected_in_a_row: u64,
 }
 
+/// An event that a sink will never accept.
 #[derive(Clone, Debug, Serialize)]
-pub struct SetAside {
+pub struct Rejected {
     pub seq: u64,
-    /// More than 1 where a sink did not say which of a batch it rejected; `seq` is then the batch's first.
+    /// More than 1 where a sink did not say which of a batch it rejected. `seq` is then the
+    /// batch's first.
     pub count: u64,
     pub reason: String,
 }
 
 impl Store {
-    pub fn sink_state(&self, sink: &str) -> Result<SinkState> {
-        let mut select = self.db.prepare_cached(
-            "SELECT cursor, memory, sent_time, error_time, error, refused_in_a_row FROM sinks WHERE name = ?",
-        )?;
-        let state = select.query_row([sink], |row| {
-            let time = |column| row.get::<_, Option<i64>>(column).map(|time| time.map(Time));
-            Ok(SinkState {
-                cursor: row.get(0)?,
-                memory: row.get(1)?,
-                sent_time: time(2)?,
-                error: time(3)?.zip(row.get(4)?),
-                refused_in_a_row: row.get(5)?,
-            })
-        });
-        Ok(state.optional()?.unwrap_or_default())
+    pub fn cursor(&self, name: &str) -> Result<Cursor> {
+        self.read(|db| {
+            let mut select = db.prepare_cached(
+                "SELECT seq, state, sent_time, error_time, error, rejected_in_a_row
+                 FROM cursors WHERE name = ?",
+            )?;
+            let found = select.query_row([name], cursor_of).optional()?;
+            Ok(found.unwrap_or_default())
+        })
     }
 
-    /// Moves a sink's cursor together with what it refused on the way.
-    pub fn save_sink(&self, sink: &str, state: &SinkState, refused: &[SetAside]) -> Result<()> {
-        let SinkState {
-            cursor,
-            memory,
-            sent_time,
-            error,
-            refused_in_a_row,
-        } = state;
-        let (error_time, error) = error.as_ref().map(|(time, error)| (time.0, error)).unzip();
-        let db = self.db.unchecked_transaction()?;
-        db.prepare_cached("INSERT OR REPLACE INTO sinks VALUES (?, ?, ?, ?, ?, ?, ?)")?
-            .execute(params![
-                sink,
-                cursor,
-                memory,
-                sent_time.map(|time| time.0),
-                error,
-                error_time,
-                refused_in_a_row
+    /// Moves a cursor, together with what was rejected on the way.
+    pub fn save_cursor(&self, name: &str, cursor: &Cursor, rejected: &[Rejected]) -> Result<()> {
+        self.write(|db| {
+            let mut replace = db.prepare_cached(
+                "INSERT OR REPLACE INTO cursors
+                 (name, seq, state, sent_time, error_time, error, rejected_in_a_row)
+                 VALUES (?, ?, ?, ?, ?, ?, ?)",
+            )?;
+            replace.execute(params![
+                name,
+                cursor.seq,
+                cursor.state,
+                cursor.sent_time.map(|time| time.0),
+                cursor.error.as_ref().map(|(time, _)| time.0),
+                cursor.error.as_ref().map(|(_, error)| error),
+                cursor.rejected_in_a_row,
             ])?;
-        set_aside(&db, sink, refused)?;
-        Ok(db.commit()?)
+            add_rejected(db, name, rejected)
+        })
     }
 
-    /// Keeps the error's first line, and the time of the first in a row, which tells how long the sink is down.
-    pub fn note_sink_error(&self, sink: &str, error: &str) -> Result<()> {
-        let mut upsert = self.db.prepare_cached(
-            "INSERT INTO sinks (name, error, error_time) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE
-             SET error = ?2, error_time = coalesce(error_time, ?3) WHERE error IS NOT ?2",
-        )?;
-        upsert.execute(params![
-            sink,
-            error.lines().next().unwrap_or_default(),
-            Time::now().0
-        ])?;
-        Ok(())
+    /// Keeps the error's first line, and the time of the first error in a row.
+    pub fn note_cursor_error(&self, name: &str, error: &str) -> Result<()> {
+        let first_line = error.lines().next().unwrap_or_default();
+        self.write(|db| {
+            let mut upsert = db.prepare_cached(
+                "INSERT INTO cursors (name, error, error_time) VALUES (?1, ?2, ?3)
+                 ON CONFLICT DO UPDATE SET error = ?2, error_time = coalesce(error_time, ?3)
+                 WHERE error IS NOT ?2",
+            )?;
+            upsert.execute(params![name, first_line, Time::now().0])?;
+            Ok(())
+        })
     }
 
-    pub fn replace_set_aside(
+    /// Drops the events at `retried` from a sink's list, and adds those that it has now rejected.
+    pub fn replace_rejected(
         &self,
-        sink: &str,
+        name: &str,
         retried: &[u64],
-        refused: &[SetAside],
+        rejected: &[Rejected],
     ) -> Result<()> {
-        let db = self.db.unchecked_transaction()?;
-        for seq in retried {
-            db.prepare_cached("DELETE FROM set_aside WHERE sink = ? AND seq = ?")?
-                .execute(params![sink, seq])?;
-        }
-        set_aside(&db, sink, refused)?;
-        Ok(db.commit()?)
+        self.write(|db| {
+            let mut delete =
+                db.prepare_cached("DELETE FROM rejected WHERE sink = ? AND seq = ?")?;
+            for seq in retried {
+                delete.execute(params![name, seq])?;
+            }
+            add_rejected(db, name, rejected)
+        })
     }
 
-    pub fn set_aside_by(&self, sink: &str) -> Result<Vec<SetAside>> {
-        let mut select = self.db.prepare_cached(
-            "SELECT seq, count, reason FROM set_aside WHERE sink = ? ORDER BY seq",
-        )?;
-        let rows = select.query_map([sink], |row| {
-            Ok(SetAside {
-                seq: row.get(0)?,
-                count: row.get(1)?,
-                reason: row.get(2)?,
-            })
-        })?;
-        Ok(rows.collect::<Result<_, _>>()?)
+    /// In `seq` order.
+    pub fn rejected_by(&self, name: &str) -> Result<Vec<Rejected>> {
+        self.read(|db| {
+            let mut select = db.prepare_cached(
+                "SELECT seq, count, reason FROM rejected WHERE sink = ? ORDER BY seq",
+            )?;
+            let rows = select.query_map([name], |row| {
+                Ok(Rejected {
+                    seq: row.get(0)?,
+                    count: row.get(1)?,
+                    reason: row.get(2)?,
+                })
+            })?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
     }
 
-    pub fn count_set_aside(&self, sink: &str) -> Result<u64> {
-        let mut select = self
-            .db
-            .prepare_cached("SELECT coalesce(sum(count), 0) FROM set_aside WHERE sink = ?")?;
-        Ok(select.query_row([sink], |row| row.get(0))?)
-    }
-
-    /// The events at these sorted `seqs`, as far as they still exist.
-    pub fn events_at(&self, mut seqs: &[u64], text: bool) -> Result<Vec<Event>> {
-        let mut events = Vec::new();
-        while let Some(first) = seqs.first() {
-            let selection = Selection {
-                after_seq: first.saturating_sub(1),
-                text,
-                ..Selection::default()
-            };
-            let Some(block) = self.blocks(&selection).next().transpose()? else {
-                break;
-            };
-            let here;
-            (here, seqs) = seqs.split_at(seqs.partition_point(|&seq| seq <= block.last_seq()));
-            events.extend(
-                block
-                    .events()?
-                    .into_iter()
-                    .filter(|event| here.binary_search(&event.seq).is_ok()),
-            );
-        }
-        Ok(events)
+    pub fn count_rejected(&self, name: &str) -> Result<u64> {
+        self.read(|db| {
+            let mut select =
+                db.prepare_cached("SELECT coalesce(sum(count), 0) FROM rejected WHERE sink = ?")?;
+            Ok(select.query_row([name], |row| row.get(0))?)
+        })
     }
 }
 
-fn set_aside(db: &Connection, sink: &str, refused: &[SetAside]) -> Result<()> {
-    for SetAside { seq, count, reason } in refused {
-        db.prepare_cached("INSERT OR REPLACE INTO set_aside VALUES (?, ?, ?, ?)")?
-            .execute(params![sink, seq, count, reason])?;
+fn cursor_of(row: &Row) -> rusqlite::Result<Cursor> {
+    let time = |column| row.get::<_, Option<i64>>(column).map(|time| time.map(Time));
+    Ok(Cursor {
+        seq: row.get(0)?,
+        state: row.get(1)?,
+        sent_time: time(2)?,
+        error: time(3)?.zip(row.get(4)?),
+        rejected_in_a_row: row.get(5)?,
+    })
+}
+
+fn add_rejected(db: &Connection, name: &str, rejected: &[Rejected]) -> Result<()> {
+    let mut insert = db.prepare_cached(
+        "INSERT OR REPLACE INTO rejected (sink, seq, count, reason) VALUES (?, ?, ?, ?)",
+    )?;
+    for Rejected { seq, count, reason } in rejected {
+        insert.execute(params![name, seq, count, reason])?;
     }
     Ok(())
 }

@@ -1,196 +1,142 @@
-//! The team sink's ledger, and its list of sessions.
-
-use std::collections::HashSet;
+//! What the team server holds of each session, and when each session was last active.
 
 use anyhow::Result;
-use rusqlite::{OptionalExtension, Row, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Store;
 use crate::event::Time;
+use crate::store::connection::Store;
 
-/// Where a session began.
+/// The latest that happened in a session or its sub-agents.
 #[derive(Clone, Debug, Default)]
-pub struct Site {
-    /// In a worktree, this is the same folder of the main checkout.
-    pub folder: String,
-    pub repository: Option<String>,
-}
-
-/// What a run of events says about one session.
-#[derive(Default)]
 pub struct Activity {
     pub session: String,
-    pub parent: Option<String>,
-    pub site: Option<Site>,
     pub last_seq: u64,
+    /// Of its latest event that becomes usage or a message. 0 while it has none.
     pub last_time: Time,
+    /// When this machine last saw it grow.
+    pub noted_time: Time,
 }
 
-/// A session that a person started, together with its sub-agents.
-pub struct Family {
-    pub session: String,
-    pub site: Site,
-    pub last_seq: u64,
-    pub last_time: Time,
+/// A session in a project on the server.
+#[derive(Clone, Copy)]
+pub struct RemoteKey<'a> {
+    pub project: &'a str,
+    pub session: &'a str,
 }
 
-const FAMILY: &str = "name, coalesce(folder, ''), repository, last_seq, last_time";
+#[derive(Clone, Copy)]
+pub enum Durability {
+    Usual,
+    /// On the disk when the call returns. An upload that a power cut made us forget would be repeated.
+    Synced,
+}
 
-fn family(row: &Row) -> rusqlite::Result<Family> {
-    let site = Site {
-        folder: row.get(1)?,
-        repository: row.get(2)?,
-    };
-    Ok(Family {
+const ACTIVITY: &str = "session, last_seq, last_time, noted_time";
+
+fn activity_of(row: &Row) -> rusqlite::Result<Activity> {
+    Ok(Activity {
         session: row.get(0)?,
-        site,
-        last_seq: row.get(3)?,
-        last_time: Time(row.get(4)?),
+        last_seq: row.get(1)?,
+        last_time: Time(row.get(2)?),
+        noted_time: Time(row.get(3)?),
     })
 }
 
 impl Store {
-    /// Returns each activity's family, as it is afterwards.
-    pub fn note_team_activity(&mut self, activities: &[Activity]) -> Result<Vec<Family>> {
-        let db = self.db.transaction()?;
-        let mut families = Vec::new();
-        for Activity {
-            session,
-            parent,
-            site,
-            last_seq,
-            last_time,
-        } in activities
-        {
-            for name in parent.iter().chain([session]) {
-                db.prepare_cached("INSERT OR IGNORE INTO team_sessions (name) VALUES (?)")?
-                    .execute([name])?;
-            }
-            let top_of = |name: &String| -> rusqlite::Result<String> {
-                db.prepare_cached(
-                    "WITH RECURSIVE up (name) AS (SELECT ?1 UNION SELECT parent FROM team_sessions JOIN up USING (name))
-                     SELECT name FROM up JOIN team_sessions USING (name) WHERE parent IS NULL",
-                )?
-                .query_row([name], |row| row.get(0))
-            };
-            if let Some(parent) = parent
-                && top_of(parent)? != *session
-            {
-                // What was shipped under its own name must not be shipped again under another's.
-                db.prepare_cached(
-                    "UPDATE team_sessions SET parent = ?2
-                     WHERE name = ?1 AND parent IS NULL AND NOT EXISTS (SELECT 1 FROM team_ledger WHERE session = ?1)",
-                )?
-                .execute([session, parent])?;
-            }
-            let top = top_of(session)?;
-            if let Some(Site { folder, repository }) = site {
-                db.prepare_cached(
-                    "UPDATE team_sessions SET folder = ?2, repository = ?3, is_own_folder = ?4
-                     WHERE name = ?1 AND (folder IS NULL OR ?4 > is_own_folder)",
-                )?
-                .execute(params![top, folder, repository, top == *session])?;
-            }
-            let mut update = db.prepare_cached(&format!(
-                "UPDATE team_sessions SET last_seq = max(last_seq, ?2), last_time = max(last_time, ?3)
-                 WHERE name = ?1 RETURNING {FAMILY}"
+    /// Adds to what is known, and returns each session's activity as it is afterwards.
+    pub fn note_team_activity(&self, activities: &[Activity]) -> Result<Vec<Activity>> {
+        self.write(|db| {
+            let mut upsert = db.prepare_cached(&format!(
+                "INSERT INTO team_activity ({ACTIVITY}) VALUES (?1, ?2, ?3, ?4)
+                 ON CONFLICT DO UPDATE SET last_seq = max(last_seq, ?2), last_time = max(last_time, ?3),
+                     noted_time = iif(?2 > last_seq, ?4, noted_time)
+                 RETURNING {ACTIVITY}"
             ))?;
-            families.push(update.query_row(params![top, last_seq, last_time.0], family)?);
-        }
-        db.commit()?;
-        Ok(families)
+            let mut noted = Vec::new();
+            for new in activities {
+                let values = params![new.session, new.last_seq, new.last_time.0, new.noted_time.0];
+                noted.push(upsert.query_row(values, activity_of)?);
+            }
+            Ok(noted)
+        })
     }
 
-    pub fn team_families(&self) -> Result<Vec<Family>> {
-        let mut select = self.db.prepare_cached(&format!(
-            "SELECT {FAMILY} FROM team_sessions WHERE parent IS NULL"
-        ))?;
-        Ok(select.query_map([], family)?.collect::<Result<_, _>>()?)
+    pub fn team_activities(&self) -> Result<Vec<Activity>> {
+        self.read(|db| {
+            let mut select = db.prepare_cached(&format!("SELECT {ACTIVITY} FROM team_activity"))?;
+            Ok(select
+                .query_map([], activity_of)?
+                .collect::<Result<_, _>>()?)
+        })
     }
 
-    /// A session and its sub-agents, to any depth.
-    pub fn team_members(&self, session: &str) -> Result<HashSet<String>> {
-        let mut select = self.db.prepare_cached(
-            "WITH RECURSIVE down (id) AS (SELECT ?1 UNION SELECT name FROM team_sessions JOIN down ON parent = id)
-             SELECT id FROM down",
-        )?;
-        Ok(select
-            .query_map([session], |row| row.get(0))?
-            .collect::<Result<_, _>>()?)
+    /// Whether the session was ever shipped under its own id, to any project.
+    pub fn has_team_state(&self, session: &str) -> Result<bool> {
+        self.read(|db| {
+            let mut select = db.prepare_cached("SELECT 1 FROM team_remote WHERE session = ?")?;
+            Ok(select.exists([session])?)
+        })
     }
 
-    pub fn team_standing<T: DeserializeOwned + Default>(
-        &self,
-        project: &str,
-        session: &str,
-    ) -> Result<T> {
-        self.team_column("standing", project, session)
+    pub fn team_status<T: DeserializeOwned + Default>(&self, key: RemoteKey) -> Result<T> {
+        self.team_column("status", key)
     }
 
-    pub fn team_ledger<T: DeserializeOwned + Default>(
-        &self,
-        project: &str,
-        session: &str,
-    ) -> Result<T> {
-        self.team_column("ledger", project, session)
+    pub fn team_state<T: DeserializeOwned + Default>(&self, key: RemoteKey) -> Result<T> {
+        self.team_column("state", key)
     }
 
     fn team_column<T: DeserializeOwned + Default>(
         &self,
         column: &str,
-        project: &str,
-        session: &str,
+        key: RemoteKey,
     ) -> Result<T> {
-        let mut select = self.db.prepare_cached(&format!(
-            "SELECT {column} FROM team_ledger WHERE session = ? AND project = ?"
-        ))?;
-        let text: Option<String> = select
-            .query_row([session, project], |row| row.get(0))
-            .optional()?;
-        Ok(text
-            .as_deref()
-            .map(serde_json::from_str)
-            .transpose()?
-            .unwrap_or_default())
+        let text: Option<String> = self.read(|db| {
+            let mut select = db.prepare_cached(&format!(
+                "SELECT {column} FROM team_remote WHERE session = ? AND project = ?"
+            ))?;
+            let found = select.query_row([key.session, key.project], |row| row.get(0));
+            Ok(found.optional()?)
+        })?;
+        match text {
+            Some(text) => Ok(serde_json::from_str(&text)?),
+            None => Ok(T::default()),
+        }
     }
 
-    /// With `must_last`, it is on the disk when this returns: a request that a power cut made us forget would be repeated.
-    pub fn save_team_ledger(
+    pub fn save_team_state(
         &self,
-        project: &str,
-        session: &str,
-        standing: &impl Serialize,
-        ledger: &impl Serialize,
-        must_last: bool,
+        key: RemoteKey,
+        status: &impl Serialize,
+        state: &impl Serialize,
+        durability: Durability,
     ) -> Result<()> {
-        self.db.pragma_update(
-            None,
-            "synchronous",
-            if must_last { "FULL" } else { "NORMAL" },
-        )?;
-        let mut upsert = self.db.prepare_cached(
-            "INSERT INTO team_ledger VALUES (?1, ?2, ?3, ?4)
-             ON CONFLICT DO UPDATE SET standing = ?3, ledger = ?4 WHERE standing != ?3 OR ledger != ?4",
-        )?;
-        upsert.execute([
-            session,
-            project,
-            &serde_json::to_string(standing)?,
-            &serde_json::to_string(ledger)?,
-        ])?;
-        Ok(self.db.pragma_update(None, "synchronous", "NORMAL")?)
+        let status = serde_json::to_string(status)?;
+        let state = serde_json::to_string(state)?;
+        let save = |db: &Connection| {
+            let mut upsert = db.prepare_cached(
+                "INSERT INTO team_remote (session, project, status, state) VALUES (?1, ?2, ?3, ?4)
+                 ON CONFLICT DO UPDATE SET status = ?3, state = ?4 WHERE status != ?3 OR state != ?4",
+            )?;
+            upsert.execute([key.session, key.project, &status, &state])?;
+            Ok(())
+        };
+        match durability {
+            Durability::Usual => self.write(save),
+            Durability::Synced => self.write_durably(save),
+        }
     }
 
-    /// Keeps the first `time` that it is ever given, and returns that.
-    pub fn team_start(&self, time: Time) -> Result<Time> {
-        self.db
-            .execute("INSERT OR IGNORE INTO team_start VALUES (1, ?)", [time.0])?;
-        Ok(Time(self.db.query_row(
-            "SELECT time FROM team_start",
-            [],
-            |row| row.get(0),
-        )?))
+    /// The time of the last upload that an earlier, lost store made: the first `time` that this
+    /// is ever given.
+    pub fn team_lost_until(&self, time: Time) -> Result<Time> {
+        self.write(|db| {
+            let insert = "INSERT OR IGNORE INTO team_lost_store (id, time) VALUES (1, ?)";
+            db.execute(insert, [time.0])?;
+            let kept = db.query_row("SELECT time FROM team_lost_store", [], |row| row.get(0))?;
+            Ok(Time(kept))
+        })
     }
 }

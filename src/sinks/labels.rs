@@ -5,13 +5,14 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use crate::config::Labels;
+use crate::http::client;
 use crate::os::Home;
 use crate::os::lock::Lock;
 use crate::os::{Readers, write_atomically};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize)]
-pub struct Origin {
+pub struct HostLabels {
     /// Random, and kept in the argos home: it says nothing about the machine.
     pub host_id: String,
     pub host: Option<String>,
@@ -19,8 +20,8 @@ pub struct Origin {
     pub team: Option<String>,
 }
 
-impl Origin {
-    pub fn new(home: &Home, labels: &Labels) -> Result<Origin> {
+impl HostLabels {
+    pub fn new(home: &Home, labels: &Labels) -> Result<HostLabels> {
         let path = home.argos.join("host-id");
         let _alone = Lock::wait(home, "host-id")?;
         let mut host_id = std::fs::read_to_string(&path)
@@ -32,9 +33,8 @@ impl Origin {
             write_atomically(&path, host_id.as_bytes(), Readers::Owner)
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
-        let label =
-            |label: &Option<String>| label.as_deref().map(super::client::expand).transpose();
-        Ok(Origin {
+        let label = |label: &Option<String>| label.as_deref().map(client::expand).transpose();
+        Ok(HostLabels {
             host_id,
             host: label(&labels.host)?,
             user: label(&labels.user)?,

@@ -1,34 +1,37 @@
-//! What the server is known to hold of one session, and the one request that may be on its way.
+//! The ledger: what the server is known to hold of one session, and the one upload that may be on
+//! its way. The serialised names are the stored form.
 
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::session::Mark;
+use super::session::CountedEvent;
 use super::wire::{self, RowKey, Stored};
 use crate::event::Time;
 
 /// The part of a ledger that the queue and `argos status` read for every session.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Standing {
+pub struct SyncStatus {
     /// The server has the events up to this `seq`, from the time `since` on.
     pub synced_seq: u64,
     pub since: Time,
-    pub sight: Sight,
+    #[serde(rename = "sight")]
+    pub access: ReadAccess,
     /// Uploads that may or may not have arrived, and that cannot be checked.
     pub held: u64,
     /// Why the latest attempt failed.
     pub trouble: Option<String>,
     pub has_other_writer: bool,
     /// Whether the server called some messages or a call invalid.
-    pub has_set_aside: bool,
+    #[serde(rename = "has_set_aside")]
+    pub has_rejected: bool,
 }
 
 /// What the latest reading back showed.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub enum Sight {
+pub enum ReadAccess {
     #[default]
     Readable,
     Forbidden,
@@ -41,7 +44,7 @@ pub enum Sight {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Ledger {
+pub struct RemoteState {
     /// `None` until the first look at the server.
     pub since: Option<Time>,
     /// Spans of time before `since` that the server already has, so that new messages do not wipe them out.
@@ -52,14 +55,18 @@ pub struct Ledger {
     pub was_seen: bool,
     /// Usage before this time may be there unseen.
     pub unseen_until: Time,
-    /// The marks that were told: those up to a time, by someone else, and these.
-    pub told_until: Time,
-    pub told: BTreeSet<u64>,
-    pub flight: Option<Flight>,
+    /// The counted events that were reported: those up to a time, by someone else, and these.
+    #[serde(rename = "told_until")]
+    pub reported_until: Time,
+    #[serde(rename = "told")]
+    pub reported: BTreeSet<u64>,
+    #[serde(rename = "flight")]
+    pub pending: Option<PendingUpload>,
     /// How often the server has called an upload too large.
     pub halvings: u32,
     /// The digest of messages that it will not take.
-    pub refused_messages: u64,
+    #[serde(rename = "refused_messages")]
+    pub rejected_messages: u64,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -93,12 +100,13 @@ impl From<Stored> for Contents {
     }
 }
 
-/// A request that is written down before it is sent.
+/// An upload that is written down before it is sent.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Flight {
+pub struct PendingUpload {
     /// When it was sent; once it has an outcome, the time of that.
     pub time: Time,
-    pub marks: Vec<u64>,
+    #[serde(rename = "marks")]
+    pub counted: Vec<u64>,
     pub rows: Vec<RowKey>,
     pub messages: Option<u64>,
     /// If nothing else is left to send, the `seq` that the session is then synced up to.
@@ -108,49 +116,61 @@ pub struct Flight {
     pub has_failed: bool,
 }
 
-impl Ledger {
-    /// Whether the flight has made it into `now`: its event, and all that it carried.
-    pub fn arrival(&self, flight: &Flight, now: &Contents) -> (bool, bool) {
-        let mut surplus: HashMap<RowKey, i64> = flight.rows.iter().map(|&row| (row, 0)).collect();
-        for (rows, sign) in [
-            (&now.rows, 1),
-            (&self.contents.rows, -1),
-            (&flight.rows, -1),
-        ] {
-            for row in rows {
-                surplus.entry(*row).and_modify(|count| *count += sign);
-            }
+/// How much of an upload the server shows.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Arrival {
+    Nothing,
+    /// Its event, without the usage or the messages.
+    EventOnly,
+    All,
+}
+
+impl RemoteState {
+    pub fn arrival(&self, pending: &PendingUpload, now: &Contents) -> Arrival {
+        if !pending.is_accepted && now.events <= self.contents.events {
+            return Arrival::Nothing;
         }
-        let has_event = flight.is_accepted || now.events > self.contents.events;
-        let has_rows = surplus.values().all(|&count| count >= 0);
-        (
-            has_event,
-            has_event && has_rows && flight.messages.is_none_or(|digest| digest == now.messages),
-        )
+        let mut lacking: HashMap<RowKey, i64> = HashMap::default();
+        for row in &pending.rows {
+            *lacking.entry(*row).or_default() += 1;
+        }
+        for row in &self.contents.rows {
+            lacking.entry(*row).and_modify(|count| *count += 1);
+        }
+        for row in &now.rows {
+            lacking.entry(*row).and_modify(|count| *count -= 1);
+        }
+        let has_rows = lacking.values().all(|&count| count <= 0);
+        if has_rows && pending.messages.is_none_or(|digest| digest == now.messages) {
+            Arrival::All
+        } else {
+            Arrival::EventOnly
+        }
     }
 
-    /// Counts a flight as arrived without having seen it. Messages can be sent twice, so they need a 202.
-    pub fn assume(&mut self, flight: Flight) {
-        self.told.extend(flight.marks);
+    /// Counts an upload as arrived without having seen it. Messages can be sent twice, so they need a 202.
+    pub fn assume(&mut self, pending: PendingUpload) {
+        self.reported.extend(pending.counted);
         self.contents.events += 1;
-        self.contents.rows.extend(flight.rows);
-        if let Some(digest) = flight.messages {
-            self.contents.messages = if flight.is_accepted { digest } else { 0 };
+        self.contents.rows.extend(pending.rows);
+        if let Some(digest) = pending.messages {
+            self.contents.messages = if pending.is_accepted { digest } else { 0 };
         }
     }
 
     /// Turns and calls cannot be read back. Events beyond those that the usage and messages explain
-    /// stand for the next ones, if a lost store could have told them.
-    pub fn infer_told(&mut self, marks: &[Mark], lost_until: Time) {
-        let (explained, later): (Vec<_>, Vec<_>) =
-            marks.iter().partition(|mark| mark.time <= self.told_until);
+    /// stand for the next ones, if a lost store could have reported them.
+    pub fn infer_reported(&mut self, counted: &[CountedEvent], lost_until: Time) {
+        let (explained, later): (Vec<_>, Vec<_>) = counted
+            .iter()
+            .partition(|event| event.time <= self.reported_until);
         let surplus = (self.contents.events as usize).saturating_sub(explained.len());
-        self.told.extend(
+        self.reported.extend(
             later
                 .iter()
-                .filter(|mark| mark.time <= lost_until)
+                .filter(|event| event.time <= lost_until)
                 .take(surplus)
-                .map(|mark| mark.id),
+                .map(|event| event.id),
         );
     }
 
@@ -165,10 +185,8 @@ impl Ledger {
     /// Takes up the enrolment's time. A project that was stopped and enrolled again has a new one.
     pub fn allow(&mut self, since: Time) {
         let before = self.since.replace(since);
-        if let Some((from, to)) = self
-            .contents
-            .span
-            .filter(|_| before.is_none_or(|before| before < since))
+        if before.is_none_or(|before| before < since)
+            && let Some((from, to)) = self.contents.span
         {
             self.shared.push((before.unwrap_or(from), to));
         }

@@ -1,4 +1,4 @@
-//! The sink's way to the server: reading a session back, and what it knows of each project.
+//! The consumer's way to the server: reading a session back, and what it knows of each project.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
@@ -10,6 +10,7 @@ use super::api::{Access, Api, Posted, Trouble};
 use super::enrolment::Enrolment;
 use super::login::Login;
 use super::wire::{Envelope, Stored};
+use crate::config::Content;
 use crate::event::Time;
 use crate::os::{Home, variable};
 use crate::store::Store;
@@ -20,9 +21,9 @@ const SETTLE_SECONDS: f64 = 330.0;
 /// On this machine, no proxy or queue can hold a request back.
 const LOCAL_SETTLE_SECONDS: f64 = 30.0;
 
-pub struct Link {
-    /// False under `content = "none"`, which also holds for text that was stored before.
-    pub sends_text: bool,
+pub struct Client {
+    /// `content = "none"` also holds for text that was stored before.
+    pub content: Content,
     api: Api,
     user_id: Option<String>,
     /// How long the server may still be working on a request, in milliseconds.
@@ -45,9 +46,10 @@ pub enum ReadBack {
     TooLarge,
 }
 
-impl Link {
-    pub fn new(home: &Home, login: &Login, store: &Store, sends_text: bool) -> Result<Link> {
-        let (api, upload_stamp) = (Api::of(login)?, home.argos.join("team-uploaded"));
+impl Client {
+    pub fn new(home: &Home, login: &Login, store: &Store, content: Content) -> Result<Client> {
+        let api = Api::of(login)?;
+        let upload_stamp = home.argos.join("team-uploaded");
         let seconds = variable("ARGOS_TEAM_SETTLE_SECONDS")
             .map(|seconds| seconds.parse::<f64>())
             .transpose();
@@ -60,11 +62,11 @@ impl Link {
             .context("ARGOS_TEAM_SETTLE_SECONDS must be a number")?
             .unwrap_or(usual);
         let uploaded = std::fs::metadata(&upload_stamp).and_then(|stamp| stamp.modified());
-        Ok(Link {
-            sends_text,
+        Ok(Client {
+            content,
             user_id: login.user_id.clone(),
             settle: (seconds.clamp(0.0, 86_400.0) * 1000.0) as i64,
-            lost_until: store.team_start(uploaded.map(Time::from).unwrap_or_default())?,
+            lost_until: store.team_lost_until(uploaded.map(Time::from).unwrap_or_default())?,
             access: HashMap::default(),
             refusals: HashMap::default(),
             api,
@@ -86,31 +88,20 @@ impl Link {
         Ok(access)
     }
 
-    /// A stale slug and lost access both look like an absent session, so `is_expected` has both checked.
-    pub fn read_back(
-        &mut self,
-        project_id: &str,
-        session: &str,
-        is_expected: bool,
-    ) -> Result<ReadBack, Trouble> {
-        match self.read_once(project_id, session)? {
-            ReadBack::Absent if is_expected => {}
-            ReadBack::Foreign => {}
-            certain => return Ok(certain),
-        }
+    /// Makes the next call ask again what the user may do with a project.
+    pub fn forget_access(&mut self, project_id: &str) {
         self.access.remove(project_id);
-        self.read_once(project_id, session)
     }
 
-    fn read_once(&mut self, project_id: &str, session: &str) -> Result<ReadBack, Trouble> {
+    pub fn read_back(&mut self, project_id: &str, session: &str) -> Result<ReadBack, Trouble> {
         let slug = match self.access(project_id)? {
             Access::Reads(whereabouts) => whereabouts.org_slug,
             Access::CannotRead => return Ok(ReadBack::Forbidden),
             Access::NoSuchProject => return Err(Trouble::Local(refusal(404))),
         };
-        let reply = self
-            .api
-            .get(&["api", "orgs", &slug, "dashboard", "sessions", session])?;
+        let reply =
+            self.api
+                .get_large(&["api", "orgs", &slug, "dashboard", "sessions", session])?;
         let says_too_large = || memchr::memmem::find(&reply.body, b"PAYLOAD_TOO_LARGE").is_some();
         Ok(match reply.status.as_u16() {
             404 => ReadBack::Absent,
@@ -140,7 +131,7 @@ impl Link {
             .get(project_id)
             .filter(|(time, _)| time.elapsed() < ACCESS_LIFETIME)
         {
-            return Ok(Posted::Refused(*status));
+            return Ok(Posted::Rejected(*status));
         }
         let stamp = crate::os::private_file().open(&self.upload_stamp);
         stamp
@@ -156,7 +147,7 @@ impl Link {
                     known.clone_from(whereabouts);
                 }
             }
-            Posted::Refused(status @ (403 | 404)) => {
+            Posted::Rejected(status @ (403 | 404)) => {
                 self.refusals
                     .insert(project_id.clone(), (Instant::now(), *status));
             }
