@@ -1,10 +1,11 @@
-//! Tool calls that wait for their result, for both agents.
+//! Tool calls that wait for their result.
 
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::output::{Output, Scope, Text};
+use super::context::ResolvedContext;
+use super::emitter::{Emitter, Text};
 use crate::event::{Body, FileChange, Id, Operation, Time};
 use crate::json::Str;
 
@@ -16,6 +17,8 @@ pub struct OpenCall {
     pub call_id: String,
     pub name: String,
     pub started_ms: i64,
+    /// The same for its ids, in which no file's time may be.
+    pub id_time_ms: i64,
     /// What the call changes if it succeeds.
     pub changes: Vec<Change>,
     /// The result will look like a success, but another record said otherwise.
@@ -39,33 +42,41 @@ pub struct Change {
 }
 
 impl Change {
+    /// `call` is the id of the event of the call that made it.
     pub fn emit(
         self,
-        out: &mut Output,
-        scope: &Scope,
+        out: &mut Emitter,
+        context: &ResolvedContext,
         time: Time,
         call: Id,
-        call_id: &str,
-        nested: bool,
+        by: Caller,
     ) {
         let id = call.with("change").with(&self.path).with(self.op.name());
-        let Change {
-            path,
-            op,
-            from,
-            added: lines_added,
-            removed: lines_removed,
-        } = self;
         let change = FileChange {
-            path,
-            op,
-            from,
-            lines_added,
-            lines_removed,
-            call_id: call_id.into(),
-            nested,
+            path: self.path,
+            op: self.op,
+            from: self.from,
+            lines_added: self.added,
+            lines_removed: self.removed,
+            call_id: by.call_id().into(),
+            nested: matches!(by, Caller::Script(_)),
         };
-        out.emit(scope, time, id, Body::FileChange(change), Text::None);
+        out.emit(context, time, id, Body::FileChange(change), Text::None);
+    }
+}
+
+/// Who made a call, with the call's id.
+#[derive(Clone, Copy)]
+pub enum Caller<'a> {
+    Model(&'a str),
+    Script(&'a str),
+}
+
+impl<'a> Caller<'a> {
+    fn call_id(self) -> &'a str {
+        match self {
+            Caller::Model(id) | Caller::Script(id) => id,
+        }
     }
 }
 

@@ -22,6 +22,20 @@ pub enum Problem {
 pub struct Problems(pub Vec<(Problem, u64)>);
 
 impl Problems {
+    /// The saved form. `None` if there are none.
+    pub fn to_json(&self) -> Option<String> {
+        if self.0.is_empty() {
+            return None;
+        }
+        Some(serde_json::to_string(self).expect("problems are plain data"))
+    }
+
+    pub fn from_json(saved: Option<&str>) -> Problems {
+        saved
+            .and_then(|saved| serde_json::from_str(saved).ok())
+            .unwrap_or_default()
+    }
+
     pub fn add(&mut self, mut problem: Problem, count: u64) {
         if self.0.len() >= MAX_KINDS
             && matches!(problem, Problem::Unknown { .. })

@@ -8,62 +8,11 @@ use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value, json};
 
-use crate::agents::{claude, codex};
-use crate::event::AgentName;
-use crate::ingest::hooks::{PERMISSION_REQUEST, SESSION_END, STOP};
-use crate::os::{Home, variable};
+use crate::agents::{self, Hooks};
 use crate::os::{Readers, write_atomically};
 
 /// What the TypeScript CLI put before its SessionStart command.
 const REINSTALL: &str = "command -v argos >/dev/null 2>&1 || npm install -g argos-ai@latest; ";
-
-pub fn user_file(home: &Home, agent: AgentName) -> PathBuf {
-    let usual = project_file(&home.user, agent);
-    let variable_name = match agent {
-        crate::agents::claude::NAME => claude::HOME_VARIABLE,
-        crate::agents::codex::NAME => codex::HOME_VARIABLE,
-    };
-    let moved = |list: String| {
-        Some(
-            home.expand(list.split(',').next()?.trim())
-                .join(usual.file_name()?),
-        )
-    };
-    variable(variable_name).and_then(moved).unwrap_or(usual)
-}
-
-pub fn project_file(folder: &Path, agent: AgentName) -> PathBuf {
-    folder.join(match agent {
-        crate::agents::claude::NAME => ".claude/settings.json",
-        crate::agents::codex::NAME => ".codex/hooks.json",
-    })
-}
-
-fn wanted(agent: AgentName) -> (&'static str, &'static [&'static str]) {
-    match agent {
-        crate::agents::claude::NAME => (
-            "argos hook",
-            &[
-                "SessionStart",
-                PERMISSION_REQUEST,
-                "PostToolUse",
-                "PostToolUseFailure",
-                STOP,
-                SESSION_END,
-            ],
-        ),
-        crate::agents::codex::NAME => (
-            "argos hook --agent codex",
-            &[
-                "SessionStart",
-                PERMISSION_REQUEST,
-                "PostToolUse",
-                STOP,
-                SESSION_END,
-            ],
-        ),
-    }
-}
 
 /// The handler's command, if it runs `argos hook` and nothing of the user's own.
 fn our_command(handler: &Value) -> Option<&str> {
@@ -73,10 +22,7 @@ fn our_command(handler: &Value) -> Option<&str> {
         return None;
     };
     let is_option = |word: &String| {
-        matches!(
-            word.trim_start_matches("--agent="),
-            "--agent" | "codex" | "claude"
-        )
+        word == "--agent" || agents::parse_name(word.trim_start_matches("--agent=")).is_ok()
     };
     (Path::new(program).file_stem()? == "argos" && verb == "hook" && options.iter().all(is_option))
         .then_some(command)
@@ -145,10 +91,10 @@ impl Settings {
             .any(|command| command.starts_with(REINSTALL))
     }
 
-    pub fn install(&mut self, agent: AgentName) -> Result<()> {
-        let (command, events) = wanted(agent);
+    pub fn install(&mut self, wanted: &dyn Hooks) -> Result<()> {
+        let command = wanted.command();
         let hooks = self.keys.entry("hooks").or_insert(json!({}));
-        for event in events {
+        for event in wanted.events() {
             let is_there = handlers(&hooks[event]).any(|handler| our_command(handler).is_some());
             let groups = &mut hooks[event];
             if groups.is_null() {

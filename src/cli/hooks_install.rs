@@ -1,14 +1,16 @@
 //! `argos hooks`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 
 use super::team::say;
-use crate::app::hook_settings::{self as settings, Settings};
+use super::values;
+use crate::agents::{self, Hooks};
+use crate::app::hook_settings::Settings;
 use crate::cli::App;
 use crate::event::AgentName;
-use crate::team::folders::project_at;
+use crate::project::Project;
 
 /// Add or remove the optional hooks in the agents' settings
 #[derive(clap::Subcommand)]
@@ -21,8 +23,8 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Target {
-    /// Only this agent's settings [default: both]
-    #[arg(long)]
+    /// Only this agent's settings [default: all that have hooks]
+    #[arg(long, value_parser = values::agent())]
     agent: Option<AgentName>,
     /// Your own settings, which hold in every project
     #[arg(long, conflicts_with = "project")]
@@ -34,40 +36,59 @@ pub struct Target {
 
 pub fn run(app: &App, command: Command) -> Result<()> {
     let (Command::Install(target) | Command::Uninstall(target)) = &command;
-    let installs = matches!(command, Command::Install(_));
     let checkout =
-        project_at(&std::env::current_dir().context("cannot tell the working folder")?).checkout;
-    let edit = |agent| -> Result<(AgentName, Settings)> {
-        let mut settings = Settings::load(match target.user {
-            true => settings::user_file(&app.home, agent),
-            false => settings::project_file(Path::new(&checkout), agent),
-        })?;
-        match installs {
-            true => settings.install(agent)?,
-            false => settings.uninstall(),
-        }
-        Ok((agent, settings))
-    };
-    // Neither file is written unless both can be.
-    let agents = target
-        .agent
-        .map_or(vec![crate::agents::claude::NAME, crate::agents::codex::NAME], |agent| vec![agent]);
-    let edited = agents.into_iter().map(edit).collect::<Result<Vec<_>>>();
-    for (agent, settings) in
-        edited.map_err(|error| anyhow!("{error:#}. Nothing was changed; correct it first"))?
-    {
-        let outcome = match (installs, settings.save()?) {
-            (true, true) => "Added the hooks to",
-            (true, false) => "The hooks are already in",
-            (false, true) => "Removed the hooks from",
-            (false, false) => "There are no argos hooks in",
+        Project::at(&std::env::current_dir().context("cannot tell the working folder")?).checkout;
+    // No file is written unless all can be.
+    let mut edited = Vec::new();
+    for hooks in chosen(target.agent)? {
+        let path = if target.user {
+            hooks.user_file(&app.home)
+        } else {
+            hooks.project_file(Path::new(&checkout))
+        };
+        let settings = edit(path, hooks, &command)
+            .map_err(|error| anyhow!("{error:#}. Nothing was changed; correct it first"))?;
+        edited.push((hooks, settings));
+    }
+    for (hooks, settings) in edited {
+        let was_written = settings.save()?;
+        let outcome = match command {
+            Command::Install(_) if was_written => "Added the hooks to",
+            Command::Install(_) => "The hooks are already in",
+            Command::Uninstall(_) if was_written => "Removed the hooks from",
+            Command::Uninstall(_) => "There are no argos hooks in",
         };
         say(format_args!("{outcome} {}.", settings.path.display()));
-        if installs && agent == crate::agents::codex::NAME {
-            say(
-                "Codex runs a hook only once you trust it: type /hooks in Codex to review them. Totals are exact either way.",
-            );
+        if let Command::Install(_) = command
+            && let Some(trust) = hooks.trust()
+        {
+            say(trust.advice);
         }
     }
     Ok(())
+}
+
+fn chosen(name: Option<AgentName>) -> Result<Vec<&'static dyn Hooks>> {
+    let Some(agent) = name.and_then(agents::named) else {
+        return Ok(agents::all()
+            .iter()
+            .filter_map(|agent| agent.hooks())
+            .collect());
+    };
+    let Some(hooks) = agent.hooks() else {
+        bail!(
+            "argos has no hooks for {}. Its totals are exact without them",
+            agent.label()
+        );
+    };
+    Ok(vec![hooks])
+}
+
+fn edit(path: PathBuf, hooks: &dyn Hooks, command: &Command) -> Result<Settings> {
+    let mut settings = Settings::load(path)?;
+    match command {
+        Command::Install(_) => settings.install(hooks)?,
+        Command::Uninstall(_) => settings.uninstall(),
+    }
+    Ok(settings)
 }

@@ -9,9 +9,9 @@ use std::thread;
 use anyhow::{Result, anyhow};
 use foldhash::HashMap;
 
-use super::reader::{Harvest, Reader};
-use super::{Ingest, Progress};
-use crate::source::Found;
+use super::reader::{Copies, ReadResult, Reader, Settings};
+use crate::os::Home;
+use crate::source::SourceFile;
 use crate::store::{Added, Packed, Store};
 
 const JOB_BYTES: u64 = 12 << 20;
@@ -22,12 +22,12 @@ const TRANSACTION_BYTES: usize = 9 << 20;
 
 /// Lets a job hand over its batches only after the job before it has.
 #[derive(Default)]
-struct Turnstile {
+struct InOrder {
     next: Mutex<usize>,
     turned: Condvar,
 }
 
-impl Turnstile {
+impl InOrder {
     fn wait_for(&self, job: usize) -> MutexGuard<'_, usize> {
         self.turned
             .wait_while(self.next.lock().expect("a panic aborts"), |next| {
@@ -44,47 +44,42 @@ impl Turnstile {
 }
 
 struct Work<'a> {
-    ingest: &'a Ingest,
-    jobs: Vec<&'a [Found]>,
+    home: &'a Home,
+    settings: Settings<'a>,
+    jobs: Vec<&'a [SourceFile]>,
     taken: AtomicUsize,
-    turnstile: Turnstile,
-    may_postpone: bool,
+    order: InOrder,
+
     /// The oldest long file of each folder.
     long_files: HashMap<Option<&'a Path>, &'a Path>,
     has_checkpoints: bool,
-    progress: &'a Progress,
 }
 
 pub fn read(
-    ingest: &Ingest,
+    home: &Home,
+    settings: Settings,
     store: &mut Store,
-    files: &[Found],
-    may_postpone: bool,
-    progress: &Progress,
+    files: &[SourceFile],
     added: &mut Added,
-) -> Result<Harvest> {
+) -> Result<ReadResult> {
     // One more than there are cores, to fill the time that the others wait for the disk or their turn.
     let threads = (1 + thread::available_parallelism().map_or(1, usize::from)).min(MAX_THREADS);
     let work = Work {
-        ingest,
+        home,
+        settings,
         jobs: jobs(files, threads),
         taken: AtomicUsize::new(0),
-        turnstile: Turnstile::default(),
-        may_postpone,
+        order: InOrder::default(),
+
         long_files: files
             .iter()
             .rev()
             .filter(|file| is_long(file))
             .map(|file| (file.path.parent(), &*file.path))
             .collect(),
-        has_checkpoints: store
-            .has_checkpoints()
-            .map_err(|error| store.explain(error))?,
-        progress,
+        has_checkpoints: store.has_checkpoints()?,
     };
-    store
-        .prepare_for_bulk()
-        .map_err(|error| store.explain(error))?;
+    store.prepare_for_bulk()?;
     let (sender, batches) = mpsc::sync_channel(0);
     thread::scope(|scope| {
         let senders = vec![sender; threads.min(work.jobs.len())];
@@ -94,71 +89,75 @@ pub fn read(
             .collect();
         let (gatherer, transactions) = mpsc::sync_channel(0);
         scope.spawn(move || {
-            std::iter::from_fn(|| gather(&batches))
-                .try_for_each(|gathered| gatherer.send(gathered).map_err(drop))
+            while let Some(gathered) = gather(&batches)
+                && gatherer.send(gathered).is_ok()
+            {}
         });
         let committed = transactions
             .into_iter()
             .try_for_each(|gathered| store.commit(gathered, added));
-        let harvests: Vec<_> = workers
+        let results: Vec<_> = workers
             .into_iter()
             .map(|worker| worker.join().expect("a panic aborts"))
             .collect();
         committed?;
-        let mut total = Harvest::default();
-        for harvest in harvests {
-            let Harvest { summary, postponed } = harvest?;
+        let mut total = ReadResult::default();
+        for result in results {
+            let ReadResult { summary, postponed } = result?;
             total.summary.absorb(summary);
             total.postponed.extend(postponed);
         }
-        total
-            .postponed
-            .sort_unstable_by(|a, b| (a.created, &a.path).cmp(&(b.created, &b.path)));
+
         Ok(total)
     })
 }
 
 /// The next transaction's batches. A thread of its own does this, so that workers go on during a commit.
 fn gather(batches: &Receiver<Packed>) -> Option<Vec<Packed>> {
-    let (mut gathered, mut size) = (Vec::<Packed>::new(), 0);
+    let mut gathered = Vec::new();
+    let mut size = 0;
     while size < TRANSACTION_BYTES
         && let Ok(packed) = batches.recv()
     {
-        size += gathered.push_mut(packed).size();
+        size += packed.size();
+        gathered.push(packed);
     }
     Some(gathered).filter(|gathered| !gathered.is_empty())
 }
 
-/// The other threads do not wait for such a file, so a copy of it could overtake it.
-fn is_long(file: &Found) -> bool {
+/// Whether a file is more than a job. The other threads do not wait for it, so a copy of it could overtake it.
+fn is_long(file: &SourceFile) -> bool {
     file.stamp.size > JOB_BYTES
 }
 
-fn jobs(files: &[Found], threads: usize) -> Vec<&[Found]> {
+fn jobs(files: &[SourceFile], threads: usize) -> Vec<&[SourceFile]> {
     let total: u64 = files.iter().map(|file| file.stamp.size).sum();
     let wanted = (total / (4 * threads as u64)).min(JOB_BYTES);
+    let mut jobs = Vec::new();
+    let mut start = 0;
     let mut size = 0;
-    let ends_job = move |file: &Found| {
+    for (index, file) in files.iter().enumerate() {
         size += file.stamp.size;
-        size >= wanted && std::mem::take(&mut size) > 0
-    };
-    files.split_inclusive(ends_job).collect()
+        if size >= wanted.max(1) || index + 1 == files.len() {
+            jobs.push(&files[start..=index]);
+            start = index + 1;
+            size = 0;
+        }
+    }
+    jobs
 }
 
 impl Work<'_> {
-    fn run(&self, sender: SyncSender<Packed>) -> Result<Harvest> {
+    fn run(&self, sender: SyncSender<Packed>) -> Result<ReadResult> {
         let store = self
             .has_checkpoints
-            .then(|| Store::open(&self.ingest.home))
+            .then(|| Store::open(self.home))
             .transpose()?;
-        let saved = |file: &Found| {
-            store.as_ref().map_or(Ok(None), |store| {
-                store
-                    .checkpoint(&file.path)
-                    .map_err(|error| store.explain(error))
-            })
+        let saved = |file: &SourceFile| match &store {
+            Some(store) => store.resume_point(file.agent, &file.path),
+            None => Ok(None),
         };
-        let mut reader = Reader::new(&self.ingest.rules, self.may_postpone, self.progress);
+        let mut reader = Reader::new(self.settings);
         let send = |packed| {
             sender
                 .send(packed)
@@ -171,25 +170,25 @@ impl Work<'_> {
             };
             let is_long = files.iter().any(is_long);
             let mut deliver = |packed| {
-                drop(self.turnstile.wait_for(job));
+                drop(self.order.wait_for(job));
                 let sent = send(packed);
                 if is_long {
-                    self.turnstile.leave(job);
+                    self.order.leave(job);
                 }
                 sent
             };
             let result = files
                 .iter()
-                .take_while(|_| !self.progress.stop.load(Relaxed))
+                .take_while(|_| !self.settings.progress.stop.load(Relaxed))
                 .try_for_each(|file| {
-                    reader.doubts_order = self
-                        .long_files
-                        .get(&file.path.parent())
-                        .is_some_and(|long| *long != file.path);
-                    reader.read(file, saved(file)?, &mut deliver)
+                    let copies = match self.long_files.get(&file.path.parent()) {
+                        Some(long) if *long != file.path => Copies::MayComeFirst,
+                        _ => Copies::ComeLater,
+                    };
+                    reader.read(file, saved(file)?, copies, &mut deliver)
                 })
                 .and_then(|()| reader.flush(&mut deliver));
-            self.turnstile.leave(job);
+            self.order.leave(job);
             result?;
         }
     }

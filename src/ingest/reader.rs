@@ -1,281 +1,403 @@
-//! Reads files, one after another, into batches for the store.
+//! Reads sources, one after another, into batches for the store.
 
+use std::io::{self, ErrorKind};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
 
-use super::{Progress, Summary};
-use crate::agents::{self, Output, Parser, Problem, Problems, Source};
-use crate::event::Time;
+use super::progress::Progress;
+use super::summary::Summary;
+use crate::agents::{
+    self, Agent, Disk, Emitter, FileInfo, OPEN_EVENTS, Parser, Problem, Problems, Verdict,
+};
+use crate::event::{AgentName, Context, Id, Time};
 use crate::privacy::Rules;
-use crate::source::{self, Found, LineBuffer, Lines, Stamp, Unreadable};
-use crate::store::{Checkpoint, Packed, Packer};
+use crate::project::UnreadableGit;
+use crate::source::{LineBuffer, Saved, Source, SourceFile, Unreadable};
+use crate::store::{
+    Checkpoint, Packed, Packer, ResumePoint, SourceEnd, SourceFailure, StoredPoint,
+};
 
 const BATCH_TEXT: usize = 4 << 20;
 const BATCH_EVENTS: usize = 8192;
 const BATCH_FILES: usize = 2048;
-/// A parser may still correct this many of its latest drafts.
-const OPEN_DRAFTS: usize = 16;
 
 pub type Deliver<'a> = dyn FnMut(Packed) -> Result<()> + 'a;
 
+/// What all the readers of one pass share.
+#[derive(Clone, Copy)]
+pub struct Settings<'a> {
+    pub rules: &'a Rules,
+    pub postponing: Postponing,
+    pub progress: &'a Progress,
+}
+
+/// Whether a file that repeats or describes another may be left until after the rest.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Postponing {
+    Allowed,
+    Never,
+}
+
+/// Whether the order of reading is enough to put an original before its copies.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Copies {
+    ComeLater,
+    MayComeFirst,
+}
+
 #[derive(Default)]
-pub struct Harvest {
+pub struct ReadResult {
     pub summary: Summary,
     /// Files that repeat or describe another, to be read after the rest.
-    pub postponed: Vec<Found>,
+    pub postponed: Vec<SourceFile>,
+}
+
+/// Changes when an agent's files that were read before could now give more events.
+pub fn revision(folders_revision: u64, agent: AgentName) -> u64 {
+    let parser_version = agents::named(agent).map_or(0, Agent::parser_version);
+    Id::default()
+        .with_number(folders_revision)
+        .with_number(parser_version)
+        .short()
+}
+
+/// While this stays the same, a file has nothing new.
+pub fn stamp(folders_revision: u64, file: &SourceFile) -> u64 {
+    file.stamp.digest() ^ revision(folders_revision, file.agent)
+}
+
+/// An empty companion is still being written.
+pub fn lacks_companion(file: &SourceFile) -> bool {
+    let companion = agents::named(file.agent).and_then(|agent| agent.companion(&file.path));
+    companion.is_some_and(|path| !path.metadata().is_ok_and(|metadata| metadata.len() > 0))
+}
+
+pub fn end(folders_revision: u64, file: &SourceFile) -> SourceEnd {
+    SourceEnd {
+        stamp: stamp(folders_revision, file),
+        awaits_companion: lacks_companion(file),
+    }
 }
 
 pub struct Reader<'a> {
-    out: Output<'a>,
-    revision: u64,
-    may_postpone: bool,
-    /// Whether a file is also postponed for having lines older than itself.
-    pub doubts_order: bool,
-    progress: &'a Progress,
+    settings: Settings<'a>,
+    out: Emitter<'a>,
     buffer: LineBuffer,
     packer: Packer,
     checkpoints: Vec<Checkpoint>,
-    harvest: Harvest,
+    result: ReadResult,
+}
+
+/// The source that is open.
+struct Reading<'r> {
+    file: &'r SourceFile,
+    source: Box<dyn Source + 'r>,
+    parser: Box<dyn Parser>,
+    problems: Problems,
+    /// Whether the parser goes on from a saved state.
+    has_saved_state: bool,
+    latest: Option<(Arc<Context>, Time)>,
+    /// How many of its bytes [`Progress`] has been told of.
+    reported: u64,
 }
 
 enum Ending {
+    /// Nothing more is wanted of it until it changes.
     Finished,
     Stopped,
     Postponed,
-    Excluded,
-    Failed(std::io::Error),
+    Failed(io::Error),
+}
+
+/// How full the batch was before a source, so that the source can be taken out again.
+#[derive(Clone, Copy)]
+struct BatchMark {
+    events: usize,
+    text: usize,
+    late_counts: usize,
+    openings: usize,
+}
+
+impl<'r> Reading<'r> {
+    fn open(
+        agent: &dyn Agent,
+        file: &'r SourceFile,
+        stored: Option<&StoredPoint>,
+        copies: Copies,
+        buffer: &'r mut LineBuffer,
+    ) -> io::Result<Reading<'r>> {
+        let info = FileInfo {
+            path: file.path.clone(),
+            modified: Time(file.stamp.modified_ns / 1_000_000),
+            created: file.created,
+            may_be_copy: copies == Copies::MayComeFirst,
+        };
+        let state = stored.and_then(|stored| stored.point().state.as_deref());
+        let resumed = state.and_then(|state| agent.parser(info.clone(), Some(state)));
+        let has_saved_state = resumed.is_some();
+        let saved = match stored {
+            Some(StoredPoint::Own(point)) if has_saved_state => Saved::Own(&point.position),
+            Some(StoredPoint::OfNamesake(point)) if has_saved_state => {
+                Saved::OfNamesake(&point.position)
+            }
+            _ => Saved::Nothing,
+        };
+        let source = agent.open(&file.path, saved, buffer)?;
+        let mut parser = resumed
+            .or_else(|| agent.parser(info, None))
+            .expect("a parser can begin without a state");
+        let mut problems = Problems::default();
+        if source.is_resumed() {
+            problems =
+                Problems::from_json(stored.and_then(|stored| stored.point().problems.as_deref()));
+        } else {
+            parser.restart();
+        }
+        Ok(Reading {
+            file,
+            source,
+            parser,
+            problems,
+            has_saved_state,
+            latest: None,
+            reported: 0,
+        })
+    }
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(rules: &'a Rules, may_postpone: bool, progress: &'a Progress) -> Self {
-        let (buffer, packer, checkpoints, harvest) = Default::default();
+    pub fn new(settings: Settings<'a>) -> Self {
         Reader {
-            out: Output::new(rules),
-            revision: rules.revision,
-            may_postpone,
-            doubts_order: false,
-            progress,
-            buffer,
-            packer,
-            checkpoints,
-            harvest,
+            settings,
+            out: Emitter::new(settings.rules, &Disk),
+            buffer: LineBuffer::default(),
+            packer: Packer::new(settings.rules),
+            checkpoints: Vec::new(),
+            result: ReadResult::default(),
         }
     }
 
     pub fn read(
         &mut self,
-        file: &Found,
-        saved: Option<Checkpoint>,
+        file: &SourceFile,
+        stored: Option<StoredPoint>,
+        copies: Copies,
         deliver: &mut Deliver,
     ) -> Result<()> {
+        let Some(agent) = agents::named(file.agent) else {
+            return Ok(());
+        };
+        let stored = stored.filter(|stored| stored.point().revision == self.revision(file));
         let mut buffer = std::mem::take(&mut self.buffer);
-        let result = self.read_with(
-            &mut buffer,
-            file,
-            saved.filter(|saved| saved.revision == self.revision),
-            deliver,
-        );
+        match Reading::open(agent, file, stored.as_ref(), copies, &mut buffer) {
+            Ok(reading) => self.read_open(reading, deliver)?,
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => self
+                .result
+                .summary
+                .unreadable
+                .push(Unreadable::new(&file.path, &error)),
+        }
         self.buffer = buffer;
-        result
+        if self.checkpoints.len() >= BATCH_FILES {
+            self.flush(deliver)?;
+        }
+        Ok(())
     }
 
-    fn read_with(
-        &mut self,
-        buffer: &mut LineBuffer,
-        file: &Found,
-        saved: Option<Checkpoint>,
-        deliver: &mut Deliver,
-    ) -> Result<()> {
-        let (modified, created) = (
-            Time(file.stamp.modified_ns / 1_000_000),
-            self.doubts_order.then_some(file.created),
-        );
-        let source = Source {
-            path: file.path.clone(),
-            modified,
-            created,
-        };
-        let is_same_path = saved.as_ref().is_some_and(|saved| saved.path == file.path);
-        let resumed = saved.as_ref().and_then(|saved| {
-            agents::parser(file.agent, source.clone(), Some(saved.state.as_ref()?))
-        });
-        let position = |stamp: &Stamp| {
-            let saved = saved.as_ref().filter(|_| resumed.is_some())?;
-            (!is_same_path || !stamp.suggests_rewrite_since(&saved.stamp)).then_some(saved.position)
-        };
-        let (stamp, mut lines) = match source::open(&file.path, position, buffer) {
-            Ok(opened) => opened,
-            Err(error) => {
-                let is_gone = error.kind() == std::io::ErrorKind::NotFound;
-                self.harvest
-                    .summary
-                    .unreadable
-                    .extend((!is_gone).then(|| Unreadable::new(&file.path, &error)));
-                return Ok(());
-            }
-        };
-        let (start, has_past) = (lines.offset(), resumed.is_some());
-        let mut parser = resumed
-            .or_else(|| agents::parser(file.agent, source, None))
-            .expect("the empty state can be read");
-        let mut problems = Problems::default();
-        match saved.and_then(|saved| saved.problems) {
-            _ if start == 0 => parser.restart(),
-            Some(saved) => problems = serde_json::from_str(&saved).unwrap_or_default(),
-            None => {}
-        }
-        let unfinished = Checkpoint {
-            path: file.path.clone(),
-            agent: file.agent,
-            stamp: Stamp {
-                changed_ns: 0,
-                ..stamp
-            },
-            revision: self.revision,
-            ..Checkpoint::default()
-        };
-        let mut reading = Reading {
-            lines: &mut lines,
-            parser: &mut *parser,
-            problems,
-            checkpoint: unfinished,
-            has_past,
-            reported: 0,
-        };
-        let ending = self.read_lines(&mut reading, deliver)?;
-        match ending {
+    fn revision(&self, file: &SourceFile) -> u64 {
+        revision(self.settings.rules.folders_revision, file.agent)
+    }
+
+    fn read_open(&mut self, mut reading: Reading, deliver: &mut Deliver) -> Result<()> {
+        let file = reading.file;
+        let start = reading.source.offset();
+        let at_end = end(self.settings.rules.folders_revision, file);
+        let mut end = None;
+        let mut failure = None;
+        match self.read_records(&mut reading, deliver)? {
             Ending::Postponed => {
-                self.harvest.postponed.push(file.clone());
+                self.result.postponed.push(file.clone());
                 return Ok(());
             }
-            Ending::Finished | Ending::Excluded => reading.checkpoint.stamp = stamp,
+            Ending::Finished => end = Some(at_end),
             Ending::Stopped => {}
             Ending::Failed(error) => {
                 let unreadable = Unreadable::new(&file.path, &error);
-                reading.checkpoint.failure = Some(unreadable.cause.clone());
-                // Broken compression stays broken until the file changes; a failing disk may recover.
-                if error.raw_os_error().is_none() {
-                    reading.checkpoint.stamp = stamp;
+                // A lock goes away. A failing disk may recover. Broken content stays until it changes.
+                if error.kind() != ErrorKind::ResourceBusy {
+                    failure = Some(SourceFailure {
+                        cause: unreadable.cause.clone(),
+                        fix: unreadable.fix.clone(),
+                    });
+                    if error.raw_os_error().is_none() {
+                        end = Some(at_end);
+                    }
                 }
-                self.harvest.summary.unreadable.push(unreadable);
+                self.result.summary.unreadable.push(unreadable);
             }
         }
-        self.checkpoint(&mut reading);
-        self.progress
-            .done
-            .fetch_add(file.stamp.size.saturating_sub(reading.reported), Relaxed);
-        self.harvest.summary.files += 1;
-        self.harvest.summary.bytes += lines.offset() - start;
-        if self.checkpoints.len() >= BATCH_FILES {
-            self.flush(deliver)
-        } else {
-            Ok(())
+        if let Verdict::InDoubt(git) = self.out.verdict() {
+            self.result.summary.unreadable.push(held_back(file, git));
         }
+        self.checkpoint(&mut reading, end, failure);
+        let unreported = file.stamp.size.saturating_sub(reading.reported);
+        self.settings.progress.done.fetch_add(unreported, Relaxed);
+        self.result.summary.files += 1;
+        self.result.summary.bytes += reading.source.offset() - start;
+        Ok(())
     }
 
-    fn read_lines(&mut self, reading: &mut Reading, deliver: &mut Deliver) -> Result<Ending> {
-        let batch = &mut self.out.batch;
-        self.packer.encode(batch, 0);
-        let mut undo = (self.may_postpone && reading.lines.offset() == 0).then_some((
-            self.packer.count(),
-            batch.text.len(),
-            batch.late_counts.len(),
-        ));
-        (self.out.follows_another_file, self.out.is_excluded) = (false, false);
+    fn read_records(&mut self, reading: &mut Reading, deliver: &mut Deliver) -> Result<Ending> {
+        self.out.begin_source();
+        self.packer.encode(self.out.batch(), 0);
+        let mut mark = None;
+        if self.settings.postponing == Postponing::Allowed && !reading.source.is_resumed() {
+            mark = Some(self.mark());
+        }
         loop {
-            let line = match reading.lines.next_line() {
-                Ok(Some(line)) => line,
-                Ok(None) => return Ok(Ending::Finished),
+            let record = match reading.source.next_record() {
+                Ok(Some(record)) => record,
+                Ok(None) => break,
                 Err(error) => return Ok(Ending::Failed(error)),
             };
-            if line.is_shrunk {
-                self.out.problems.add(Problem::Oversized, 1);
+            if record.is_shrunk {
+                self.out.problem(Problem::Oversized);
             }
-            reading.parser.line(line.bytes, &mut self.out);
-            if self.out.is_excluded {
-                return Ok(Ending::Excluded);
-            }
-            let batch = &mut self.out.batch;
-            if let Some((drafts, text, late_counts)) =
-                undo.filter(|_| self.out.follows_another_file)
+            reading.parser.record(record.bytes, &mut self.out);
+            if !matches!(self.out.verdict(), Verdict::Readable)
+                && !reading.parser.holds_many_sessions()
             {
-                batch.events.clear();
-                self.packer.truncate(drafts);
-                batch.text.truncate(text);
-                batch.late_counts.truncate(late_counts);
-                self.out.problems = Problems::default();
+                return Ok(Ending::Finished);
+            }
+            if let Some(mark) = mark
+                && reading.parser.follows_another_file()
+            {
+                self.return_to(mark);
                 return Ok(Ending::Postponed);
             }
-            if batch.events.len() >= 4 * OPEN_DRAFTS {
-                self.packer.encode(batch, OPEN_DRAFTS);
+            let batch = self.out.batch();
+            if batch.events.len() >= 4 * OPEN_EVENTS {
+                self.packer.encode(batch, OPEN_EVENTS);
             }
-            if batch.text.len() >= BATCH_TEXT || self.packer.count() >= BATCH_EVENTS {
-                undo = None;
-                self.checkpoint(reading);
+            let is_full = batch.text.len() >= BATCH_TEXT || self.packer.count() >= BATCH_EVENTS;
+            if is_full && reading.source.can_pause() {
+                mark = None;
+                self.checkpoint(reading, None, None);
                 self.flush(deliver)?;
             }
-            if self.progress.stop.load(Relaxed) {
+            if self.settings.progress.stop.load(Relaxed) && reading.source.can_pause() {
                 return Ok(Ending::Stopped);
             }
         }
+        reading.parser.reach_end(&mut self.out);
+        Ok(Ending::Finished)
     }
 
-    fn checkpoint(&mut self, reading: &mut Reading) {
-        let (summary, found) = (
-            &mut self.harvest.summary,
-            std::mem::take(&mut self.out.problems),
-        );
-        for (problem, count) in found.0 {
-            if problem == Problem::Damaged {
-                summary
-                    .damaged_file
-                    .get_or_insert_with(|| reading.checkpoint.path.clone());
+    fn mark(&mut self) -> BatchMark {
+        let batch = self.out.batch();
+        BatchMark {
+            events: self.packer.count(),
+            text: batch.text.len(),
+            late_counts: batch.late_counts.len(),
+            openings: batch.openings.len(),
+        }
+    }
+
+    fn return_to(&mut self, mark: BatchMark) {
+        self.packer.truncate(mark.events);
+        let batch = self.out.batch();
+        batch.events.clear();
+        batch.text.truncate(mark.text);
+        batch.late_counts.truncate(mark.late_counts);
+        batch.openings.truncate(mark.openings);
+    }
+
+    /// Notes how far the source is read. After a doubt the stored checkpoint stays as it is, so
+    /// that what was held back is read again.
+    fn checkpoint(
+        &mut self,
+        reading: &mut Reading,
+        end: Option<SourceEnd>,
+        failure: Option<SourceFailure>,
+    ) {
+        self.count_problems(reading);
+        let file = reading.file;
+        let done = reading
+            .source
+            .offset()
+            .clamp(reading.reported, file.stamp.size);
+        self.settings
+            .progress
+            .done
+            .fetch_add(done - reading.reported, Relaxed);
+        reading.reported = done;
+        if matches!(self.out.verdict(), Verdict::InDoubt(_)) {
+            return;
+        }
+        let is_one_session = !reading.parser.holds_many_sessions();
+        if is_one_session && let Some(event) = self.out.batch().events.last() {
+            reading.latest = Some((event.context.clone(), event.time));
+        }
+        let position = reading.source.position();
+        let has_state = reading.has_saved_state || !position.is_empty();
+        let mut checkpoint = Checkpoint {
+            agent: file.agent,
+            path: file.path.clone(),
+            latest: reading.latest.clone(),
+            end,
+            resume: ResumePoint {
+                revision: self.revision(file),
+                position,
+                state: has_state.then(|| reading.parser.save()),
+                bytes_read: if end.is_some() { file.stamp.size } else { done },
+                problems: reading.problems.to_json(),
+            },
+            failure,
+        };
+        if is_one_session && *self.out.verdict() == Verdict::Excluded {
+            checkpoint.drop_private_parts();
+        }
+        self.checkpoints.push(checkpoint);
+    }
+
+    fn count_problems(&mut self, reading: &mut Reading) {
+        let summary = &mut self.result.summary;
+        for (problem, count) in self.out.take_problems().0 {
+            if problem == Problem::Damaged && summary.damaged_file.is_none() {
+                summary.damaged_file = Some(reading.file.path.clone());
             }
             summary.problems.add(problem.clone(), count);
             reading.problems.add(problem, count);
         }
-        let position = reading.lines.position();
-        let done = position.offset.min(reading.checkpoint.stamp.size);
-        self.progress.done.fetch_add(
-            done - std::mem::replace(&mut reading.reported, done),
-            Relaxed,
-        );
-        let problems = (!reading.problems.0.is_empty() && !self.out.is_excluded)
-            .then(|| serde_json::to_string(&reading.problems).expect("problems are plain data"));
-        self.checkpoints.push(Checkpoint {
-            position,
-            problems,
-            // A state names its folder. Without one, the first lines are read again whenever the file grows.
-            state: (!self.out.is_excluded && (reading.has_past || position.offset > 0))
-                .then(|| reading.parser.save()),
-            ..reading.checkpoint.clone()
-        });
     }
 
     pub fn flush(&mut self, deliver: &mut Deliver) -> Result<()> {
-        if self.checkpoints.is_empty() {
+        let batch = self.out.batch();
+        if self.checkpoints.is_empty() && batch.events.is_empty() && self.packer.count() == 0 {
             return Ok(());
         }
         deliver(
             self.packer
-                .pack(&mut self.out.batch, std::mem::take(&mut self.checkpoints))?,
+                .pack(batch, std::mem::take(&mut self.checkpoints))?,
         )
     }
 
-    pub fn finish(self) -> Harvest {
-        self.harvest
+    pub fn finish(self) -> ReadResult {
+        self.result
     }
 }
 
-/// The file that is open.
-struct Reading<'r, 'b> {
-    lines: &'r mut Lines<'b>,
-    parser: &'r mut dyn Parser,
-    problems: Problems,
-    checkpoint: Checkpoint,
-    /// Whether the parser goes on from a saved state.
-    has_past: bool,
-    /// How much of it [`Progress`] has been told of.
-    reported: u64,
+fn held_back(file: &SourceFile, git: &UnreadableGit) -> Unreadable {
+    Unreadable {
+        path: file.path.clone(),
+        cause: format!(
+            "it may be of an excluded repository, and {} does not tell ({})",
+            git.path.display(),
+            git.cause
+        ),
+        fix: "Make that readable, or run `git worktree repair`".into(),
+    }
 }

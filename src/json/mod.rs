@@ -12,7 +12,7 @@ mod tests;
 mod values;
 
 pub use reader::{Malformed, Read, Reader};
-pub use records::{Record, are_whole_objects, for_each_record};
+pub use records::{Integrity, Record, are_whole_objects, for_each_record};
 pub use string::{Str, escape_boundary, escape_into, unescape_into};
 pub use values::{Entries, Raw, StrOr};
 

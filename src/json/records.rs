@@ -19,11 +19,18 @@ pub fn are_whole_objects(bytes: &[u8]) -> bool {
     false
 }
 
-/// Calls `each` with every record in `line`, and its bytes. Returns whether part of the line was damaged.
+/// Whether all of a line could be read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Integrity {
+    Whole,
+    Damaged,
+}
+
+/// Calls `each` with every record in `line`, and its bytes.
 pub fn for_each_record<'a, T: Record<'a>>(
     line: &'a [u8],
     mut each: impl FnMut(&T, &'a [u8]),
-) -> bool {
+) -> Integrity {
     let mut rest = super::without_bom(line).trim_ascii();
     let mut damaged = false;
     // Trying every `{` of a deeply nested damaged line would take quadratic time.
@@ -47,5 +54,9 @@ pub fn for_each_record<'a, T: Record<'a>>(
             _ => break,
         }
     }
-    damaged
+    if damaged {
+        Integrity::Damaged
+    } else {
+        Integrity::Whole
+    }
 }

@@ -62,13 +62,17 @@ fn tree(reader: &mut Reader, depth: usize) -> Result<Value, Malformed> {
         b'{' => {
             let mut map = serde_json::Map::new();
             reader.object(|key, reader| {
-                tree(reader, depth + 1).map(|value| drop(map.insert(key.text().into(), value)))
+                map.insert(key.text().into(), tree(reader, depth + 1)?);
+                Ok(())
             })?;
             map.into()
         }
         b'[' => {
             let mut items = Vec::new();
-            reader.array(|reader| tree(reader, depth + 1).map(|item| items.push(item)))?;
+            reader.array(|reader| {
+                items.push(tree(reader, depth + 1)?);
+                Ok(())
+            })?;
             items.into()
         }
         _ => serde_json::from_slice(reader.scalar()?).unwrap_or(Value::Null),

@@ -1,5 +1,6 @@
 //! What may be kept and what may leave: masking, and the one exclusion rule.
 
+mod globs;
 pub mod mask;
 mod rules;
 

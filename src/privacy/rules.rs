@@ -1,69 +1,40 @@
 //! The user's choices about what is kept.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use anyhow::Result;
-use globset::{Glob, GlobSet};
 
+use super::globs::{Excluded, Included};
+use super::mask::{Masker, RULES_VERSION};
 use crate::config::{Config, Content, StoreSettings};
-use crate::event::Id;
+use crate::event::{Body, Folders, Id, Site};
 use crate::os::Home;
-use crate::privacy::mask::Masker;
+use crate::project;
 
 #[derive(Clone)]
 pub struct Rules {
     pub store: StoreSettings,
     pub masker: Masker,
-    include: GlobSet,
-    exclude: GlobSet,
-    /// The last part of each glob in `exclude`.
-    excluded_names: GlobSet,
+    /// Changes when stored text could now be masked better.
+    pub mask_revision: u64,
     /// Changes when a file that was read before could now give more events.
-    pub revision: u64,
+    pub folders_revision: u64,
+    included: Included,
+    excluded: Excluded,
 }
 
 impl Rules {
     pub fn new(home: &Home, config: &Config) -> Result<Rules> {
-        let set = |patterns: &[String]| -> Result<GlobSet> {
-            let expanded = patterns
-                .iter()
-                .map(|pattern| home.expand(pattern).to_string_lossy().into_owned());
-            // A glob names a folder and all below it; a bare name matches at any depth.
-            let globs = expanded.map(|pattern| {
-                let folder = pattern
-                    .strip_suffix("/**")
-                    .unwrap_or(&pattern)
-                    .trim_end_matches('/');
-                Glob::new(&format!(
-                    "{}{folder}",
-                    if Path::new(&pattern).has_root() {
-                        ""
-                    } else {
-                        "**/"
-                    }
-                ))
-            });
-            Ok(GlobSet::new(globs.collect::<Result<Vec<_>, _>>()?)?)
-        };
-        let last_name = |glob: &str| {
-            glob.rsplit('/')
-                .find(|name| !name.trim_matches('*').is_empty())
-                .map(str::to_owned)
-        };
-        let revision = Id::of(&config.include.join("\n"))
-            .with(config.exclude.join("\n"))
-            .with_number(crate::agents::PARSER_VERSION);
+        let masking = Id::of(&config.mask.patterns.join("\n")).with_number(RULES_VERSION.into());
+        let folders = Id::of(&config.include.join("\n")).with(config.exclude.join("\n"));
         Ok(Rules {
             store: config.store.clone(),
             masker: Masker::new(&config.mask.patterns)?,
-            include: set(&config.include)?,
-            exclude: set(&config.exclude)?,
-            excluded_names: set(&config
-                .exclude
-                .iter()
-                .filter_map(|glob| last_name(glob))
-                .collect::<Vec<_>>())?,
-            revision: revision.short(),
+            mask_revision: masking.short(),
+            folders_revision: folders.short(),
+            included: Included::new(home, &config.include)?,
+            excluded: Excluded::new(home, &config.exclude)?,
         })
     }
 
@@ -71,29 +42,97 @@ impl Rules {
         self.store.content == Content::Full
     }
 
-    /// Whether a session may be stored, given the folders that it belongs to.
-    pub fn wants(&self, folders: &[&str]) -> bool {
-        (self.include.is_empty() || covers(&self.include, folders)) && !self.excludes(folders)
+    /// Whether `allows` can be false at all.
+    pub fn restricts(&self) -> bool {
+        self.has_exclusions() || !self.included.is_everything()
     }
 
     pub fn has_exclusions(&self) -> bool {
-        !self.exclude.is_empty()
+        !self.excluded.is_nothing()
     }
 
-    /// For a worktree that is gone, the name of its repository's folder is all there is to go by.
-    pub fn excludes_name(&self, name: &str) -> bool {
-        self.excluded_names.is_match(name)
+    /// The one exclusion rule: whether what happened at a site may be stored, shown or sent.
+    pub fn allows(&self, site: &Site) -> bool {
+        site.folders
+            .as_ref()
+            .is_none_or(|folders| self.includes(folders) && !self.excludes(folders))
     }
 
-    pub fn excludes(&self, folders: &[&str]) -> bool {
-        covers(&self.exclude, folders)
+    /// Whether the site's session began in an excluded folder. Then none of it or of its sub-agents
+    /// is allowed, wherever they went on to work.
+    pub fn excludes_session(&self, site: &Site) -> bool {
+        site.folders.as_ref().is_some_and(|folders| {
+            if folders.cwd == folders.start {
+                self.excludes(folders)
+            } else {
+                self.excluded.covers(&folders.start)
+            }
+        })
+    }
+
+    fn includes(&self, folders: &Folders) -> bool {
+        self.included.is_everything()
+            || as_recorded(folders).any(|folder| self.included.covers(folder))
+    }
+
+    /// Whether `exclude` covers the folders, whatever `include` says.
+    pub fn excludes(&self, folders: &Folders) -> bool {
+        let mut spellings = as_recorded(folders).chain(&folders.resolved);
+        // A name counts only where the repository of that name was not found.
+        let is_found = |name: &str| {
+            folders
+                .repository
+                .as_ref()
+                .is_some_and(|path| Path::new(path).ends_with(name))
+        };
+        let name = folders
+            .repository_name
+            .as_deref()
+            .filter(|name| !is_found(name));
+        spellings.any(|folder| self.excluded.covers(folder))
+            || name.is_some_and(|name| self.excluded.covers_name(name))
+    }
+
+    /// Masks a path, a branch or another name.
+    pub fn mask_name(&self, name: &mut String) {
+        if let Cow::Owned(masked) = self.masker.mask_name(name) {
+            *name = masked;
+        }
+    }
+
+    /// The site with masked names. Its `folders` stay, since the rule needs them and they never leave.
+    pub fn mask_site(&self, site: &Site) -> Site {
+        let mut site = site.clone();
+        for name in [&mut site.project, &mut site.branch, &mut site.checkout]
+            .into_iter()
+            .flatten()
+        {
+            self.mask_name(name);
+        }
+        site
+    }
+
+    /// Masks all that is stored with an event: its brief text, its paths and its remote.
+    pub fn mask_fields(&self, body: &mut Body) {
+        if let Some(brief) = body.brief_mut()
+            && let Cow::Owned(masked) = self.masker.mask(brief)
+        {
+            *brief = masked;
+        }
+        if let Body::Session(session) = body {
+            session.remote = session
+                .remote
+                .as_deref()
+                .and_then(project::without_credentials);
+        }
+        for name in body.names_mut() {
+            self.mask_name(name);
+        }
     }
 }
 
-fn covers(set: &GlobSet, folders: &[&str]) -> bool {
-    !set.is_empty()
-        && folders
-            .iter()
-            .flat_map(|folder| Path::new(folder).ancestors())
-            .any(|folder| set.is_match(folder))
+fn as_recorded(folders: &Folders) -> impl Iterator<Item = &String> {
+    [&folders.cwd, &folders.start]
+        .into_iter()
+        .chain(&folders.repository)
 }

@@ -7,10 +7,11 @@ use std::{fmt, fs};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::Stamp;
+use super::stamp::{FileStamp, changed_source};
 use crate::event::{AgentName, Time};
+use crate::os::Diagnostic;
 
-/// A folder that holds one agent's transcripts, to any depth.
+/// A folder that holds one agent's transcripts, down to `depth`. With depth 0 it is one file.
 #[derive(Clone, Debug)]
 pub struct Root {
     pub agent: AgentName,
@@ -19,35 +20,42 @@ pub struct Root {
     pub is_transcript: fn(&Path) -> bool,
 }
 
+/// A file under a root, as it looked when it was listed.
 #[derive(Clone, Debug)]
-pub struct Found {
+pub struct SourceFile {
     pub agent: AgentName,
     pub path: PathBuf,
-    pub stamp: Stamp,
+    pub stamp: FileStamp,
     pub created: Time,
 }
 
-impl Found {
-    pub fn at(agent: AgentName, path: PathBuf) -> Result<Option<Found>, Unreadable> {
+impl SourceFile {
+    pub fn at(agent: AgentName, path: PathBuf) -> Result<Option<SourceFile>, Unreadable> {
         match fs::metadata(&path) {
-            Ok(metadata) => Found::from_metadata(agent, path, &metadata),
+            Ok(metadata) => SourceFile::from_metadata(agent, path, &metadata),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(Unreadable::new(&path, &error)),
         }
+    }
+
+    /// The file as it looks now. `None` if it is gone.
+    pub fn refresh(&self) -> Result<Option<SourceFile>, Unreadable> {
+        SourceFile::at(self.agent, self.path.clone())
     }
 
     fn from_metadata(
         agent: AgentName,
         path: PathBuf,
         metadata: &fs::Metadata,
-    ) -> Result<Option<Found>, Unreadable> {
+    ) -> Result<Option<SourceFile>, Unreadable> {
         if metadata.is_dir() {
             return Ok(None);
         }
         if !metadata.is_file() {
             return Err(Unreadable {
                 path,
-                cause: "it is not a regular file. Remove or rename it".into(),
+                cause: "it is not a regular file".into(),
+                fix: "Remove or rename it".into(),
             });
         }
         let created = metadata
@@ -55,10 +63,10 @@ impl Found {
             .or_else(|_| metadata.modified())
             .map(Time::from)
             .unwrap_or_default();
-        Ok(Some(Found {
+        Ok(Some(SourceFile {
             agent,
+            stamp: FileStamp::of_source(&path, metadata),
             path,
-            stamp: Stamp::of(metadata),
             created,
         }))
     }
@@ -69,12 +77,14 @@ impl Found {
 pub struct Unreadable {
     pub path: PathBuf,
     pub cause: String,
+    pub fix: String,
 }
 
 impl Unreadable {
     pub fn new(path: &Path, error: &io::Error) -> Unreadable {
         let step = match error.kind() {
             ErrorKind::PermissionDenied => "Give this user read access",
+            ErrorKind::ResourceBusy => "Let the program that holds it finish",
             _ if path.extension().is_some_and(|extension| extension == "zst") => {
                 "Restore the file, or remove it"
             }
@@ -82,19 +92,22 @@ impl Unreadable {
         };
         Unreadable {
             path: path.to_owned(),
-            cause: format!("{error}. {step}"),
+            cause: error.to_string(),
+            fix: step.into(),
         }
+    }
+
+    pub fn diagnostic(&self) -> Diagnostic {
+        Diagnostic::problem(
+            format!("cannot read {}: {}", self.path.display(), self.cause),
+            &self.fix,
+        )
     }
 }
 
 impl fmt::Display for Unreadable {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "cannot read {}: {}; argos tries again by itself",
-            self.path.display(),
-            self.cause
-        )
+        write!(f, "{}; argos tries again by itself", self.diagnostic())
     }
 }
 
@@ -102,15 +115,15 @@ impl fmt::Display for Unreadable {
 pub fn find<'a>(
     root: &'a Root,
     folder: &Path,
-) -> impl Iterator<Item = Result<Found, Unreadable>> + 'a {
+) -> impl Iterator<Item = Result<SourceFile, Unreadable>> + 'a {
     paths(root, folder).filter_map(|path| {
-        path.and_then(|path| Found::at(root.agent, path))
+        path.and_then(|path| SourceFile::at(root.agent, path))
             .transpose()
     })
 }
 
 /// As [`find`] for a whole root, in no order. Asking for each file's size is most of the work.
-pub fn find_in_parallel(root: &Root) -> Vec<Result<Found, Unreadable>> {
+pub fn find_in_parallel(root: &Root) -> Vec<Result<SourceFile, Unreadable>> {
     let mut paths = paths(root, &root.path);
     let chunks = std::iter::from_fn(|| {
         Some(paths.by_ref().take(256).collect::<Vec<_>>()).filter(|chunk| !chunk.is_empty())
@@ -118,7 +131,7 @@ pub fn find_in_parallel(root: &Root) -> Vec<Result<Found, Unreadable>> {
     let paths = chunks.par_bridge().flatten_iter();
     paths
         .filter_map(|path| {
-            path.and_then(|path| Found::at(root.agent, path))
+            path.and_then(|path| SourceFile::at(root.agent, path))
                 .transpose()
         })
         .collect()
@@ -128,7 +141,7 @@ fn paths<'a>(
     root: &'a Root,
     folder: &Path,
 ) -> impl Iterator<Item = Result<PathBuf, Unreadable>> + use<'a> {
-    WalkDir::new(folder)
+    WalkDir::new(changed_source(folder))
         .max_depth(root.depth)
         .follow_links(true)
         .into_iter()
@@ -142,7 +155,8 @@ fn paths<'a>(
                     Some(cause) => Some(Err(Unreadable::new(path, cause))),
                     None => Some(Err(Unreadable {
                         path: path.into(),
-                        cause: "it is a symlink loop. Remove the link".into(),
+                        cause: "it is a symlink loop".into(),
+                        fix: "Remove the link".into(),
                     })),
                 }
             }

@@ -3,8 +3,10 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
+use minicbor::{Decode, Encode};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::records::Record;
 use super::shrink::Shrinker;
 use crate::json;
 
@@ -15,10 +17,12 @@ pub const MAX_LINE: usize = 8 << 20;
 const EDGE: usize = 1024;
 
 /// A place between two lines, with proof of what came before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Position {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Encode, Decode)]
+pub struct LinePosition {
+    #[n(0)]
     pub offset: u64,
-    pub fingerprint: u64,
+    #[n(1)]
+    fingerprint: u64,
 }
 
 /// The first and the last bytes that were consumed.
@@ -52,8 +56,8 @@ impl Edges {
         self.tail.drain(..self.tail.len().saturating_sub(EDGE));
     }
 
-    fn position(&self) -> Position {
-        Position {
+    fn position(&self) -> LinePosition {
+        LinePosition {
             offset: self.offset,
             fingerprint: xxh3_64_with_seed(&self.tail, xxh3_64(&self.head)),
         }
@@ -63,12 +67,6 @@ impl Edges {
 /// Memory that is reused from file to file.
 #[derive(Default)]
 pub struct LineBuffer(Vec<u8>);
-
-pub struct Line<'a> {
-    pub bytes: &'a [u8],
-    /// The line was over [`MAX_LINE`], and lacks the bulk of its strings and arrays.
-    pub is_shrunk: bool,
-}
 
 pub struct Lines<'a> {
     source: Box<dyn Read + 'a>,
@@ -84,10 +82,9 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(source: impl Read + 'a, buffer: &'a mut LineBuffer) -> Lines<'a> {
-        let (source, buffer) = (Box::new(source), &mut buffer.0);
         Lines {
-            source,
-            buffer,
+            source: Box::new(source),
+            buffer: &mut buffer.0,
             counted: 0,
             start: 0,
             searched: 0,
@@ -98,10 +95,10 @@ impl<'a> Lines<'a> {
     }
 
     /// Reads the first `size` bytes of a file: from `saved` if they still lead up to it, else from the start.
-    pub fn resume(
+    pub(super) fn resume(
         mut file: File,
         size: u64,
-        saved: Position,
+        saved: LinePosition,
         buffer: &'a mut LineBuffer,
     ) -> io::Result<Lines<'a>> {
         let mut edges = Edges::default();
@@ -118,7 +115,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The place after the last line that was yielded.
-    pub fn position(&mut self) -> Position {
+    pub fn position(&mut self) -> LinePosition {
         self.edges.consume(&self.buffer[self.counted..self.start]);
         self.counted = self.start;
         self.edges.position()
@@ -129,7 +126,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The next line. A last line without a newline is held back unless it is whole JSON objects.
-    pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
+    pub fn next_line(&mut self) -> io::Result<Option<Record<'_>>> {
         loop {
             if let Some(newline) = memchr::memchr(b'\n', &self.buffer[self.searched..self.end]) {
                 return Ok(Some(self.take_until(self.searched + newline + 1)));
@@ -145,10 +142,11 @@ impl<'a> Lines<'a> {
         }
     }
 
-    fn take_until(&mut self, end: usize) -> Line<'_> {
+    fn take_until(&mut self, end: usize) -> Record<'_> {
         let line = self.start..end;
-        (self.start, self.searched) = (end, end);
-        Line {
+        self.start = end;
+        self.searched = end;
+        Record {
             bytes: &self.buffer[line],
             is_shrunk: false,
         }
@@ -159,7 +157,9 @@ impl<'a> Lines<'a> {
             self.position();
             self.buffer.copy_within(self.start..self.end, 0);
             self.end -= self.start;
-            (self.counted, self.start, self.searched) = (0, 0, self.end);
+            self.counted = 0;
+            self.start = 0;
+            self.searched = self.end;
         }
         let limit = self.end + READ_SIZE;
         if self.buffer.len() < limit {
@@ -170,7 +170,7 @@ impl<'a> Lines<'a> {
         Ok(read)
     }
 
-    fn stream_long_line(&mut self) -> io::Result<Option<Line<'_>>> {
+    fn stream_long_line(&mut self) -> io::Result<Option<Record<'_>>> {
         self.position();
         // Until the line is known to be whole, the position must stay before it.
         let mut edges = self.edges.clone();
@@ -182,7 +182,8 @@ impl<'a> Lines<'a> {
             shrinker.push(chunk);
             edges.consume(chunk);
             self.start += chunk.len();
-            (self.counted, self.searched) = (self.start, self.start);
+            self.counted = self.start;
+            self.searched = self.start;
             if newline.is_some() {
                 break;
             }
@@ -195,7 +196,7 @@ impl<'a> Lines<'a> {
         }
         self.edges = edges;
         self.shrunk = shrinker.finish();
-        Ok(Some(Line {
+        Ok(Some(Record {
             bytes: &self.shrunk,
             is_shrunk: true,
         }))

@@ -59,7 +59,9 @@ impl Shrinker {
                 }
             }
             b'}' | b']' => {
-                self.dropping.take_if(|depth| *depth == self.depth);
+                if self.dropping == Some(self.depth) {
+                    self.dropping = None;
+                }
                 self.depth = self.depth.saturating_sub(1);
                 self.brackets.truncate(self.depth);
             }

@@ -1,41 +1,21 @@
 //! Tells what the human typed from everything else that is written as a `user` line.
 
 use std::borrow::Cow;
-use std::collections::VecDeque;
-
-use serde::{Deserialize, Serialize};
 
 use super::record::{Block, Line, Origin};
-use super::{Claude, Located, MODEL_CALLS};
-use crate::agents::output::{Output, Text};
-use crate::event::{Body, DedupScope, Id, Outcome, Skill, Time};
+use super::state::{Activity, ClaudeParser, Located, MODEL_CALLS, Queued};
+use crate::agents::emitter::{Emitter, Text};
+use crate::event::{Body, Id, Outcome, Skill, Time};
 use crate::json::{Str, StrOr};
 
 /// From this version on, a prompt typed mid-turn has an `attachment` line of its own.
 const QUEUE_HAS_ATTACHMENTS: [u32; 3] = [2, 1, 112];
 const MAX_QUEUED: usize = 32;
+/// A longer text is not held, but looked up again.
 const MAX_QUEUED_BYTES: usize = 64 << 10;
 /// Blocks that an editor or the agent puts beside what was typed.
 const INJECTED: &[&str] = &["<ide_opened_file>", "<ide_selection>", "<system-reminder>"];
 const NOT_TYPED: &[&str] = &["<local-command-", "<bash-stdout>", "<bash-stderr>"];
-
-/// Prompts that were typed while the agent was busy, in versions that record them nowhere else.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Queue {
-    waiting: VecDeque<Queued>,
-    /// A hash of the latest one that joined a turn, in case an attachment repeats it.
-    delivered: Option<u64>,
-    /// Whether the next prompt comes from the queue. If not, what still waits was lost with a killed agent.
-    is_dequeuing: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Queued {
-    typed_ms: i64,
-    hash: u64,
-    /// Absent for a notice from a background task.
-    text: Option<String>,
-}
 
 fn text_of<'a>(content: &StrOr<'a, Vec<Block<'a>>>) -> Cow<'a, str> {
     if content.other.is_empty() {
@@ -82,8 +62,8 @@ fn as_typed(text: &str) -> (Cow<'_, str>, Option<String>) {
     (text.into(), None)
 }
 
-impl Claude {
-    pub(super) fn user(&mut self, at: &Located, out: &mut Output) {
+impl ClaudeParser {
+    pub(super) fn user(&mut self, at: &Located, out: &mut Emitter) {
         let line = at.line;
         let blocks = &line.message.content.other;
         let mut results = blocks
@@ -91,12 +71,20 @@ impl Claude {
             .filter(|block| block.kind == "tool_result")
             .peekable();
         if results.peek().is_some() {
-            self.note_activity(at, false);
-            return results.for_each(|block| self.tool_result(at, block, out));
+            self.note_activity(at, Activity::Work(at.time.0));
+            self.note_result(at);
+            for block in results {
+                self.tool_result(at, block, out);
+            }
+            return;
+        }
+        if !line.is_meta {
+            self.close_response(at);
         }
         if !at.agent.is_empty() {
             // A sub-agent begins with its task: its first response may come after its session's next prompt.
-            return drop(self.scope(at, out));
+            self.context(at, out);
+            return;
         }
         if line.is_compact_summary {
             return;
@@ -119,15 +107,17 @@ impl Claude {
             && !blocks.is_empty()
             && blocks.iter().all(|block| block.kind == "text");
         if is_replay {
-            out.follows_another_file = true;
+            self.follows_another_file = true;
             // Version 1.0.60 gives the copy a new uuid, so its end would count as another.
-            self.turn.iter_mut().for_each(|turn| turn.ended = true);
+            if let Some(turn) = &mut self.turn {
+                turn.ended = true;
+            }
         } else if is_human(&line.origin) && !text.starts_with("<task-notification>") {
             self.prompt(at, &text, out);
         }
     }
 
-    pub(super) fn local_command(&mut self, at: &Located, out: &mut Output) {
+    pub(super) fn local_command(&mut self, at: &Located, out: &mut Emitter) {
         let text = at.line.content.text();
         if at.agent.is_empty() && as_typed(&text).1.is_some() {
             let is_busy = self
@@ -141,7 +131,7 @@ impl Claude {
         }
     }
 
-    fn prompt(&mut self, at: &Located, text: &str, out: &mut Output) {
+    fn prompt(&mut self, at: &Located, text: &str, out: &mut Emitter) {
         let (text, slash_command) = as_typed(text);
         if let Some(turn) = self
             .turn
@@ -150,13 +140,13 @@ impl Claude {
         {
             turn.slash_command.clone_from(&slash_command);
         }
-        let (scope, id) = (self.scope(at, out), self.line_id("claude prompt", at));
-        out.prompt(&scope, at.time, id, &text, slash_command);
-        out.mark(id, DedupScope::Global);
+        let context = self.context(at, out).global();
+        let id = self.line_id("claude prompt", at);
+        out.prompt(&context, at.time, id, &text, slash_command);
     }
 
     /// A typed skill looks like any slash command until its body follows.
-    fn typed_skill(&mut self, at: &Located, out: &mut Output) {
+    fn typed_skill(&mut self, at: &Located, out: &mut Emitter) {
         let content = &at.line.message.content;
         let body = content
             .other
@@ -169,18 +159,21 @@ impl Claude {
                 .as_ref()
                 .and_then(|turn| turn.slash_command.clone())
         {
-            let scope = self.scope(at, out);
+            let context = self.context(at, out);
             out.emit(
-                &scope,
+                &context,
                 at.time,
                 self.line_id("claude skill", at),
-                Body::Skill(Skill { name }),
+                Body::Skill(Skill {
+                    name,
+                    is_slash_command: true,
+                }),
                 Text::None,
             );
         }
     }
 
-    pub(super) fn attachment(&mut self, at: &Located, out: &mut Output) {
+    pub(super) fn attachment(&mut self, at: &Located, out: &mut Emitter) {
         let Some(attachment) = &at.line.attachment else {
             return;
         };
@@ -198,7 +191,7 @@ impl Claude {
         }
     }
 
-    pub(super) fn queue_operation(&mut self, line: &Line, out: &mut Output) {
+    pub(super) fn queue_operation(&mut self, line: &Line, out: &mut Emitter) {
         let Some(time) = Time::parse(line.timestamp.0) else {
             return;
         };
@@ -213,38 +206,45 @@ impl Claude {
             time,
         };
         match line.operation.0 {
-            b"enqueue" if self.queue.waiting.len() < MAX_QUEUED && self.own_scope(out).wanted => {
+            b"enqueue"
+                if self.queue.waiting.len() < MAX_QUEUED && self.own_context(out).is_allowed() =>
+            {
                 let text = line.content.text();
                 let is_typed =
                     !text.starts_with("{\"task_id\"") && !text.starts_with("<task-notification>");
-                let kept = out.masked(&text).unwrap_or_default();
-                let kept =
-                    is_typed.then(|| kept[..kept.floor_char_boundary(MAX_QUEUED_BYTES)].to_owned());
                 self.queue.waiting.push_back(Queued {
                     typed_ms: time.0,
                     hash: Id::of(&text).short(),
-                    text: kept,
+                    is_typed,
+                    text: (text.len() <= MAX_QUEUED_BYTES).then(|| text.into()),
                 });
             }
-            b"remove" => {
-                if let Some(Queued {
-                    typed_ms,
-                    hash,
-                    text: Some(text),
-                }) = self.queue.waiting.pop_front()
-                {
-                    self.queue.delivered = Some(hash);
-                    let id = Id::of("claude queued prompt")
-                        .with(&self.session)
-                        .with_number(typed_ms as u64)
-                        .with_number(hash);
-                    let scope = self.scope(&at, out);
-                    out.prompt(&scope, time, id, &text, None);
-                }
-            }
+            b"remove" => self.deliver_queued(&at, out),
             b"dequeue" => self.queue.is_dequeuing = self.queue.waiting.pop_front().is_some(),
             b"popAll" => self.queue.waiting.clear(),
             _ => {}
         }
+    }
+
+    /// The oldest queued prompt joins the running turn.
+    fn deliver_queued(&mut self, at: &Located, out: &mut Emitter) {
+        let Some(queued) = self
+            .queue
+            .waiting
+            .pop_front()
+            .filter(|queued| queued.is_typed)
+        else {
+            return;
+        };
+        self.queue.delivered = Some(queued.hash);
+        let id = Id::of("claude queued prompt")
+            .with(&self.session)
+            .with_number(queued.typed_ms as u64)
+            .with_number(queued.hash);
+        let text = queued
+            .text
+            .or_else(|| self.recall(queued.hash, |line| line.content, out));
+        let context = self.context(at, out);
+        out.prompt(&context, at.time, id, &text.unwrap_or_default(), None);
     }
 }

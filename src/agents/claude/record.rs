@@ -151,6 +151,21 @@ objects! {
         "new_string" => new_string: Str<'a>,
     }
 
+    /// What a status line is handed.
+    struct Status<'a> {
+        "session_id" => session_id: Str<'a>,
+        "model" => model: StatusModel<'a>,
+        "context_window" => context: StatusContext,
+    }
+
+    struct StatusModel<'a> {
+        "display_name" => name: Str<'a>,
+    }
+
+    struct StatusContext {
+        "used_percentage" => used_percent: Option<f64>,
+    }
+
     /// The `.meta.json` beside a sub-agent's transcript.
     struct AgentMeta<'a> {
         "agentType" => agent_type: Str<'a>,

@@ -1,13 +1,74 @@
 //! The model's responses: one line for each block, each of which repeats the usage.
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::record::{Attachment, Tokens};
-use super::{Claude, Located};
-use crate::agents::output::{Output, Text};
-use crate::event::{Body, DedupScope, Id, Outcome, Reply, Usage};
+use super::state::{Activity, ClaudeParser, Inputs, Located, Response, Stop, UNNAMED_AGENT};
+use crate::agents::emitter::{Emitter, Text};
+use crate::event::{self, Body, Id, Outcome, Provider, Recorded, Reply, Usage};
 use crate::json::Str;
 
 /// From this version on, an interactive turn ends with a `turn_duration` line.
 const MARKS_TURN_END: [u32; 3] = [2, 1, 250];
+
+/// The most sub-agents whose lines are followed at once in one file.
+const MAX_RESPONSES: usize = 32;
+/// A shorter message id is not trusted to be unique.
+const UNIQUE_ID_BYTES: usize = 20;
+
+impl Inputs {
+    /// Gateways reuse message ids and copies lose request ids, so the input is part of a request's id.
+    fn identify(self, id: Id) -> Id {
+        let counts = [self.input, self.cache_read, self.cache_write];
+        id.with(counts.map(u64::to_le_bytes).as_flattened())
+    }
+}
+
+impl Response {
+    fn of(at: &Located) -> Response {
+        let message = &at.line.message;
+        let request_id = at.line.request_id;
+        Response {
+            agent: xxh3_64(at.agent.0),
+            message_id: xxh3_64(message.id.or(request_id).0),
+            request_id: (!request_id.is_empty()).then(|| xxh3_64(request_id.0)),
+            first_inputs: message.usage.inputs(),
+            inputs: message.usage.inputs(),
+            has_output: message.usage.output > 0,
+            revision: 0,
+            stop: match message.stop_reason.0 {
+                b"" => Stop::NotYet,
+                b"tool_use" => Stop::ForTools,
+                _ => Stop::Other,
+            },
+            is_followed_by_result: false,
+            reuses_id: false,
+        }
+    }
+
+    /// Whether the next line is of this response. An equal message id does not prove that, and a
+    /// tool's result does not rule it out, since a call can end while its response still streams.
+    fn goes_on_in(&self, next: &Response, message_id: Str) -> bool {
+        if self.message_id != next.message_id {
+            return false;
+        }
+        if self.inputs == next.inputs {
+            return true;
+        }
+        let is_streaming = self.stop == Stop::NotYet;
+        match (self.request_id, next.request_id) {
+            (Some(own), Some(other)) => {
+                own == other && (is_streaming || !self.is_followed_by_result)
+            }
+            _ if message_id.is_empty() => false,
+            _ if self.is_followed_by_result => {
+                let looks_unique = message_id.0.len() >= UNIQUE_ID_BYTES;
+                is_streaming && !self.reuses_id && (looks_unique || !self.has_output)
+            }
+            _ => self.stop != Stop::Other,
+        }
+    }
+}
 
 impl Tokens<'_> {
     /// Synthetic lines, zeroed copies and a gateway's placeholders have no input.
@@ -15,22 +76,22 @@ impl Tokens<'_> {
         self.input + self.cache_read + self.cache_write > 0
     }
 
-    /// Gateways reuse message ids and copies lose request ids, but a request's input never changes.
-    fn identify(&self, id: Id) -> Id {
-        id.with(
-            [self.input, self.cache_read, self.cache_write]
-                .map(u64::to_le_bytes)
-                .as_flattened(),
-        )
+    fn inputs(&self) -> Inputs {
+        Inputs {
+            input: self.input,
+            cache_read: self.cache_read,
+            cache_write: self.cache_write,
+        }
     }
 
     pub fn late_count_key(&self, agent: Str, session: &str) -> Id {
-        let owner = if agent == "sidechain" {
+        let owner = if agent == UNNAMED_AGENT {
             session.as_bytes()
         } else {
             agent.0
         };
-        self.identify(Id::of("claude late count").with(owner))
+        self.inputs()
+            .identify(Id::of("claude late count").with(owner))
     }
 
     fn usage(&self, request_id: Id, model: Str) -> Usage {
@@ -40,16 +101,21 @@ impl Tokens<'_> {
                 .filter(|value| !usual.contains(&value.as_str()))
         };
         let is_standard = self.speed.is_empty() && self.service_tier == "standard";
+        let model = model.or(Str(b"unknown")).text().into_owned();
         Usage {
             request_id,
-            model: model.or(Str(b"unknown")).text().into(),
-            input: self.input,
-            cache_read: self.cache_read,
-            cache_write: self.cache_write,
-            cache_write_1h: self.cache_lifetimes.one_hour.min(self.cache_write),
-            output: self.output,
-            reasoning: self.output_details.thinking,
-            web_searches: self.server_tools.web_searches,
+            provider: Provider::of_anthropic_model(&model),
+            model,
+            recorded: Recorded::BeforeResponse,
+            tokens: event::Tokens {
+                input: self.input as i64,
+                cache_read: self.cache_read as i64,
+                cache_write: self.cache_write as i64,
+                cache_write_1h: self.cache_lifetimes.one_hour.min(self.cache_write) as i64,
+                output: self.output as i64,
+                reasoning: self.output_details.thinking as i64,
+                web_searches: self.server_tools.web_searches as i64,
+            },
             tier: if is_standard {
                 None
             } else {
@@ -62,9 +128,10 @@ impl Tokens<'_> {
     }
 }
 
-impl Claude {
-    pub(super) fn assistant(&mut self, at: &Located, out: &mut Output) {
-        let (line, message) = (at.line, &at.line.message);
+impl ClaudeParser {
+    pub(super) fn assistant(&mut self, at: &Located, out: &mut Emitter) {
+        let line = at.line;
+        let message = &line.message;
         let blocks = &message.content.other;
         if message.model == "<synthetic>" {
             if line.is_api_error && at.agent.is_empty() {
@@ -91,7 +158,12 @@ impl Claude {
                 _ => {}
             }
         }
-        self.note_activity(at, replied);
+        let activity = if replied {
+            Activity::Reply(at.time.0)
+        } else {
+            Activity::Work(at.time.0)
+        };
+        self.note_activity(at, activity);
         if replied
             && message.stop_reason == "end_turn"
             && at.agent.is_empty()
@@ -101,48 +173,93 @@ impl Claude {
         }
     }
 
-    fn request(&mut self, at: &Located, out: &mut Output) {
-        let (message, scope) = (&at.line.message, self.scope(at, out));
-        let tokens = &message.usage;
-        let id =
-            tokens.identify(Id::of("claude request").with(message.id.or(at.line.request_id).0));
-        let usage = tokens.usage(id, message.model);
-        if !at.agent.is_empty() && message.stop_reason.is_empty() {
-            out.await_output(
-                &scope,
-                at.time,
-                usage.clone(),
-                tokens.late_count_key(at.agent, &self.session),
-            );
+    fn response_index(&self, at: &Located) -> Option<usize> {
+        let agent = xxh3_64(at.agent.0);
+        self.responses
+            .iter()
+            .position(|response| response.agent == agent)
+    }
+
+    pub(super) fn note_result(&mut self, at: &Located) {
+        if let Some(index) = self.response_index(at) {
+            self.responses[index].is_followed_by_result = true;
         }
-        out.usage(&scope, at.time, usage, DedupScope::Global);
+    }
+
+    /// After a prompt, no line belongs to the response before it.
+    pub(super) fn close_response(&mut self, at: &Located) {
+        if let Some(index) = self.response_index(at) {
+            self.responses.remove(index);
+        }
+    }
+
+    /// The response of a line, brought up to date with it.
+    fn follow_response(&mut self, at: &Located) -> &Response {
+        let mut response = Response::of(at);
+        if let Some(index) = self.response_index(at) {
+            let before = self.responses.remove(index);
+            if before.goes_on_in(&response, at.line.message.id) {
+                response.first_inputs = before.first_inputs;
+                response.revision = before.revision + u64::from(before.inputs != response.inputs);
+                response.reuses_id = before.reuses_id;
+            } else {
+                response.reuses_id = before.message_id == response.message_id;
+            }
+        } else if self.responses.len() == MAX_RESPONSES {
+            self.responses.remove(0);
+        }
+        self.responses.push_mut(response)
+    }
+
+    fn request(&mut self, at: &Located, out: &mut Emitter) {
+        let message = &at.line.message;
+        let tokens = &message.usage;
+        let context = self.context(at, out).global();
+        let named = Id::of("claude request").with(message.id.or(at.line.request_id).0);
+        let own_id = tokens.inputs().identify(named);
+        let response = self.follow_response(at);
+        let mut usage = tokens.usage(own_id, message.model);
+        usage.revision = response.revision;
+        if response.inputs != response.first_inputs {
+            // A copy that lacks the first line, or an earlier release, may have counted this line apart.
+            let retraction = Usage {
+                tokens: event::Tokens::default(),
+                ..usage.clone()
+            };
+            usage.request_id = response.first_inputs.identify(named);
+            out.usage(&context, at.time, retraction);
+        }
+        if !at.agent.is_empty() && message.stop_reason.is_empty() {
+            let key = tokens.late_count_key(at.agent, &self.session);
+            out.await_output(&context, at.time, usage.clone(), key);
+        }
+        out.usage(&context, at.time, usage);
         if tokens.iterations.0.len() > "null".len() {
             let passes: Vec<Tokens> = tokens.iterations.parse();
-            for (index, pass) in passes
-                .iter()
-                .filter(|pass| pass.kind == "advisor_message")
-                .enumerate()
-            {
+            let advice = passes.iter().filter(|pass| pass.kind == "advisor_message");
+            for (index, pass) in advice.enumerate() {
+                let id = own_id.with("advisor").with_number(index as u64);
                 let usage = Usage {
-                    side_request: Some(true),
-                    ..pass.usage(id.with("advisor").with_number(index as u64), pass.model)
+                    side_request: true,
+                    ..pass.usage(id, pass.model)
                 };
-                out.usage(&scope, at.time, usage, DedupScope::Global);
+                out.usage(&context, at.time, usage);
             }
         }
     }
 
-    fn reply(&mut self, at: &Located, index: usize, text: Str, out: &mut Output) {
+    fn reply(&mut self, at: &Located, index: usize, text: Str, out: &mut Emitter) {
         // Version 1.0.60 gives each copy a new uuid.
-        let id = match self.version.starts_with("1.") {
-            true => Id::of("claude reply")
+        let id = if self.version.starts_with("1.") {
+            Id::of("claude reply")
                 .with(at.line.message.id.0)
-                .with(text.text().as_bytes()),
-            false => self.line_id("claude reply", at).with_number(index as u64),
+                .with(text.text().as_bytes())
+        } else {
+            self.line_id("claude reply", at).with_number(index as u64)
         };
-        let scope = self.scope(at, out);
+        let context = self.context(at, out);
         out.emit(
-            &scope,
+            &context,
             at.time,
             id,
             Body::Reply(Reply::default()),
@@ -151,20 +268,21 @@ impl Claude {
     }
 
     /// A request that has no `assistant` line, such as a compaction's.
-    pub(super) fn side_request(&mut self, at: &Located, call: &Attachment, out: &mut Output) {
+    pub(super) fn side_request(&mut self, at: &Located, call: &Attachment, out: &mut Emitter) {
         if let Some(model) = call.sent.model.owned() {
             self.side_request_model = model;
         }
         if call.came.usage.is_request() {
-            let (tokens, scope) = (&call.came.usage, self.scope(at, out));
-            let id = tokens.identify(
+            let tokens = &call.came.usage;
+            let context = self.context(at, out).global();
+            let id = tokens.inputs().identify(
                 Id::of("claude side request").with(call.came.request_id.or(at.line.uuid).0),
             );
             let usage = Usage {
-                side_request: Some(true),
+                side_request: true,
                 ..tokens.usage(id, Str(self.side_request_model.as_bytes()))
             };
-            out.usage(&scope, at.time, usage, DedupScope::Global);
+            out.usage(&context, at.time, usage);
         }
     }
 }

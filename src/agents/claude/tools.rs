@@ -2,11 +2,13 @@
 
 use serde_json::Value;
 
-use super::record::{Block, Input, ToolUseResult};
-use super::{Claude, Located, subagent_session_id};
-use crate::agents::calls::{Change, OpenCall, call_identity, lines, mcp_server, number_after};
-use crate::agents::output::{Output, Text};
-use crate::event::{Body, Id, LateCount, Operation, Time, ToolCall, ToolResult};
+use super::record::{Block, Input, Part, ToolUseResult};
+use super::state::{ClaudeParser, Located, UNNAMED_AGENT, subagent_session_id};
+use crate::agents::calls::{
+    Caller, Change, OpenCall, call_identity, lines, mcp_server, number_after,
+};
+use crate::agents::emitter::{Emitter, Text};
+use crate::event::{Body, Id, Operation, Time, ToolCall, ToolResult};
 use crate::json::Str;
 use crate::project;
 
@@ -23,21 +25,42 @@ fn starts_subagent(tool: &str) -> bool {
 }
 
 /// How many lines two texts share at their start and at their end.
-fn shared_edges<T: PartialEq>(old: &[T], new: &[T]) -> (usize, usize) {
+struct SharedEdges {
+    head: usize,
+    tail: usize,
+}
+
+fn shared_edges<T: PartialEq>(old: &[T], new: &[T]) -> SharedEdges {
     let head = old
         .iter()
         .zip(new)
         .take_while(|(old, new)| old == new)
         .count();
-    (
-        head,
-        old[head..]
-            .iter()
-            .rev()
-            .zip(new[head..].iter().rev())
-            .take_while(|(old, new)| old == new)
-            .count(),
-    )
+    let from_end = old[head..].iter().rev().zip(new[head..].iter().rev());
+    let tail = from_end.take_while(|(old, new)| old == new).count();
+    SharedEdges { head, tail }
+}
+
+impl ToolUseResult<'_> {
+    fn count_lines(&self, sign: &[u8]) -> u64 {
+        let lines = self.hunks.iter().flat_map(|hunk| &hunk.lines);
+        lines.filter(|line| line.0.starts_with(sign)).count() as u64
+    }
+}
+
+/// The texts of a result. There is at least one.
+fn texts<'a>(result: &Block<'a>) -> Vec<Str<'a>> {
+    if result.content.other.is_empty() {
+        return vec![result.content.string];
+    }
+    let text = |part: &Part<'a>| {
+        if part.kind == "image" {
+            Str(b"[image]")
+        } else {
+            part.text
+        }
+    };
+    result.content.other.iter().map(text).collect()
 }
 
 impl Input<'_> {
@@ -62,11 +85,9 @@ impl Input<'_> {
             if index == 0 && old.is_some_and(Str::is_empty) {
                 change.op = Operation::Add;
             }
-            let (old, new): (Vec<_>, Vec<_>) = (
-                lines(old.unwrap_or_default()).collect(),
-                lines(new).collect(),
-            );
-            let (head, tail) = shared_edges(&old, &new);
+            let old: Vec<_> = lines(old.unwrap_or_default()).collect();
+            let new: Vec<_> = lines(new).collect();
+            let SharedEdges { head, tail } = shared_edges(&old, &new);
             change.added += (new.len() - head - tail) as u64;
             change.removed += (old.len() - head - tail) as u64;
         }
@@ -74,9 +95,10 @@ impl Input<'_> {
     }
 }
 
-impl Claude {
-    pub(super) fn tool_call(&mut self, at: &Located, block: &Block, out: &mut Output) {
-        let (call_id, name) = (block.id.text().into_owned(), block.name.text().into_owned());
+impl ClaudeParser {
+    pub(super) fn tool_call(&mut self, at: &Located, block: &Block, out: &mut Emitter) {
+        let call_id = block.id.text().into_owned();
+        let name = block.name.text().into_owned();
         let mut call = ToolCall {
             call_id: call_id.clone(),
             name: name.clone(),
@@ -94,15 +116,16 @@ impl Claude {
                 call.subagent_type = input().subagent_type.or(Str(b"general-purpose")).owned()
             }
             "Skill" => {
-                call.skill = Some(input()).and_then(|input| input.skill.or(input.command).owned())
+                let input = input();
+                call.skill = input.skill.or(input.command).owned();
             }
             _ => {}
         }
-        let scope = self.scope(at, out);
+        let context = self.context(at, out);
         out.emit(
-            &scope,
+            &context,
             at.time,
-            call_identity(Id::of("claude"), &call_id, at.time),
+            call_identity(Id::of("claude"), &call_id, self.id_time(at)),
             Body::ToolCall(call),
             Text::Json(block.input.0),
         );
@@ -110,34 +133,21 @@ impl Claude {
             call_id,
             name,
             started_ms: at.time.0,
+            id_time_ms: self.id_time(at).0,
             changes,
             ..OpenCall::default()
         });
     }
 
-    pub(super) fn tool_result(&mut self, at: &Located, block: &Block, out: &mut Output) {
-        let (call_id, scope) = (block.call_id.text(), self.scope(at, out));
+    pub(super) fn tool_result(&mut self, at: &Located, block: &Block, out: &mut Emitter) {
+        let call_id = block.call_id.text();
+        let context = self.context(at, out);
         let call = self.calls.close(&call_id);
-        let identity = call_identity(
-            Id::of("claude"),
-            &call_id,
-            call.as_ref().map_or(at.time, |call| Time(call.started_ms)),
-        );
-        let mut parts: Vec<_> = block
-            .content
-            .other
-            .iter()
-            .map(|part| {
-                if part.kind == "image" {
-                    Str(b"[image]")
-                } else {
-                    part.text
-                }
-            })
-            .collect();
-        if parts.is_empty() {
-            parts.push(block.content.string);
-        }
+        let started = call
+            .as_ref()
+            .map_or(self.id_time(at), |call| Time(call.id_time_ms));
+        let identity = call_identity(Id::of("claude"), &call_id, started);
+        let parts = texts(block);
         let detail = at.line.result.as_deref();
         let mut result = ToolResult {
             call_id: call_id.to_string(),
@@ -153,57 +163,51 @@ impl Claude {
                 .map(|agent| subagent_session_id(&self.session, &agent));
             // This is the sub-agent's last response, whose own line may have been written too early.
             if let Some(tokens) = usage {
-                let key = tokens.late_count_key(agent_id.or(Str(b"sidechain")), &self.session);
-                out.batch.late_counts.push(LateCount::Output {
-                    key,
-                    output: tokens.output,
-                });
+                let key = tokens.late_count_key(agent_id.or(UNNAMED_AGENT), &self.session);
+                out.late_output(key, tokens.output as i64);
             }
         }
         let mut changes = Vec::new();
         if let Some(call) = call {
             result.duration_ms = Some(call.duration_ms(at.time));
-            result.exit_code = if is_shell(&call.name) && block.is_error {
-                number_after(parts[0].0, "Exit code ")
-            } else {
-                None
-            };
-            (result.name, changes) = (Some(call.name), call.changes);
+            if !block.is_error {
+                changes = call.changes;
+            } else if is_shell(&call.name) {
+                result.exit_code = number_after(parts[0].0, "Exit code ");
+            }
+            result.name = Some(call.name);
         }
         out.emit(
-            &scope,
+            &context,
             at.time,
             identity.with("result"),
             Body::ToolResult(result),
             Text::Escaped(&parts),
         );
-        for mut change in changes.into_iter().filter(|_| !block.is_error) {
+        for mut change in changes {
             if parts[0].0.starts_with(b"File created") {
                 change.op = Operation::Add;
             }
-            if let Some(ToolUseResult { hunks, .. }) =
-                detail.filter(|detail| !detail.hunks.is_empty())
+            if let Some(detail) = detail
+                && !detail.hunks.is_empty()
             {
-                let count = |sign: &[u8]| {
-                    hunks
-                        .iter()
-                        .flat_map(|hunk| &hunk.lines)
-                        .filter(|line| line.0.starts_with(sign))
-                        .count() as u64
-                };
-                (change.added, change.removed) = (count(b"+"), count(b"-"));
+                change.added = detail.count_lines(b"+");
+                change.removed = detail.count_lines(b"-");
             }
-            change.emit(out, &scope, at.time, identity, &call_id, false);
+            change.emit(out, &context, at.time, identity, Caller::Model(&call_id));
         }
     }
 }
 
 pub fn diff(tool: &str, input: &Value) -> Option<String> {
+    if !is_edit(tool) {
+        return None;
+    }
     let edits = input["edits"]
         .as_array()
         .map_or(std::slice::from_ref(input), Vec::as_slice);
     let mut diff = String::new();
-    for edit in edits.iter().filter(|_| is_edit(tool)) {
+    for edit in edits {
         let lines_of = |keys: &[&str]| {
             keys.iter()
                 .find_map(|key| edit[key].as_str())
@@ -211,12 +215,11 @@ pub fn diff(tool: &str, input: &Value) -> Option<String> {
                 .lines()
                 .collect::<Vec<_>>()
         };
-        let (old, new) = (
-            lines_of(&["old_string"]),
-            lines_of(&["new_string", "content", "new_source"]),
-        );
-        let (head, tail) = shared_edges(&old, &new);
-        let (old_end, new_end) = (old.len() - tail, new.len() - tail);
+        let old = lines_of(&["old_string"]);
+        let new = lines_of(&["new_string", "content", "new_source"]);
+        let SharedEdges { head, tail } = shared_edges(&old, &new);
+        let old_end = old.len() - tail;
+        let new_end = new.len() - tail;
         for (sign, lines) in [
             (" ", &old[..head]),
             ("-", &old[head..old_end]),

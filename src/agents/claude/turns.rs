@@ -1,39 +1,20 @@
 //! Where turns begin and end, and which session made a turn that a fork has copied.
 
-use serde::{Deserialize, Serialize};
-
 use super::record::{Block, Line};
-use super::{Claude, Located};
-use crate::agents::output::{Output, Text};
+use super::state::{Activity, ClaudeParser, Located, Turn};
+use crate::agents::emitter::{Emitter, Text};
 use crate::event::{Body, Id, Outcome, Session, Time, TurnEnd};
 use crate::json::Str;
 
-#[derive(Default, Serialize, Deserialize)]
-pub struct Turn {
-    pub id: String,
-    /// For a copied turn, the session that it was copied from.
-    pub made_by: Option<String>,
-    pub slash_command: Option<String>,
-    started_ms: i64,
-    /// The time of the latest response or result, and whether that was a reply.
-    latest: Option<(i64, bool)>,
-    pub ended: bool,
-}
-
-impl Claude {
-    pub(super) fn start_turn(&mut self, at: &Located, out: &mut Output) {
+impl ClaudeParser {
+    pub(super) fn start_turn(&mut self, at: &Located, out: &mut Emitter) {
         // Up to 2.1.50, only the next prompt shows that a turn is over.
-        if let Some(Turn {
-            latest: Some((time, replied)),
-            ..
-        }) = self.turn
-        {
-            let outcome = if replied {
-                Outcome::Completed
-            } else {
-                Outcome::Interrupted
+        if let Some(latest) = self.turn.as_ref().and_then(|turn| turn.latest) {
+            let (outcome, time_ms) = match latest {
+                Activity::Reply(time_ms) => (Outcome::Completed, time_ms),
+                Activity::Work(time_ms) => (Outcome::Interrupted, time_ms),
             };
-            self.end_turn(outcome, Time(time), None, Str::default(), out);
+            self.end_turn(outcome, Time(time_ms), None, Str::default(), out);
         }
         let id = at
             .line
@@ -45,13 +26,15 @@ impl Claude {
             started_ms: at.time.0,
             ..Turn::default()
         });
-        self.scope = None;
+        self.context = None;
         self.note_origin(at, out);
     }
 
-    pub(super) fn note_activity(&mut self, at: &Located, is_reply: bool) {
-        if let Some(turn) = self.turn.as_mut().filter(|_| at.agent.is_empty()) {
-            turn.latest = Some((at.time.0, is_reply));
+    pub(super) fn note_activity(&mut self, at: &Located, activity: Activity) {
+        if at.agent.is_empty()
+            && let Some(turn) = &mut self.turn
+        {
+            turn.latest = Some(activity);
         }
     }
 
@@ -61,7 +44,7 @@ impl Claude {
         time: Time,
         duration_ms: Option<u64>,
         error: Str,
-        out: &mut Output,
+        out: &mut Emitter,
     ) {
         let Some(turn) = self.turn.as_mut().filter(|turn| !turn.ended) else {
             return;
@@ -69,14 +52,14 @@ impl Claude {
         turn.ended = true;
         let id = Id::of("claude turn end").with(&turn.id);
         let duration_ms = duration_ms.or(Some(time.since(Time(turn.started_ms))));
-        let scope = self.new_scope(Str::default(), out);
+        let context = self.new_context(Str::default(), out);
         let text = if error.is_empty() {
             Text::None
         } else {
             Text::Escaped(&[error])
         };
         out.emit(
-            &scope,
+            &context,
             time,
             id,
             Body::TurnEnd(TurnEnd {
@@ -109,7 +92,7 @@ impl Claude {
     }
 
     /// Gives the turn to the session that made it, if the line is a copy that says so.
-    pub(super) fn note_origin(&mut self, at: &Located, out: &mut Output) {
+    pub(super) fn note_origin(&mut self, at: &Located, out: &mut Emitter) {
         let line = at.line;
         let mut maker = line.request_session_id.or(line.forked_from.session_id);
         if maker.is_empty() && self.is_marked_copy_of_prompt(line) {
@@ -132,28 +115,26 @@ impl Claude {
         if is_the_file_own || turn.made_by.as_deref().is_some_and(|known| maker == known) {
             return;
         }
-        out.follows_another_file = true;
+        self.follows_another_file = true;
         let maker = maker.text().into_owned();
         turn.made_by = Some(maker.clone());
-        if let Some((_, before)) = self.scope.take() {
-            let after = self.new_scope(Str::default(), out);
+        if let Some((_, before)) = self.context.take() {
+            let after = self.new_context(Str::default(), out);
             out.reassign(&before, &after);
         }
         self.note_fork(maker, at.time, out);
     }
 
-    fn note_fork(&mut self, origin: String, time: Time, out: &mut Output) {
-        let own = match self.source.path.file_stem() {
+    fn note_fork(&mut self, origin: String, time: Time, out: &mut Emitter) {
+        let own = match self.file.path.file_stem() {
             Some(stem) if self.session == origin => stem.to_string_lossy().into_owned(),
             _ => self.session.clone(),
         };
         self.session = own;
-        let (scope, id) = (
-            self.own_scope(out),
-            Id::of("claude fork").with(&self.session).with(&origin),
-        );
+        let context = self.own_context(out);
+        let id = Id::of("claude fork").with(&self.session).with(&origin);
         out.session(
-            &scope,
+            &context,
             time,
             id,
             Session {

@@ -39,7 +39,9 @@ pub fn header(output: Str<'_>, command_lines: usize) -> Header<'_> {
     let mut rest = output.0;
     // Version 0.118 first echoes the command, which can imitate them too.
     if rest.starts_with(b"Command: ") {
-        (0..command_lines.max(1)).for_each(|_| _ = take_line(&mut rest));
+        for _ in 0..command_lines.max(1) {
+            take_line(&mut rest);
+        }
     }
     let mut found = Header {
         body: output,

@@ -25,11 +25,9 @@ pub fn changes(script: &str, cwd: &str) -> Vec<Change> {
     let mut in_patch = false;
     for line in script.lines() {
         if !in_patch {
-            let (commands, begins) = line
-                .split_once(BEGIN)
-                .map_or((line, false), |(before, _)| (before, true));
-            shell.follow(commands);
-            in_patch = begins;
+            let commands = line.split_once(BEGIN).map(|(before, _)| before);
+            shell.follow(commands.unwrap_or(line));
+            in_patch = commands.is_some();
             continue;
         }
         // A hunk's context starts with a space, so an indented marker counts only outside an update.
@@ -63,10 +61,8 @@ pub fn changes(script: &str, cwd: &str) -> Vec<Change> {
             });
         } else if let Some(change) = changes.last_mut() {
             if let Some(target) = header("*** Move to: ") {
-                (change.op, change.from) = (
-                    Operation::Move,
-                    Some(std::mem::replace(&mut change.path, target)),
-                );
+                change.op = Operation::Move;
+                change.from = Some(std::mem::replace(&mut change.path, target));
             }
             change.added += u64::from(line.starts_with('+'));
             change.removed += u64::from(line.starts_with('-'));

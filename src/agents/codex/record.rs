@@ -177,10 +177,10 @@ objects! {
 impl<'a> Payload<'a> {
     /// In a paginated file, the item that stands for an event.
     pub fn unwrapped(&self) -> &Payload<'a> {
-        self.item
-            .as_deref()
-            .filter(|_| self.kind == "item_completed")
-            .unwrap_or(self)
+        match &self.item {
+            Some(item) if self.kind == "item_completed" => item,
+            _ => self,
+        }
     }
 
     pub fn is_prompt(&self) -> bool {
@@ -194,6 +194,28 @@ impl<'a> Payload<'a> {
     pub fn exits_review(&self) -> bool {
         matches!(self.kind.0, b"exited_review_mode" | b"ExitedReviewMode")
     }
+}
+
+/// A migration adds marks with such ids to old turns. Without them, a file reads as it did before.
+pub fn is_made_up(turn_id: Str) -> bool {
+    turn_id.0.starts_with(b"rollout-")
+}
+
+/// The text of a prompt.
+pub fn typed(prompt: &Payload) -> String {
+    prompt
+        .message
+        .owned()
+        .unwrap_or_else(|| joined(&prompt.content))
+}
+
+pub fn joined(parts: &[Part]) -> String {
+    parts
+        .iter()
+        .filter(|part| !part.text.is_empty())
+        .map(|part| part.text.text())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Like an `Option`, but filled in place: a payload is too large to move for every line.

@@ -2,43 +2,19 @@
 //!
 //! The copy has fresh timestamps, so nothing in a single line gives it away.
 
+use std::ops::ControlFlow;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
+use super::files::roots_beside;
 use super::record::{Line, Rare};
-use super::turns::Review;
-use super::{Codex, file_name, is_transcript};
-use crate::agents::version_numbers;
-use crate::event::{AgentName, Id, Time};
+use super::state::{CodexParser, ParentFile, ReplayedHistory, Review};
+use crate::agents::emitter::Emitter;
+use crate::agents::parser::version_numbers;
+use crate::agents::surroundings::Surroundings;
+use crate::event::{Id, Time};
 use crate::json::{self, Raw};
-use crate::source::{self, LineBuffer, Root};
 
 const MARKS_TURNS: [u32; 3] = [0, 118, 0];
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Copy {
-    parent: String,
-    /// A hash of every item since the header.
-    chain: u64,
-    has_turn_ids: bool,
-    /// Whether the opening context was written again, and time then passed, since the last request.
-    reopened: bool,
-    paused: bool,
-    has_prompts: bool,
-    /// The parent's chain at each of its prompts; `None` inside if its file is gone.
-    #[serde(skip)]
-    parent_chains: Option<Option<Vec<u64>>>,
-}
-
-impl Copy {
-    pub fn of(parent: String) -> Copy {
-        Copy {
-            parent,
-            ..Copy::default()
-        }
-    }
-}
 
 /// Only the items count: a fork has one more header than its parent, and a migration rewrites events.
 fn extend(chain: u64, line: &Line, bytes: Raw) -> u64 {
@@ -53,38 +29,35 @@ fn extend(chain: u64, line: &Line, bytes: Raw) -> u64 {
         .short()
 }
 
-fn chains_at_prompts(fork: &Path, parent: &str) -> Option<Vec<u64>> {
-    let home = fork
-        .ancestors()
-        .find(|folder| folder.ends_with("sessions") || folder.ends_with("archived_sessions"))?
-        .parent()?;
-    let roots = ["sessions", "archived_sessions"].map(|name| Root {
-        agent: crate::agents::codex::NAME,
-        path: home.join(name),
-        depth: 8,
-        is_transcript,
-    });
-    let mut files = roots
+fn chains_at_prompts(files: &dyn Surroundings, fork: &Path, parent: &str) -> Option<Vec<u64>> {
+    let path = roots_beside(fork)?
         .iter()
-        .flat_map(|root| source::find(root, &root.path))
-        .flatten();
-    let file = files.find(|file| file_name(&file.path).contains(parent))?;
-    let mut buffer = LineBuffer::default();
-    let (_, mut lines) = source::open(&file.path, |_| None, &mut buffer).ok()?;
-    let (mut chain, mut chains) = (0, Vec::new());
-    while let Some(line) = lines.next_line().ok()? {
-        json::for_each_record(line.bytes, |line: &Line, bytes| {
+        .find_map(|root| files.find(root, parent))?;
+    let mut chain = 0;
+    let mut chains = Vec::new();
+    let mut follow = |bytes: &[u8]| {
+        json::for_each_record(bytes, |line: &Line, bytes| {
             chain = extend(chain, line, Raw(bytes));
-            chains.extend(line.payload.value.unwrapped().is_prompt().then_some(chain));
+            if line.payload.value.unwrapped().is_prompt() {
+                chains.push(chain);
+            }
         });
-    }
+        ControlFlow::Continue(())
+    };
+    files.for_each_line(&path, &mut follow).ok()?;
     Some(chains)
 }
 
-impl Codex {
+impl CodexParser {
     /// Whether this line is part of the copy. If not, the copy is over.
-    pub(super) fn is_still_copy(&mut self, line: &Line, bytes: Raw, previous: Time) -> bool {
-        let Some(copy) = &mut self.copy else {
+    pub(super) fn is_still_replayed(
+        &mut self,
+        line: &Line,
+        bytes: Raw,
+        previous: Time,
+        out: &Emitter,
+    ) -> bool {
+        let Some(copy) = &mut self.replayed else {
             return false;
         };
         let payload = &line.payload.value;
@@ -93,12 +66,16 @@ impl Codex {
             // Thread and turn ids are UUIDv7, which sort by time.
             payload.turn_id.0.get(14) == Some(&b'7') && payload.turn_id.0 > self.session.as_bytes()
         } else if !copy.has_turn_ids && version_numbers(&self.version) < MARKS_TURNS {
-            copy.begins_unmarked_turn(line, bytes, self.time_ms > previous.0, &self.source.path)
+            let find_parent = |parent: &str| {
+                chains_at_prompts(out.surroundings(), &self.file.path, parent)
+                    .map_or(ParentFile::Gone, ParentFile::Chains)
+            };
+            copy.begins_unmarked_turn(line, bytes, Time(self.time_ms).since(previous), find_parent)
         } else {
             false
         };
         if is_own {
-            self.copy = None;
+            self.replayed = None;
         } else if payload.unwrapped().enters_review() {
             self.review = Some(Review::Unannounced);
         } else if payload.unwrapped().exits_review() || line.kind == "turn_context" {
@@ -108,21 +85,23 @@ impl Codex {
     }
 }
 
-impl Copy {
+impl ReplayedHistory {
     /// Without turn ids, a prompt is the fork's own if the parent's file does not lead up to it.
     /// Without that file either, it is the first that follows a new opening context and a pause.
     fn begins_unmarked_turn(
         &mut self,
         line: &Line,
         bytes: Raw,
-        time_passed: bool,
-        path: &Path,
+        elapsed_ms: u64,
+        find_parent: impl FnOnce(&str) -> ParentFile,
     ) -> bool {
+        let time_passed = elapsed_ms > 0;
         let payload = &line.payload.value;
         self.chain = extend(self.chain, line, bytes);
         self.paused |= self.reopened && time_passed;
         if payload.kind == "token_count" {
-            (self.reopened, self.paused) = (false, false);
+            self.reopened = false;
+            self.paused = false;
         } else if payload.content.first().is_some_and(|part| {
             part.text
                 .head(200)
@@ -136,13 +115,13 @@ impl Copy {
         }
         self.has_prompts = true;
         match self
-            .parent_chains
-            .get_or_insert_with(|| chains_at_prompts(path, &self.parent))
+            .parent_file
+            .get_or_insert_with(|| find_parent(&self.parent))
         {
-            Some(chains) if chains.contains(&self.chain) => false,
+            ParentFile::Chains(chains) if chains.contains(&self.chain) => false,
             // A parent that is still being copied into place may lack the prompt.
-            Some(_) => self.reopened || time_passed || self.paused,
-            None => self.paused,
+            ParentFile::Chains(_) => self.reopened || time_passed || self.paused,
+            ParentFile::Gone => self.paused,
         }
     }
 }

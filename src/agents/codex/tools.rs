@@ -2,22 +2,16 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
-
 use super::record::{Arguments, FileEdit, JsonOutput, McpResult, Part, Payload};
-use super::{Codex, Timed, outputs, patch};
-use crate::agents::calls::{Change, OpenCall, call_identity, lines, mcp_server};
-use crate::agents::output::{Output, Text};
+use super::state::{Activity, CodexParser, Timed};
+use super::{outputs, patch};
+use crate::agents::calls::{Caller, Change, OpenCall, call_identity, lines, mcp_server};
+use crate::agents::emitter::{Emitter, Text};
 use crate::event::{Body, Id, Operation, Time, ToolCall, ToolResult};
 use crate::json::{self, Str, StrOr};
 use crate::project::resolve;
 
-/// Commands that are still running and sub-agents that were just started, each with its call's id.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Processes {
-    running: Vec<(i64, String)>,
-    spawned: Option<(String, String)>,
-}
+const MAX_RUNNING: usize = 16;
 
 fn is_shell(tool: &str) -> bool {
     matches!(
@@ -61,12 +55,10 @@ fn skill_read_by(command: &str) -> Option<String> {
     let reads = ["cat ", "sed ", "head ", "nl ", "Get-Content "]
         .iter()
         .any(|program| command.starts_with(program));
-    let folder = command
-        .lines()
-        .next()
-        .filter(|_| reads)?
-        .split_once("/SKILL.md")?
-        .0;
+    if !reads {
+        return None;
+    }
+    let (folder, _) = command.lines().next()?.split_once("/SKILL.md")?;
     folder
         .rsplit(['/', ' ', '"', '\''])
         .next()
@@ -88,6 +80,14 @@ fn texts<'a>(parts: &[Part<'a>]) -> Vec<Str<'a>> {
 
 fn is_nested(call_id: &str) -> bool {
     call_id.starts_with("exec-")
+}
+
+/// A call made by a code-mode script. It leaves one item, when it ends.
+struct NestedCall<'a> {
+    call: ToolCall,
+    input: Text<'a>,
+    failed: bool,
+    output: &'a [Str<'a>],
 }
 
 impl FileEdit<'_> {
@@ -147,9 +147,9 @@ impl FileEdit<'_> {
     }
 }
 
-impl Codex {
-    pub(super) fn tool_call(&mut self, item: &Payload, out: &mut Output) {
-        self.note_activity(false);
+impl CodexParser {
+    pub(super) fn tool_call(&mut self, item: &Payload, out: &mut Emitter) {
+        self.note_activity(Activity::Work(self.time_ms));
         let name = match (item.kind.0, item.namespace.text()) {
             (b"local_shell_call", _) => "local_shell".into(),
             (b"tool_search_call", _) => "tool_search".into(),
@@ -183,14 +183,38 @@ impl Codex {
             call_id: call_id.clone(),
             name: name.clone(),
             mcp_server: mcp_server(&name),
+            runs_script: name == "exec",
             ..ToolCall::default()
         };
         let mut open = OpenCall {
             call_id,
             name,
             started_ms: self.time_ms,
+            id_time_ms: self.id_time().0,
             ..OpenCall::default()
         };
+
+        self.read_arguments(&arguments, freeform[0], &mut call, &mut open, out);
+        let context = self.context(out);
+        out.emit(
+            &context,
+            self.time(),
+            self.identity(&open),
+            Body::ToolCall(call),
+            input,
+        );
+        self.calls.open(open);
+    }
+
+    /// Takes from a call's arguments what its event and its result need.
+    fn read_arguments(
+        &self,
+        arguments: &Arguments,
+        freeform: Str,
+        call: &mut ToolCall,
+        open: &mut OpenCall,
+        out: &Emitter,
+    ) {
         let folder = || {
             resolve(
                 &self.cwd,
@@ -204,7 +228,7 @@ impl Codex {
         match open.name.as_str() {
             "apply_patch" => {
                 open.changes = patch::changes(
-                    &arguments.input.or(arguments.patch).or(freeform[0]).text(),
+                    &arguments.input.or(arguments.patch).or(freeform).text(),
                     &self.cwd,
                 )
             }
@@ -224,7 +248,8 @@ impl Codex {
                 } else {
                     &arguments.command
                 });
-                (call.command, call.skill) = (out.brief(&script), skill_read_by(&script));
+                call.command = out.brief(&script);
+                call.skill = skill_read_by(&script);
                 open.command_lines = 1 + memchr::memchr_iter(b'\n', script.as_bytes()).count();
                 if script.contains(patch::BEGIN) {
                     open.changes = patch::changes(&script, &folder());
@@ -232,31 +257,23 @@ impl Codex {
             }
             _ => {}
         }
-        let scope = self.scope(out);
-        out.emit(
-            &scope,
-            self.time(),
-            self.identity(&open),
-            Body::ToolCall(call),
-            input,
-        );
-        self.calls.open(open);
     }
 
     fn identity(&self, call: &OpenCall) -> Id {
-        call_identity(self.namespace(), &call.call_id, Time(call.started_ms))
+        call_identity(self.namespace(), &call.call_id, Time(call.id_time_ms))
     }
 
     /// The provider runs a search itself, so it has no result and often no id.
-    pub(super) fn web_search(&mut self, item: &Payload, out: &mut Output) {
-        let (scope, id) = (self.scope(out), self.timed_id(Timed::Search));
+    pub(super) fn web_search(&mut self, item: &Payload, out: &mut Emitter) {
+        let context = self.context(out);
+        let id = self.timed_id(Timed::Search);
         let call = ToolCall {
             call_id: item.id.owned().unwrap_or_else(|| id.to_string()),
             name: "web_search".into(),
             ..ToolCall::default()
         };
         out.emit(
-            &scope,
+            &context,
             self.time(),
             id,
             Body::ToolCall(call),
@@ -264,7 +281,7 @@ impl Codex {
         );
     }
 
-    pub(super) fn tool_output(&mut self, item: &Payload, out: &mut Output) {
+    pub(super) fn tool_output(&mut self, item: &Payload, out: &mut Emitter) {
         let mut parts = if item.output.other.is_empty() {
             vec![item.output.string]
         } else {
@@ -274,7 +291,7 @@ impl Codex {
         if item.name == "exec" && !parts[0].0.starts_with(b"Script ") {
             return;
         }
-        self.note_activity(false);
+        self.note_activity(Activity::Work(self.time_ms));
         let call_id = item.call_id.text();
         let known = self.calls.close(&call_id);
         let mut result = ToolResult {
@@ -282,25 +299,30 @@ impl Codex {
             ..ToolResult::default()
         };
         if let Some(call) = &known {
-            (result.name, result.duration_ms) = (
-                Some(call.name.clone()),
-                (!self.is_bare).then(|| call.duration_ms(self.time())),
-            );
+            result.name = Some(call.name.clone());
+            if !self.is_bare {
+                result.duration_ms = Some(call.duration_ms(self.time()));
+            }
         }
-        let mut call = known.unwrap_or_else(|| OpenCall {
+        let call = known.unwrap_or_else(|| OpenCall {
             call_id: call_id.into(),
             name: "shell".into(),
             started_ms: self.time_ms,
+            id_time_ms: self.id_time().0,
             ..OpenCall::default()
         });
-        let (whole, mut unquoted, mut process) = (parts[0], Vec::new(), None);
+        let whole = parts[0];
+        let mut unquoted = Vec::new();
+        let mut process = None;
         if has_exit_code(&call.name) {
             let mut header = outputs::header(whole, call.command_lines);
             // A patch that is caught inside a command has its own header after the command's.
             if header.exit_code.or(header.process).is_none() {
                 header = outputs::header(header.body, 0);
             }
-            (result.exit_code, process, parts[0]) = (header.exit_code, header.process, header.body);
+            result.exit_code = header.exit_code;
+            process = header.process;
+            parts[0] = header.body;
         }
         if result.exit_code.or(process).is_none()
             && parts[0].0.starts_with(b"{")
@@ -314,7 +336,8 @@ impl Codex {
                 .seconds
                 .map(|seconds| (seconds * 1000.0) as u64));
             if output.metadata.exit_code.is_some() {
-                (result.exit_code, parts[0]) = (output.metadata.exit_code, output.output);
+                result.exit_code = output.metadata.exit_code;
+                parts[0] = output.output;
             }
         }
         if let Some((_, thread)) = self
@@ -324,11 +347,13 @@ impl Codex {
         {
             result.subagent_session_id = Some(thread);
         }
-        if let Some(process) = process.filter(|_| is_shell(&call.name)) {
+        if let Some(process) = process
+            && is_shell(&call.name)
+        {
             self.processes
                 .running
                 .insert(0, (process, call.call_id.clone()));
-            self.processes.running.truncate(16);
+            self.processes.running.truncate(MAX_RUNNING);
         }
         let refused = || {
             outputs::is_refusal(whole)
@@ -337,38 +362,44 @@ impl Codex {
         };
         result.failed = call.failed || result.exit_code.map_or_else(refused, |code| code != 0);
 
-        let (scope, identity, time) = (self.scope(out), self.identity(&call), self.time());
+        result.is_still_running =
+            is_shell(&call.name) && !result.failed && result.exit_code.is_none();
+
+        let context = self.context(out);
+        let identity = self.identity(&call);
+        let time = self.time();
         out.emit(
-            &scope,
+            &context,
             time,
             identity.with("result"),
             Body::ToolResult(result),
             Text::Escaped(&parts),
         );
         if !call.changes.is_empty() {
-            patch::keep_applied(
-                &mut call.changes,
-                &parts
-                    .iter()
-                    .map(|part| part.text())
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            );
-            // A script may patch one file twice.
-            let mut patched = foldhash::HashSet::default();
-            for (index, change) in (0..).zip(call.changes) {
-                let id = if patched.insert(Id::of(&change.path)) {
-                    identity
-                } else {
-                    identity.with_number(index)
-                };
-                change.emit(out, &scope, time, id, &call.call_id, false);
-            }
+            self.emit_applied(call, &parts, out);
+        }
+    }
+
+    /// Emits those of a call's changes that its output reports as applied.
+    fn emit_applied(&mut self, mut call: OpenCall, output: &[Str], out: &mut Emitter) {
+        let output: Vec<_> = output.iter().map(|part| part.text()).collect();
+        patch::keep_applied(&mut call.changes, &output.join("\n"));
+        let context = self.context(out);
+        let identity = self.identity(&call);
+        // A script may patch one file twice.
+        let mut patched = foldhash::HashSet::default();
+        for (index, change) in (0..).zip(call.changes) {
+            let id = if patched.insert(Id::of(&change.path)) {
+                identity
+            } else {
+                identity.with_number(index)
+            };
+            change.emit(out, &context, self.time(), id, Caller::Model(&call.call_id));
         }
     }
 
     /// Codex's own account of a patch, which replaces ours.
-    pub(super) fn patch_ended(&mut self, item: &Payload, out: &mut Output) {
+    pub(super) fn patch_ended(&mut self, item: &Payload, out: &mut Emitter) {
         let call_id = item.call_id.or(item.id).text();
         let applied =
             item.success.unwrap_or(true) && (item.status.is_empty() || item.status == "completed");
@@ -380,42 +411,45 @@ impl Codex {
             .collect();
         edits.sort_by(|a, b| a.0.cmp(&b.0));
         if is_nested(&call_id) {
-            let files = edits
-                .iter()
-                .filter(|_| out.keeps_text())
-                .map(|(path, edit)| edit.as_patch(path));
-            let input = format!(
-                "{}\n{}*** End Patch\n",
-                patch::BEGIN,
-                files.collect::<String>()
-            );
+            let mut files = String::new();
+            if out.keeps_text() {
+                files.extend(edits.iter().map(|(path, edit)| edit.as_patch(path)));
+            }
+            let input = format!("{}\n{}*** End Patch\n", patch::BEGIN, files);
             let call = ToolCall {
                 name: "apply_patch".into(),
                 ..ToolCall::default()
             };
-            self.nested(item, call, Text::Plain(&input), !applied, &[], out);
+            let nested = NestedCall {
+                call,
+                input: Text::Plain(&input),
+                failed: !applied,
+                output: &[],
+            };
+            self.nested(item, nested, out);
         }
-        let started = self.calls.get(&call_id).map_or(self.time_ms, |call| {
+        let mut started = self.id_time();
+        if let Some(call) = self.calls.get(&call_id) {
             call.changes.clear();
-            call.started_ms
-        });
-        let (scope, identity) = (
-            self.scope(out),
-            call_identity(self.namespace(), &call_id, Time(started)),
-        );
-        for (path, edit) in edits.into_iter().filter(|_| applied) {
-            edit.change(path).emit(
-                out,
-                &scope,
-                self.time(),
-                identity,
-                &call_id,
-                is_nested(&call_id),
-            );
+            started = Time(call.id_time_ms);
+        }
+        let context = self.context(out);
+        if !applied {
+            return;
+        }
+        let identity = call_identity(self.namespace(), &call_id, started);
+        let caller = if is_nested(&call_id) {
+            Caller::Script(&call_id)
+        } else {
+            Caller::Model(&call_id)
+        };
+        for (path, edit) in edits {
+            edit.change(path)
+                .emit(out, &context, self.time(), identity, caller);
         }
     }
 
-    pub(super) fn mcp_ended(&mut self, item: &Payload, out: &mut Output) {
+    pub(super) fn mcp_ended(&mut self, item: &Payload, out: &mut Emitter) {
         let outer: McpResult = item.result.parse();
         let inner: Option<McpResult> = json::parse(outer.ok.0);
         let result = inner.as_ref().unwrap_or(&outer);
@@ -434,21 +468,20 @@ impl Codex {
                 mcp_server: server.owned(),
                 ..ToolCall::default()
             };
-            self.nested(
-                item,
+            let nested = NestedCall {
                 call,
-                Text::Json(arguments.0),
+                input: Text::Json(arguments.0),
                 failed,
-                &texts(&result.content),
-                out,
-            );
+                output: &texts(&result.content),
+            };
+            self.nested(item, nested, out);
         } else if let Some(call) = self.calls.get(&call_id) {
             call.failed = failed;
         }
     }
 
     /// Outside a script, a command's item only repeats its call and output.
-    pub(super) fn command_ended(&mut self, item: &Payload, out: &mut Output) {
+    pub(super) fn command_ended(&mut self, item: &Payload, out: &mut Emitter) {
         if item.id.0.starts_with(b"exec-") {
             let script = script(&item.command.parse());
             let call = ToolCall {
@@ -461,14 +494,13 @@ impl Codex {
             let failed = item
                 .exit_code
                 .map_or(item.status != "completed", |code| code != 0);
-            self.nested(
-                item,
+            let nested = NestedCall {
                 call,
-                Text::Json(input.as_bytes()),
+                input: Text::Json(input.as_bytes()),
                 failed,
-                &[item.aggregated_output],
-                out,
-            );
+                output: &[item.aggregated_output],
+            };
+            self.nested(item, nested, out);
         }
     }
 
@@ -478,29 +510,22 @@ impl Codex {
         }
     }
 
-    /// A call made by a code-mode script. It leaves one item, when it ends.
-    fn nested(
-        &mut self,
-        item: &Payload,
-        call: ToolCall,
-        input: Text,
-        failed: bool,
-        output: &[Str],
-        out: &mut Output,
-    ) {
-        let (call_id, scope, ended) = (
-            item.call_id.or(item.id).text().into_owned(),
-            self.scope(out),
-            self.time(),
-        );
+    fn nested(&mut self, item: &Payload, nested: NestedCall, out: &mut Emitter) {
+        let NestedCall {
+            call,
+            input,
+            failed,
+            output,
+        } = nested;
+        let call_id = item.call_id.or(item.id).text().into_owned();
+        let context = self.context(out);
+        let ended = self.time();
         let duration_ms = item
             .duration
             .as_ref()
             .map(|duration| duration.seconds * 1000 + duration.nanoseconds / 1_000_000);
-        let (started, id) = (
-            Time(ended.0 - duration_ms.unwrap_or(0) as i64),
-            call_identity(self.namespace(), &call_id, ended),
-        );
+        let started = Time(ended.0 - duration_ms.unwrap_or(0) as i64);
+        let id = call_identity(self.namespace(), &call_id, self.id_time());
         let name = Some(call.name.clone());
         let result = ToolResult {
             call_id: call_id.clone(),
@@ -508,11 +533,12 @@ impl Codex {
             failed,
             nested: true,
             exit_code: item.exit_code,
+            is_still_running: is_shell(&call.name) && !failed && item.exit_code.is_none(),
             duration_ms,
             ..ToolResult::default()
         };
         out.emit(
-            &scope,
+            &context,
             started,
             id,
             Body::ToolCall(ToolCall {
@@ -523,7 +549,7 @@ impl Codex {
             input,
         );
         out.emit(
-            &scope,
+            &context,
             ended,
             id.with("result"),
             Body::ToolResult(result),

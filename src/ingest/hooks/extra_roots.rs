@@ -1,98 +1,128 @@
 //! Transcripts that hooks have named outside the known roots.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
-use super::{Note, spool};
-use crate::agents::{claude, codex};
+use super::record::HookRecord;
+use super::spool;
+use crate::agents;
 use crate::config::Config;
 use crate::event::AgentName;
-use crate::os::Home;
-use crate::os::{Readers, read_json, write_json};
+use crate::os::{Home, Readers, read_json, write_json};
 use crate::source::Root;
 
 /// The latest so many are followed. The events of earlier ones stay in the store.
 const MAX_FOLLOWED: usize = 200;
 
-type Named = Vec<(AgentName, PathBuf)>;
+#[derive(Clone, Serialize, Deserialize)]
+struct Transcript {
+    agent: AgentName,
+    path: PathBuf,
+    #[serde(default)]
+    session: String,
+}
+
+impl Transcript {
+    /// A root for this file alone. `None` if it is found anyway, or is not a transcript.
+    fn root(&self, known: &[Root]) -> Option<Root> {
+        if known.iter().any(|root| self.path.starts_with(&root.path)) {
+            return None;
+        }
+        let like = known
+            .iter()
+            .find(|root| root.agent == self.agent && (root.is_transcript)(&self.path))?;
+        Some(Root {
+            path: self.path.clone(),
+            depth: 0,
+            ..like.clone()
+        })
+    }
+
+    fn is_among(&self, others: &[Transcript]) -> bool {
+        others
+            .iter()
+            .any(|other| other.agent == self.agent && other.path == self.path)
+    }
+}
 
 fn file(home: &Home) -> PathBuf {
     home.argos.join("hook-transcripts.json")
 }
 
 /// A damaged list is begun anew: the next hook of each session names its transcript again.
-fn saved(home: &Home) -> Named {
+fn saved(home: &Home) -> Vec<Transcript> {
     read_json(&file(home), "")
         .ok()
         .flatten()
         .unwrap_or_default()
 }
 
-/// `named` and the notes' transcripts, without those that are found anyway.
-fn outside<'a>(home: &Home, mut named: Named, notes: impl Iterator<Item = &'a Note>) -> Vec<Root> {
-    for transcript in notes.filter_map(|note| Some((note.agent, note.transcript.clone()?))) {
-        if !named.contains(&transcript) {
-            named.push(transcript);
+fn add<'a>(transcripts: &mut Vec<Transcript>, records: impl Iterator<Item = &'a HookRecord>) {
+    for record in records {
+        let Some(path) = record.payload.transcript.clone() else {
+            continue;
+        };
+        let transcript = Transcript {
+            agent: record.agent,
+            path,
+            session: record.payload.session.clone(),
+        };
+        if !transcript.is_among(transcripts) {
+            transcripts.push(transcript);
         }
     }
-    if named.is_empty() {
-        return Vec::new();
-    }
-    let configured = Config::load(home).unwrap_or_default().roots;
-    let known = [
-        claude::roots(home, &configured.claude),
-        codex::roots(home, &configured.codex),
-    ]
-    .concat();
-    let root = |(agent, path): (AgentName, PathBuf)| {
-        let like = known
-            .iter()
-            .find(|root| root.agent == agent && (root.is_transcript)(&path))?;
-        known
-            .iter()
-            .all(|root| !path.starts_with(&root.path))
-            .then(|| Root {
-                path,
-                depth: 0,
-                ..like.clone()
-            })
-    };
-    named.into_iter().filter_map(root).collect()
 }
 
-/// Transcripts that hooks have named outside the known roots.
-pub fn roots(home: &Home) -> Vec<Root> {
-    let notes = spool::notes(home).unwrap_or_default();
-    let mut roots = outside(home, saved(home), notes.iter().map(|(_, note)| note));
-    // Claude Code keeps a session's sub-agents in a folder of the transcript's name.
-    let folder = |root: &Root| Root {
-        path: root.path.with_extension(""),
-        depth: usize::MAX,
-        ..root.clone()
-    };
-    let folders = roots
+/// The roots to follow besides the agents' own.
+pub fn roots(home: &Home, config: &Config) -> Vec<Root> {
+    let mut transcripts = saved(home);
+    let waiting = spool::records(home).unwrap_or_default();
+    add(&mut transcripts, waiting.iter().map(|(_, record)| record));
+    if transcripts.is_empty() {
+        return Vec::new();
+    }
+    let known = agents::roots(home, config);
+    let mut roots = Vec::new();
+    for root in transcripts
         .iter()
-        .filter(|root| root.agent == crate::agents::claude::NAME)
-        .map(folder);
-    roots.extend(
-        folders
-            .filter(|root| root.path.is_dir())
-            .collect::<Vec<_>>(),
-    );
+        .filter_map(|transcript| transcript.root(&known))
+    {
+        if let Some(hooks) = agents::named(root.agent).and_then(|agent| agent.hooks()) {
+            roots.extend(hooks.roots_of(root));
+        }
+    }
     roots
 }
 
-pub fn remember<'a>(home: &Home, notes: impl Iterator<Item = &'a Note>) -> Result<()> {
+pub fn remember<'a>(home: &Home, records: impl Iterator<Item = &'a HookRecord>) -> Result<()> {
     let before = saved(home);
-    let mut after: Named = outside(home, before.clone(), notes)
-        .into_iter()
-        .map(|root| (root.agent, root.path))
-        .collect();
+    let mut after = before.clone();
+    add(&mut after, records);
+    let known = agents::roots(home, &Config::load(home).unwrap_or_default());
+    after.retain(|transcript| transcript.root(&known).is_some());
     after.drain(..after.len().saturating_sub(MAX_FOLLOWED));
     // This process may know roots that the watcher does not, so knowing them is no reason to write.
-    if after.iter().all(|transcript| before.contains(transcript)) {
+    if after.iter().all(|transcript| transcript.is_among(&before)) {
         return Ok(());
     }
     write_json(&file(home), &after, Readers::Owner)
+}
+
+/// An entry of an earlier release names no session, but its path does.
+pub fn forget(home: &Home, sessions: &HashSet<String>) -> Result<()> {
+    if !file(home).exists() {
+        return Ok(());
+    }
+    let mut transcripts = saved(home);
+    transcripts.retain(|transcript| {
+        let path = transcript.path.to_string_lossy();
+        !sessions.iter().any(|session| {
+            *session == transcript.session
+                || transcript.session.is_empty() && path.contains(session)
+        })
+    });
+    write_json(&file(home), &transcripts, Readers::Owner)
 }

@@ -1,25 +1,27 @@
-//! Notes that wait to be taken in: a file for each, so that no hook needs a lock.
+//! Records that wait to be taken in: a file for each, so that no hook needs a lock.
 //!
-//! The folder exists only while it has notes, which makes looking for them one system call.
+//! The folder exists only while it has records, which makes looking for them one system call.
 
 use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::Note;
+use super::record::HookRecord;
 use crate::os::Home;
 use crate::os::{private_dir, private_file};
 
-/// A file that is not a whole note by then never will be.
+/// A file that is not a whole record by then never will be.
 const WRITING_TIME: Duration = Duration::from_secs(10);
 
 fn folder(home: &Home) -> PathBuf {
     home.argos.join("hook-notes")
 }
 
-pub fn leave(home: &Home, note: &Note) -> io::Result<()> {
-    let (folder, bytes) = (folder(home), serde_json::to_vec(note)?);
+/// Leaves a record for the next reader.
+pub fn write(home: &Home, record: &HookRecord) -> io::Result<()> {
+    let folder = folder(home);
+    let bytes = serde_json::to_vec(record)?;
     let name = format!(
         "{:015}-{}",
         jiff::Timestamp::now().as_microsecond(),
@@ -33,8 +35,8 @@ pub fn leave(home: &Home, note: &Note) -> io::Result<()> {
     write().or_else(|_| write())
 }
 
-/// The notes in the order that they were left, each with its file. `None` if there is no spool.
-pub fn notes(home: &Home) -> Option<Vec<(PathBuf, Note)>> {
+/// The records in the order that they were left, each with its file. `None` if there is no spool.
+pub fn records(home: &Home) -> Option<Vec<(PathBuf, HookRecord)>> {
     let mut paths: Vec<_> = fs::read_dir(folder(home))
         .ok()?
         .flatten()
@@ -42,17 +44,20 @@ pub fn notes(home: &Home) -> Option<Vec<(PathBuf, Note)>> {
         .collect();
     paths.sort_unstable();
     let read = |path: PathBuf| {
-        let note = serde_json::from_slice(&fs::read(&path).ok()?).ok();
-        if note.is_none() && path.metadata().ok()?.modified().ok()?.elapsed().ok()? > WRITING_TIME {
+        let record = serde_json::from_slice(&fs::read(&path).ok()?).ok();
+        if record.is_none() && path.metadata().ok()?.modified().ok()?.elapsed().ok()? > WRITING_TIME
+        {
             fs::remove_file(&path).ok()?;
         }
-        Some((path, note?))
+        Some((path, record?))
     };
     Some(paths.into_iter().filter_map(read).collect())
 }
 
 /// What cannot be removed is taken in again, which adds nothing.
 pub fn remove(home: &Home, taken: &[PathBuf]) {
-    taken.iter().for_each(|path| _ = fs::remove_file(path));
+    for path in taken {
+        let _ = fs::remove_file(path);
+    }
     let _ = fs::remove_dir(folder(home));
 }

@@ -1,30 +1,70 @@
-//! How far each file was read.
+//! How far each source was read. Positions and parser states are opaque here.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension, Row, params};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::Store;
-use crate::event::AgentName;
-use crate::source::{Position, Stamp};
+use crate::event::{AgentName, Context, Time};
+use crate::store::connection::Store;
 
-#[derive(Clone, Debug, Default)]
+/// Where the reading of a source stands, to be committed with its events.
+#[derive(Clone, Debug)]
 pub struct Checkpoint {
-    pub path: PathBuf,
     pub agent: AgentName,
-    /// Its `changed_ns` is 0 until the file is read to its end.
-    pub stamp: Stamp,
+    pub path: PathBuf,
+    /// Of the last event that the source gave. Absent for a source of many sessions.
+    pub latest: Option<(Arc<Context>, Time)>,
+    /// Absent until the source is read to its end.
+    pub end: Option<SourceEnd>,
+    pub resume: ResumePoint,
+
+    pub failure: Option<SourceFailure>,
+}
+
+/// Why the rest of a source cannot be read.
+#[derive(Clone, Debug)]
+pub struct SourceFailure {
+    pub cause: String,
+    pub fix: String,
+}
+
+/// How a source looked when it was read to its end.
+#[derive(Clone, Copy, Debug)]
+pub struct SourceEnd {
+    pub stamp: u64,
+    pub awaits_companion: bool,
+}
+
+/// What a later reading needs to go on.
+#[derive(Clone, Debug, Default)]
+pub struct ResumePoint {
     /// Of the parser and the settings that read it.
     pub revision: u64,
-    pub position: Position,
-    pub problems: Option<String>,
-    /// Why the rest of the file cannot be read.
-    pub failure: Option<String>,
+    /// Empty while nothing was read.
+    pub position: Vec<u8>,
     pub state: Option<String>,
+    pub bytes_read: u64,
+    pub problems: Option<String>,
+}
+
+/// A stored [`ResumePoint`], and whose it is.
+pub enum StoredPoint {
+    Own(ResumePoint),
+    /// That of a file of the same agent and name, which this one may be a move of.
+    OfNamesake(ResumePoint),
+}
+
+impl StoredPoint {
+    pub fn point(&self) -> &ResumePoint {
+        match self {
+            StoredPoint::Own(point) | StoredPoint::OfNamesake(point) => point,
+        }
+    }
 }
 
 /// A file that has problems.
@@ -32,11 +72,30 @@ pub struct SourceReport {
     pub path: String,
     pub agent: String,
     pub problems: Option<String>,
-    pub failure: Option<String>,
+    pub failure: Option<SourceFailure>,
 }
 
-pub fn path_key(path: &Path) -> u64 {
-    xxh3_64(path.as_os_str().as_encoded_bytes())
+impl Checkpoint {
+    /// About how much memory it takes.
+    pub fn size(&self) -> usize {
+        let state = self.resume.state.as_ref().map_or(0, String::len);
+        size_of::<Checkpoint>() + self.resume.position.len() + state
+    }
+
+    /// Leaves nothing that names a folder. The source is then read from its start whenever it grows.
+    pub fn drop_private_parts(&mut self) {
+        self.resume.state = None;
+        self.resume.problems = None;
+        self.failure = None;
+    }
+}
+
+/// Names one agent's file.
+pub fn source_key(agent: AgentName, path: &Path) -> u64 {
+    xxh3_64_with_seed(
+        path.as_os_str().as_encoded_bytes(),
+        xxh3_64(agent.as_str().as_bytes()),
+    )
 }
 
 /// A moved, copied or restored file keeps this.
@@ -45,138 +104,179 @@ fn name_key(path: &Path) -> i64 {
     xxh3_64(name.strip_suffix(b".zst").unwrap_or(name)) as i64
 }
 
-fn stamp(row: &Row) -> rusqlite::Result<Stamp> {
-    Ok(Stamp {
-        size: row.get(0)?,
-        inode: row.get::<_, i64>(1)? as u64,
-        modified_ns: row.get(2)?,
-        changed_ns: row.get(3)?,
+fn session_key(session: &str) -> i64 {
+    xxh3_64(session.as_bytes()) as i64
+}
+
+pub(in crate::store) fn save(db: &Connection, checkpoint: &Checkpoint) -> Result<()> {
+    let Checkpoint {
+        agent,
+        path,
+        latest,
+        end,
+        resume,
+        failure,
+    } = checkpoint;
+    let mut file = db.prepare_cached(
+        "INSERT INTO source_files (agent, name_key, path_key, stamp, awaits_companion)
+         VALUES (?1, ?2, ?3, ?4, ?5)
+         ON CONFLICT DO UPDATE SET stamp = ?4, awaits_companion = ?5",
+    )?;
+    let name_key = name_key(path);
+    let path_key = source_key(*agent, path) as i64;
+    file.execute(params![
+        agent.as_str(),
+        name_key,
+        path_key,
+        end.map(|end| end.stamp as i64),
+        end.is_some_and(|end| end.awaits_companion),
+    ])?;
+    let mut rest = db.prepare_cached(
+        "INSERT INTO source_checkpoints
+             (id, revision, position, state, bytes_read, session_key, root_key, path, problems, failure,
+              fix)
+         VALUES ((SELECT id FROM source_files WHERE agent = ?1 AND name_key = ?2 AND path_key = ?3),
+                 ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)
+         ON CONFLICT DO UPDATE SET
+             revision = ?4, position = ?5, state = ?6, bytes_read = ?7,
+             session_key = coalesce(?8, session_key), root_key = coalesce(?9, root_key),
+             path = ?10, problems = ?11, failure = ?12, fix = ?13",
+    )?;
+    let context = latest.as_ref().map(|(context, _)| context);
+    let has_problems = resume.problems.is_some() || failure.is_some();
+    rest.execute(params![
+        agent.as_str(),
+        name_key,
+        path_key,
+        resume.revision as i64,
+        resume.position,
+        resume.state,
+        resume.bytes_read,
+        context.map(|context| session_key(&context.session_id)),
+        context.map(|context| session_key(context.root())),
+        has_problems.then(|| path.to_string_lossy()),
+        resume.problems,
+        failure.as_ref().map(|failure| &failure.cause),
+        failure.as_ref().map(|failure| &failure.fix),
+    ])?;
+    Ok(())
+}
+
+/// Drops the states and paths of these sessions' sources, since both name their folders.
+///
+/// A file that was moved has given no event under its new path, so namesakes without one go too.
+pub(in crate::store) fn forget_sessions(db: &Connection, sessions: &HashSet<String>) -> Result<()> {
+    let keys: Vec<i64> = sessions
+        .iter()
+        .map(|session| session_key(session))
+        .collect();
+    db.execute(
+        "WITH forgotten AS (
+             SELECT id, agent, name_key FROM source_files JOIN source_checkpoints USING (id)
+             WHERE session_key IN (SELECT value FROM json_each(?1))
+                OR root_key IN (SELECT value FROM json_each(?1)))
+         UPDATE source_checkpoints
+         SET state = NULL, path = NULL, problems = NULL, failure = NULL, fix = NULL
+         WHERE id IN (SELECT id FROM forgotten)
+            OR session_key IS NULL
+               AND id IN (SELECT source_files.id FROM source_files JOIN forgotten USING (agent, name_key))",
+        [serde_json::to_string(&keys)?],
+    )?;
+    Ok(())
+}
+
+/// Drops every position.
+pub(in crate::store) fn read_all_again(db: &Connection) -> Result<()> {
+    Ok(db.execute_batch("DELETE FROM source_files; DELETE FROM source_checkpoints")?)
+}
+
+fn resume_point(row: &Row) -> rusqlite::Result<ResumePoint> {
+    Ok(ResumePoint {
+        revision: row.get::<_, i64>(0)? as u64,
+        position: row.get(1)?,
+        state: row.get(2)?,
+        bytes_read: row.get(3)?,
+        problems: row.get(4)?,
     })
 }
 
-pub(super) fn save(db: &Connection, checkpoint: &Checkpoint) -> Result<()> {
-    let Checkpoint {
-        path,
-        agent,
-        stamp,
-        revision,
-        position,
-        problems,
-        failure,
-        state,
-    } = checkpoint;
-    let mut upsert = db.prepare_cached(
-        "INSERT INTO sources VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) ON CONFLICT DO UPDATE
-         SET (path, size, inode, modified_ns, changed_ns, revision, offset, fingerprint, problems, failure) = (?3, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
-    )?;
-    let keys = [name_key(path), path_key(path) as i64];
-    upsert.execute(params![
-        keys[0],
-        keys[1],
-        (problems.is_some() || failure.is_some()).then(|| path.to_string_lossy()),
-        agent.as_str(),
-        stamp.size,
-        stamp.inode as i64,
-        stamp.modified_ns,
-        stamp.changed_ns,
-        *revision as i64,
-        position.offset,
-        position.fingerprint as i64,
-        problems,
-        failure,
-    ])?;
-    db.prepare_cached(
-        "REPLACE INTO parser_states VALUES ((SELECT id FROM sources WHERE name_key = ? AND path_key = ?), ?)",
-    )?
-    .execute(params![keys[0], keys[1], state])?;
-    Ok(())
-}
-
-/// A parser's state names a folder and a branch, and can hold a prompt that is still queued.
-pub(super) fn drop_states(db: &Connection, sessions: &HashSet<String>) -> Result<()> {
-    let mut select =
-        db.prepare("SELECT id, state ->> 'session' FROM parser_states WHERE json_valid(state)")?;
-    let states: Vec<(i64, Option<String>)> = select
-        .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
-        .collect::<Result<_, _>>()?;
-    for (row, _) in states.iter().filter(|(_, session)| {
-        session
-            .as_ref()
-            .is_some_and(|session| sessions.contains(session))
-    }) {
-        db.execute("UPDATE parser_states SET state = NULL WHERE id = ?", [row])?;
-    }
-    Ok(())
-}
-
 impl Store {
-    /// For each file that was read under `revision`, the digest of its stamp, by [`path_key`].
-    pub fn stamps(&self, revision: u64) -> Result<HashMap<u64, u64>> {
-        let mut select = self.db.prepare_cached(
-            "SELECT size, inode, modified_ns, changed_ns, path_key FROM sources WHERE revision = ?",
-        )?;
-        let rows = select.query_map([revision as i64], |row| {
-            Ok((row.get::<_, i64>(4)? as u64, stamp(row)?.digest()))
-        })?;
-        Ok(rows.collect::<Result<_, _>>()?)
+    /// The sources that were read to their end, by [`source_key`].
+    pub fn source_ends(&self) -> Result<HashMap<u64, SourceEnd>> {
+        self.read(|db| {
+            let mut select = db.prepare_cached(
+                "SELECT path_key, stamp, awaits_companion FROM source_files WHERE stamp NOTNULL",
+            )?;
+            let rows = select.query_map([], |row| {
+                let end = SourceEnd {
+                    stamp: row.get::<_, i64>(1)? as u64,
+                    awaits_companion: row.get(2)?,
+                };
+                Ok((row.get::<_, i64>(0)? as u64, end))
+            })?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
     }
 
     pub fn has_checkpoints(&self) -> Result<bool> {
-        Ok(self
-            .db
-            .query_row("SELECT EXISTS (SELECT * FROM sources)", [], |row| {
-                row.get(0)
-            })?)
+        self.read(|db| {
+            Ok(
+                db.query_row("SELECT EXISTS (SELECT * FROM source_files)", [], |row| {
+                    row.get(0)
+                })?,
+            )
+        })
     }
 
-    /// The checkpoint of this path, or else of a file with the same name, which it may be a move of.
-    ///
-    /// Where nothing was ever read, the parser's state is that of such a file.
-    pub fn checkpoint(&self, path: &Path) -> Result<Option<Checkpoint>> {
-        let mut select = self.db.prepare_cached(
-            "SELECT size, inode, modified_ns, changed_ns, revision, offset, fingerprint, problems,
-                    coalesce(state, (SELECT state FROM sources JOIN parser_states USING (id)
-                                     WHERE own.offset = 0 AND name_key = ?1 AND state NOTNULL)),
-                    path_key = ?2, failure FROM sources AS own JOIN parser_states USING (id)
-             WHERE id = coalesce((SELECT id FROM sources WHERE name_key = ?1 AND path_key = ?2),
-                                 (SELECT id FROM sources WHERE name_key = ?1 LIMIT 1))",
-        )?;
-        let found = select.query_row([name_key(path), path_key(path) as i64], |row| {
-            Ok(Checkpoint {
-                path: if row.get(9)? {
-                    path.to_owned()
-                } else {
-                    PathBuf::new()
-                },
-                stamp: stamp(row)?,
-                revision: row.get::<_, i64>(4)? as u64,
-                position: Position {
-                    offset: row.get(5)?,
-                    fingerprint: row.get::<_, i64>(6)? as u64,
-                },
-                problems: row.get(7)?,
-                state: row.get(8)?,
-                failure: row.get(10)?,
-                ..Checkpoint::default()
-            })
-        });
-        Ok(found.optional()?)
+    /// Where to go on in a file. One of which nothing was ever read may be a move of another.
+    pub fn resume_point(&self, agent: AgentName, path: &Path) -> Result<Option<StoredPoint>> {
+        self.read(|db| {
+            let name_key = name_key(path);
+            let mut own = db.prepare_cached(
+                "SELECT revision, position, state, bytes_read, problems
+                 FROM source_files JOIN source_checkpoints USING (id)
+                 WHERE agent = ?1 AND name_key = ?2 AND path_key = ?3",
+            )?;
+            let keys = params![agent.as_str(), name_key, source_key(agent, path) as i64];
+            if let Some(point) = own.query_row(keys, resume_point).optional()?
+                && (point.state.is_some() || !point.position.is_empty())
+            {
+                return Ok(Some(StoredPoint::Own(point)));
+            }
+            let mut namesake = db.prepare_cached(
+                "SELECT revision, position, state, bytes_read, problems
+                 FROM source_files JOIN source_checkpoints USING (id)
+                 WHERE agent = ?1 AND name_key = ?2 AND state NOTNULL LIMIT 1",
+            )?;
+            let point = namesake.query_row(params![agent.as_str(), name_key], resume_point);
+            Ok(point.optional()?.map(StoredPoint::OfNamesake))
+        })
     }
 
     /// A file that was moved is listed once, under its latest path.
     pub fn sources_with_problems(&self) -> Result<Vec<SourceReport>> {
-        let mut select = self.db.prepare(
-            "SELECT path, agent, problems, failure, max(id) FROM sources
-             WHERE problems IS NOT NULL OR failure IS NOT NULL GROUP BY name_key, problems, failure ORDER BY path",
-        )?;
-        let rows = select.query_map([], |row| {
-            Ok(SourceReport {
-                path: row.get(0)?,
-                agent: row.get(1)?,
-                problems: row.get(2)?,
-                failure: row.get(3)?,
-            })
-        })?;
-        Ok(rows.collect::<Result<_, _>>()?)
+        self.read(|db| {
+            let mut select = db.prepare(
+                "SELECT path, agent, problems, failure, fix, max(id)
+                 FROM source_checkpoints JOIN source_files USING (id) WHERE path IS NOT NULL
+                 GROUP BY agent, name_key, problems, failure ORDER BY path",
+            )?;
+            let rows = select.query_map([], |row| {
+                let failure = match row.get(3)? {
+                    Some(cause) => Some(SourceFailure {
+                        cause,
+                        fix: row.get(4)?,
+                    }),
+                    None => None,
+                };
+                Ok(SourceReport {
+                    path: row.get(0)?,
+                    agent: row.get(1)?,
+                    problems: row.get(2)?,
+                    failure,
+                })
+            })?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
     }
 }

@@ -1,3 +1,6 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|transcript: &[u8]| argos_fuzz::parse(argos::event::Agent::Codex, transcript));
+libfuzzer_sys::fuzz_target!(|transcript: &[u8]| argos_fuzz::parse(
+    argos::event::Agent::Codex,
+    transcript
+));

@@ -7,7 +7,8 @@ use argos::source::{LineBuffer, Lines, Shrinker};
 use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let (head, tail) = input.split_at(input.iter().map(|&byte| usize::from(byte)).sum::<usize>() % (input.len() + 1));
+    let (head, tail) = input
+        .split_at(input.iter().map(|&byte| usize::from(byte)).sum::<usize>() % (input.len() + 1));
     let (mut buffer, mut yielded) = (LineBuffer::default(), Vec::new());
     let mut lines = Lines::new(head.chain(tail), &mut buffer);
     while let Some(line) = lines.next_line().unwrap() {
@@ -21,6 +22,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     [head, tail].iter().for_each(|bytes| shrinker.push(bytes));
     if let Ok(value) = serde_json::from_slice::<Value>(input) {
         assert_eq!(shrinker.is_balanced(), value.is_object());
-        assert_eq!(serde_json::from_slice::<Value>(&shrinker.finish()).unwrap(), value);
+        assert_eq!(
+            serde_json::from_slice::<Value>(&shrinker.finish()).unwrap(),
+            value
+        );
     }
 });

@@ -3,5 +3,7 @@
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let masker = argos::privacy::mask::Masker::default();
-    assert!(masker.mask(text) == text || masker.may_hold_secret(&serde_json::to_vec(text).unwrap()));
+    assert!(
+        masker.mask(text) == text || masker.may_hold_secret(&serde_json::to_vec(text).unwrap())
+    );
 });

@@ -7,7 +7,8 @@ libfuzzer_sys::fuzz_target!(|script: &str| {
     let arguments = json!({"cmd": script});
     let call = json!({"type": "function_call", "name": "exec_command", "call_id": "c", "arguments": arguments.to_string()});
     let output = json!({"type": "function_call_output", "call_id": "c", "output": script});
-    let lines = [call, output].map(|item| json!({"type": "response_item", "payload": item}).to_string());
+    let lines =
+        [call, output].map(|item| json!({"type": "response_item", "payload": item}).to_string());
     argos_fuzz::parse(argos::event::Agent::Codex, lines.join("\n").as_bytes());
     argos::agents::diff(argos::event::Agent::Codex, "exec_command", &arguments);
 });

@@ -1,0 +1,51 @@
+//! Where Codex keeps its rollouts.
+
+use std::path::{Path, PathBuf};
+
+use crate::agents::places::{has_suffix, homes};
+use crate::event::AgentName;
+use crate::os::Home;
+use crate::source::Root;
+
+pub const NAME: AgentName = AgentName::new("codex").unwrap();
+pub const HOME_VARIABLE: &str = "CODEX_HOME";
+pub const TITLE_INDEX: &str = "session_index.jsonl";
+const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
+
+pub fn roots(home: &Home, configured: &[String]) -> Vec<Root> {
+    let mut roots = Vec::new();
+    for home in homes(home, HOME_VARIABLE, &["~/.codex"], configured) {
+        if holds_rollouts(&home) {
+            roots.push(root(home));
+        } else {
+            roots.extend(FOLDERS.map(|name| root(home.join(name))));
+            roots.push(Root {
+                depth: 0,
+                ..root(home.join(TITLE_INDEX))
+            });
+        }
+    }
+    roots
+}
+
+/// The folders of rollouts in the same home as this one.
+pub fn roots_beside(rollout: &Path) -> Option<[Root; 2]> {
+    let home = rollout
+        .ancestors()
+        .find(|folder| holds_rollouts(folder))?
+        .parent()?;
+    Some(FOLDERS.map(|name| root(home.join(name))))
+}
+
+fn holds_rollouts(folder: &Path) -> bool {
+    FOLDERS.iter().any(|name| folder.ends_with(name))
+}
+
+fn root(path: PathBuf) -> Root {
+    Root {
+        agent: NAME,
+        path,
+        depth: usize::MAX,
+        is_transcript: |path| has_suffix(path, &[".jsonl", ".jsonl.zst"]),
+    }
+}

@@ -1,0 +1,151 @@
+//! What the parser remembers between lines. The files beside this one give it its methods.
+
+use serde::{Deserialize, Serialize};
+
+use crate::agents::calls::OpenCalls;
+use crate::agents::context::ResolvedContext;
+use crate::agents::parser::FileInfo;
+
+/// The most rate limits that are told apart.
+pub const MAX_LIMITS: usize = 8;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CodexParser {
+    /// Whether a record was read since the start of the file. Only the first names the thread.
+    pub has_begun: bool,
+    pub session: String,
+    pub root: Option<String>,
+    pub is_subagent: bool,
+    pub version: String,
+    pub cwd: String,
+    pub start: String,
+    /// Masked.
+    pub branch: Option<String>,
+    /// Without credentials.
+    pub remote: Option<String>,
+    /// The latest time that a line gave.
+    pub time_ms: i64,
+    /// The file's own time while it stands in for that, and else 0.
+    pub file_time_ms: i64,
+    pub ids_at_time: TimedCounts,
+    /// Version 0.29 has no wrapper, no times, and tells the folder only in a message.
+    pub is_bare: bool,
+    pub is_announced: bool,
+    /// Whether the file is the index of titles, and no rollout.
+    pub is_title_index: bool,
+    pub replayed: Option<ReplayedHistory>,
+    pub turn: Option<Turn>,
+    pub review: Option<Review>,
+    pub meter: Meter,
+    pub calls: OpenCalls,
+    pub processes: Processes,
+    #[serde(skip)]
+    pub file: FileInfo,
+    #[serde(skip)]
+    pub context: Option<ResolvedContext>,
+}
+
+/// The events that have no id of their own in a rollout. The numbers are part of their ids.
+#[derive(Clone, Copy)]
+pub enum Timed {
+    Prompt = 0,
+    Reply = 1,
+    Search = 2,
+    Compaction = 3,
+}
+
+/// How many events of each such kind took their id from the latest time.
+#[derive(Default, Serialize, Deserialize)]
+pub struct TimedCounts {
+    pub prompts: u64,
+    pub replies: u64,
+    pub searches: u64,
+    pub compactions: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Turn {
+    pub id: String,
+    /// Up to 0.98 nothing marks a turn, so each prompt begins one.
+    pub is_marked: bool,
+    pub started_ms: i64,
+    pub latest: Option<Activity>,
+    /// A review ends without a last message, and so does a turn in which nobody asked anything.
+    pub expects_reply: bool,
+    pub ended: bool,
+}
+
+/// What a turn did last, and when.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Activity {
+    Reply(i64),
+    Work(i64),
+}
+
+/// A review that is running. Its own events are mirrored into this file.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Review {
+    Announced,
+    /// It was entered in what seemed to be a fork's copy, so its turn and prompt are still to be told.
+    Unannounced,
+}
+
+/// Commands that are still running and sub-agents that were just started, each with its call's id.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Processes {
+    pub running: Vec<(i64, String)>,
+    pub spawned: Option<(String, String)>,
+}
+
+/// The copy of a parent's history that a fork or a sub-agent opens with.
+#[derive(Default, Serialize, Deserialize)]
+pub struct ReplayedHistory {
+    pub parent: String,
+    /// A hash of every item since the header.
+    pub chain: u64,
+    pub has_turn_ids: bool,
+    /// Whether the opening context was written again, and time then passed, since the last request.
+    pub reopened: bool,
+    pub paused: bool,
+    pub has_prompts: bool,
+    /// Read when it is first needed.
+    #[serde(skip)]
+    pub parent_file: Option<ParentFile>,
+}
+
+pub enum ParentFile {
+    Gone,
+    /// The parent's chain at each of its prompts.
+    Chains(Vec<u64>),
+}
+
+/// Token counts as Codex has them: `input` includes the cached ones.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Counts {
+    pub input: u64,
+    pub cached: u64,
+    pub cache_write: u64,
+    pub output: u64,
+    pub reasoning: u64,
+}
+
+/// Follows the running totals, to tell a new request from a repeated count.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Meter {
+    /// From the latest `turn_context`. A record's own model is wrong across a switch.
+    pub model: Option<String>,
+    pub tier: Option<String>,
+    pub total: Option<Counts>,
+    pub total_ms: i64,
+    /// The limit that the latest count named, and the latest totals under each: their counters can interleave.
+    pub counter: String,
+    pub counters: Vec<(String, Counts)>,
+    /// When the totals fell. They start again after a context overflow.
+    pub resets_ms: Vec<i64>,
+    /// The next `token_count` repeats a request: one that has a record, or the parent's last.
+    pub next_is_counted: bool,
+    /// A hash of the latest values of each limit, and of the bytes that gave the very latest.
+    pub limits: Vec<(String, u64)>,
+    pub limit_bytes: u64,
+}

@@ -1,0 +1,413 @@
+//! Where parsers and hooks put events. All of them pass the exclusion rule here, and all of their
+//! text is masked, and then cut.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use serde_json::Value;
+
+use super::context::{RawContext, ResolvedContext};
+use super::cut::cut;
+use super::problems::{Problem, Problems};
+use super::surroundings::Surroundings;
+use crate::event::{
+    AgentName, Batch, Body, Context, DedupScope, Id, Kind, LateCount, NewEvent, Opening, Prompt,
+    Session, Site, TextRange, Time, Usage,
+};
+use crate::json::{self, Str};
+use crate::privacy::Rules;
+use crate::project::{Project, UnreadableGit};
+
+const BRIEF_BYTES: usize = 200;
+/// A parser may still correct this many of its latest events, so a reader leaves them in the batch.
+pub const OPEN_EVENTS: usize = 16;
+
+/// The long text of an event.
+pub enum Text<'a> {
+    None,
+    Plain(&'a str),
+    /// Strings to be joined by line breaks.
+    Escaped(&'a [Str<'a>]),
+    Json(&'a [u8]),
+}
+
+/// What the exclusion rule says of a source's session, or of one site.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    Readable,
+    /// It began in an excluded folder, so none of it may be kept.
+    Excluded,
+    /// It may be in a worktree of an excluded repository. It is left out, and must be read again.
+    InDoubt(UnreadableGit),
+}
+
+/// A folder and a branch, looked up and judged once.
+struct KnownSite {
+    site: Arc<Site>,
+    project: Arc<Project>,
+    is_allowed: bool,
+    verdict: Verdict,
+}
+
+pub struct Emitter<'a> {
+    rules: &'a Rules,
+    surroundings: &'a dyn Surroundings,
+    sites: HashMap<Id, KnownSite>,
+    batch: Batch,
+    /// The rest is about the source that is being read.
+    problems: Problems,
+    verdict: Verdict,
+    /// Whether its session works for one that is not allowed.
+    has_barred_parent: bool,
+}
+
+/// For whoever drives a parser.
+impl<'a> Emitter<'a> {
+    pub fn new(rules: &'a Rules, surroundings: &'a dyn Surroundings) -> Self {
+        Emitter {
+            rules,
+            surroundings,
+            sites: HashMap::default(),
+            batch: Batch::default(),
+            problems: Problems::default(),
+            verdict: Verdict::Readable,
+            has_barred_parent: false,
+        }
+    }
+
+    pub fn begin_source(&mut self) {
+        self.problems = Problems::default();
+        self.verdict = Verdict::Readable;
+        self.has_barred_parent = false;
+    }
+
+    pub fn verdict(&self) -> &Verdict {
+        &self.verdict
+    }
+
+    pub fn take_problems(&mut self) -> Problems {
+        std::mem::take(&mut self.problems)
+    }
+
+    pub fn batch(&mut self) -> &mut Batch {
+        &mut self.batch
+    }
+}
+
+/// For parsers.
+impl<'a> Emitter<'a> {
+    pub fn surroundings(&self) -> &'a dyn Surroundings {
+        self.surroundings
+    }
+
+    pub fn resolve(&mut self, raw: RawContext) -> ResolvedContext {
+        let key = Id::of(raw.cwd)
+            .with(raw.start)
+            .with(raw.remote.unwrap_or_default())
+            .with(raw.branch.unwrap_or_default())
+            .with(raw.agent.as_str());
+        let known = self
+            .sites
+            .entry(key)
+            .or_insert_with(|| look_up(self.rules, self.surroundings, raw));
+        // A doubt must not be forgotten, or what it held back would be lost.
+        if known.verdict != Verdict::Readable && !matches!(self.verdict, Verdict::InDoubt(_)) {
+            self.verdict = known.verdict.clone();
+        }
+        let context = Context {
+            session_id: raw.session.into(),
+            root_session_id: raw.root.and_then(filled),
+            turn_id: raw.turn.and_then(filled),
+            site: known.site.clone(),
+        };
+        ResolvedContext {
+            context: Arc::new(context),
+            project: known.project.clone(),
+            is_allowed: known.is_allowed && !self.has_barred_parent,
+            scope: DedupScope::Related,
+        }
+    }
+
+    /// For a record that names a session and no folder. Its events count only if that session is stored.
+    pub fn resolve_session(&self, agent: AgentName, session: &str) -> ResolvedContext {
+        self.resolve_stored(Context {
+            session_id: session.into(),
+            root_session_id: None,
+            turn_id: None,
+            site: Arc::new(Site::unknown(agent)),
+        })
+    }
+
+    /// For an event that takes the context of a stored one.
+    pub fn resolve_stored(&self, mut context: Context) -> ResolvedContext {
+        context.site = Arc::new(self.rules.mask_site(&context.site));
+        ResolvedContext {
+            is_allowed: self.rules.allows(&context.site),
+            context: Arc::new(context),
+            project: Arc::default(),
+            scope: DedupScope::KnownSessionOnly,
+        }
+    }
+
+    /// What the exclusion rule says of a folder alone.
+    pub fn allows_folder(&mut self, agent: AgentName, folder: &str) -> bool {
+        self.resolve(RawContext::new(agent, "", folder)).is_allowed
+    }
+
+    /// Says that this source is a sub-agent of a session that began in `start`, and shares its fate.
+    pub fn inherit_exclusion(&mut self, agent: AgentName, start: &str) {
+        self.resolve(RawContext::new(agent, "", start));
+        self.has_barred_parent = self.verdict != Verdict::Readable;
+    }
+
+    pub fn emit(
+        &mut self,
+        context: &ResolvedContext,
+        time: Time,
+        id: Id,
+        mut body: Body,
+        text: Text,
+    ) {
+        if !context.is_allowed {
+            return;
+        }
+        for name in body.names_mut() {
+            self.mask_path(name, context);
+        }
+        let limit = match body.kind() {
+            Kind::Prompt | Kind::Reply => self.rules.store.max_message_bytes,
+            _ => self.rules.store.max_tool_bytes,
+        };
+        let text = self.keep(text, limit);
+        self.batch.events.push(NewEvent {
+            id,
+            time,
+            context: context.context.clone(),
+            body,
+            text,
+            scope: context.scope,
+        });
+    }
+
+    /// A path in the checkout gets the checkout's own masked form, so that it still lies in it.
+    fn mask_path(&self, path: &mut String, context: &ResolvedContext) {
+        let checkout = &context.project.checkout;
+        if let Some(masked) = &context.context.site.checkout
+            && masked != checkout
+            && path.starts_with(checkout)
+        {
+            path.replace_range(..checkout.len(), masked);
+        }
+        self.rules.mask_name(path);
+    }
+
+    /// Emits a `session` event, with the repository and the remote of its context.
+    pub fn session(&mut self, context: &ResolvedContext, time: Time, id: Id, mut session: Session) {
+        session.repository.clone_from(&context.project.repository);
+        session.remote.clone_from(&context.project.remote);
+        self.emit(
+            context,
+            time,
+            id,
+            Body::Session(Box::new(session)),
+            Text::None,
+        );
+    }
+
+    pub fn prompt(
+        &mut self,
+        context: &ResolvedContext,
+        time: Time,
+        id: Id,
+        text: &str,
+        slash_command: Option<String>,
+    ) {
+        let prompt = Prompt {
+            text: None,
+            slash_command,
+            preview: self.brief(text),
+        };
+        self.emit(context, time, id, Body::Prompt(prompt), Text::Plain(text));
+    }
+
+    /// States a request's whole counts. If it is among the latest events, that one is corrected.
+    pub fn usage(&mut self, context: &ResolvedContext, time: Time, usage: Usage) {
+        let id = usage.request_id;
+        let mut latest = self.batch.events.iter_mut().rev().take(OPEN_EVENTS);
+        let same = latest.find(|event| event.id == id && event.context == context.context);
+        if let Some(NewEvent {
+            body: Body::Usage(earlier),
+            ..
+        }) = same
+        {
+            if (usage.revision, usage.tokens.output) >= (earlier.revision, earlier.tokens.output) {
+                *earlier = usage;
+            }
+            return;
+        }
+        self.emit(context, time, id, Body::Usage(usage), Text::None);
+    }
+
+    /// Notes a request whose final output count another file may hold under `key`.
+    pub fn await_output(&mut self, context: &ResolvedContext, time: Time, usage: Usage, key: Id) {
+        if !context.is_allowed {
+            return;
+        }
+        let event = Box::new(NewEvent {
+            id: usage.request_id,
+            time,
+            context: context.context.clone(),
+            body: Body::Usage(usage),
+            text: TextRange::default(),
+            scope: DedupScope::Global,
+        });
+        self.batch
+            .late_counts
+            .push(LateCount::Request { key, event });
+    }
+
+    /// Gives the final output count of a request that another file holds under `key`.
+    pub fn late_output(&mut self, key: Id, output: i64) {
+        self.batch
+            .late_counts
+            .push(LateCount::Output { key, output });
+    }
+
+    /// Says when a session's file was begun, for an agent whose forks copy turns without a mark.
+    pub fn opening(&mut self, context: &ResolvedContext, first_line: Time, file_created: Time) {
+        if context.is_allowed {
+            let session_id = context.session_id().into();
+            self.batch.openings.push(Opening {
+                session_id,
+                first_line,
+                file_created,
+            });
+        }
+    }
+
+    /// Gives the latest events of one context to another.
+    pub fn reassign(&mut self, from: &ResolvedContext, to: &ResolvedContext) {
+        for event in self.batch.events.iter_mut().rev() {
+            if event.context != from.context {
+                break;
+            }
+            if event.body.kind() != Kind::Session {
+                event.context = to.context.clone();
+            }
+        }
+    }
+
+    /// Counts a record that could not be used whole.
+    pub fn problem(&mut self, problem: Problem) {
+        self.problems.add(problem, 1);
+    }
+
+    /// Counts a record of a type that the parser does not know.
+    pub fn unknown(&mut self, path: &[Str], version: &str) {
+        let names: Vec<_> = path.iter().map(|name| name.head(40).text()).collect();
+        let printable = |text: &str| {
+            let masked = self.rules.masker.mask(text);
+            masked
+                .chars()
+                .filter(char::is_ascii_graphic)
+                .take(80)
+                .collect()
+        };
+        self.problem(Problem::Unknown {
+            record: printable(&names.join("/")),
+            version: printable(version),
+        });
+    }
+
+    pub fn has_exclusions(&self) -> bool {
+        self.rules.has_exclusions()
+    }
+
+    pub fn keeps_text(&self) -> bool {
+        self.rules.keeps_text()
+    }
+
+    /// A branch or another name, in the form that a saved state may hold.
+    pub fn masked_name(&self, mut name: String) -> String {
+        self.rules.mask_name(&mut name);
+        name
+    }
+
+    /// The start of a text, for a title or a command, which is stored with its event.
+    pub fn brief(&self, text: &str) -> Option<String> {
+        let text = text.trim();
+        if !self.keeps_text() || text.is_empty() {
+            return None;
+        }
+        let masked = self.rules.masker.mask(text);
+        let limit = BRIEF_BYTES.min(self.rules.store.max_tool_bytes);
+        Some(masked[..masked.floor_char_boundary(limit)].to_owned())
+    }
+
+    fn keep(&mut self, text: Text, limit: usize) -> TextRange {
+        let masker = &self.rules.masker;
+        let kept = &mut self.batch.text;
+        let start = kept.len();
+        match text {
+            _ if !self.rules.keeps_text() => return TextRange::default(),
+            Text::None | Text::Json([]) => return TextRange::default(),
+            Text::Plain(text) => json::escape_into(text, kept),
+            Text::Json(source) => kept.extend_from_slice(source),
+            Text::Escaped(parts) => {
+                kept.push(b'"');
+                for (index, part) in parts.iter().enumerate() {
+                    if index > 0 {
+                        kept.extend_from_slice(b"\\n");
+                    }
+                    kept.extend_from_slice(part.0);
+                }
+                kept.push(b'"');
+            }
+        }
+        if kept.len() - start > limit || masker.may_hold_secret(&kept[start..]) {
+            let mut value = json::parse(&kept[start..])
+                .unwrap_or_else(|| Value::from(Str(&kept[start..]).text()));
+            masker.mask_value(&mut value);
+            cut(&mut value, limit);
+            kept.truncate(start);
+            serde_json::to_writer(&mut *kept, &value).expect("writing to memory cannot fail");
+            // Thousands of short strings can be too long together.
+            if !value.is_string() && kept.len() - start > 8 * limit {
+                let mut whole = Value::from(value.to_string());
+                cut(&mut whole, limit);
+                kept.truncate(start);
+                json::escape_into(whole.as_str().unwrap_or_default(), kept);
+            }
+        }
+        TextRange::since(start, kept)
+    }
+}
+
+fn filled(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| text.to_owned())
+}
+
+fn look_up(rules: &Rules, surroundings: &dyn Surroundings, raw: RawContext) -> KnownSite {
+    let (project, folders) = surroundings.locate(raw.cwd, raw.start, raw.remote);
+    let is_excluded = rules.excludes(&folders);
+    let site = rules.mask_site(&Site {
+        agent: raw.agent,
+        project: filled(&project.name),
+        branch: raw.branch.and_then(filled),
+        checkout: filled(&project.checkout),
+        folders: Some(folders),
+    });
+    let is_allowed = rules.allows(&site);
+    let depends_on_repository = !is_excluded && (rules.has_exclusions() || !is_allowed);
+    let verdict = match &project.unreadable_git {
+        Some(git) if depends_on_repository => Verdict::InDoubt(git.clone()),
+        _ if rules.excludes_session(&site) => Verdict::Excluded,
+        _ => Verdict::Readable,
+    };
+    KnownSite {
+        site: Arc::new(site),
+        project: Arc::new(project),
+        is_allowed: is_allowed && verdict == Verdict::Readable,
+        verdict,
+    }
+}

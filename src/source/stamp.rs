@@ -1,0 +1,78 @@
+//! Tells without opening a file whether it has changed.
+
+use std::fs::{self, Metadata};
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use minicbor::{Decode, Encode};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// What a file looked like when it was read. While this stays the same, the file is not opened.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Encode, Decode)]
+pub struct FileStamp {
+    #[n(0)]
+    pub size: u64,
+    #[n(1)]
+    pub inode: u64,
+    #[n(2)]
+    pub modified_ns: i64,
+    #[n(3)]
+    pub changed_ns: i64,
+}
+
+impl FileStamp {
+    pub fn of(metadata: &Metadata) -> FileStamp {
+        let (inode, changed_ns) = crate::os::inode_and_change_time(metadata);
+        let modified = metadata.modified().unwrap_or(UNIX_EPOCH);
+        let age = modified.duration_since(UNIX_EPOCH).unwrap_or_default();
+        FileStamp {
+            size: metadata.len(),
+            inode,
+            modified_ns: age.as_nanos() as i64,
+            changed_ns,
+        }
+    }
+
+    /// As `of`, but a database's stamp covers its `-wal` too, since a commit changes only that.
+    pub(super) fn of_source(path: &Path, metadata: &Metadata) -> FileStamp {
+        let mut stamp = FileStamp::of(metadata);
+        if !is_database(path) {
+            return stamp;
+        }
+        let mut wal = path.as_os_str().to_owned();
+        wal.push("-wal");
+        // An empty one holds nothing, and any reader may make it.
+        if let Ok(wal) = fs::metadata(wal)
+            && wal.len() > 0
+        {
+            let wal = FileStamp::of(&wal);
+            stamp.size += wal.size;
+            stamp.modified_ns = stamp.modified_ns.max(wal.modified_ns);
+        }
+        stamp
+    }
+
+    pub fn digest(&self) -> u64 {
+        let parts = [
+            self.size,
+            self.inode,
+            self.modified_ns as u64,
+            self.changed_ns as u64,
+        ];
+        xxh3_64(parts.map(u64::to_le_bytes).as_flattened())
+    }
+}
+
+fn is_database(path: &Path) -> bool {
+    let name = path.as_os_str().as_encoded_bytes();
+    name.ends_with(b".db") || name.ends_with(b".sqlite") || name.ends_with(b".sqlite3")
+}
+
+/// The file to look at when `path` has changed: for a `-wal` its database, and else itself.
+pub fn changed_source(path: &Path) -> PathBuf {
+    let database = path.to_str().and_then(|path| path.strip_suffix("-wal"));
+    match database.map(Path::new) {
+        Some(database) if is_database(database) => database.into(),
+        _ => path.into(),
+    }
+}
