@@ -23,8 +23,10 @@ pub struct CaughtUp {
 impl CaughtUp {
     /// What a scan tells without any reading.
     pub(super) fn unread(scan: Scan) -> CaughtUp {
-        let mut summary = Summary::default();
-        summary.unreadable = scan.unreadable;
+        let summary = Summary {
+            unreadable: scan.unreadable,
+            ..Summary::default()
+        };
         CaughtUp {
             roots: scan.roots,
             summary,
@@ -118,7 +120,7 @@ fn read_and_maintain(
             }
         };
         let pass = lock.read(inputs, store, scan.changed, &progress, tick)?;
-        summary.absorb(pass);
+        add_pass(&mut summary, pass);
         match next_inputs {
             Some(changed) => *inputs = changed,
             None => {
@@ -137,4 +139,19 @@ fn read_and_maintain(
         show(headway);
     }
     Ok(CaughtUp { roots, summary })
+}
+
+/// Adds a pass to those that new settings cut short. It has tried their unreadable files again.
+fn add_pass(total: &mut Summary, pass: Summary) {
+    total.files += pass.files;
+    total.bytes += pass.bytes;
+    total.added.events += pass.added.events;
+    total.added.prompts += pass.added.prompts;
+    total.added.requests += pass.added.requests;
+    total.added.tool_calls += pass.added.tool_calls;
+    for (problem, count) in pass.problems.0 {
+        total.problems.add(problem, count);
+    }
+    total.damaged_file = total.damaged_file.take().or(pass.damaged_file);
+    total.unreadable = pass.unreadable;
 }

@@ -30,7 +30,7 @@ pub fn wait_until_quiet(home: &Home, inbox: &Inbox) {
 
 fn contents(home: &Home) -> Vec<(PathBuf, FileStamp)> {
     let stamped = |entry: DirEntry| {
-        let metadata = entry.metadata().ok()?;
+        let metadata = entry.path().metadata().ok()?;
         let has_content = metadata.is_file() && metadata.len() > 0;
         has_content.then(|| (entry.into_path(), FileStamp::of(&metadata)))
     };

@@ -19,10 +19,12 @@ pub struct FileFaults {
 
 impl FileFaults {
     pub fn log_unreadable(&mut self, file: &Unreadable) {
-        let new_log = || OutageLog::new(&format!("cannot read {}", file.path.display()));
-        let log = self.unreadable.entry(file.path.clone());
-        log.or_insert_with(new_log)
-            .failed(&file.cause, Instant::now());
+        let new_log = || OutageLog::new(format!("cannot read {}", file.path.display()));
+        let log = self
+            .unreadable
+            .entry(file.path.clone())
+            .or_insert_with(new_log);
+        log.failed(&format!("{}. {}", file.cause, file.fix), Instant::now());
     }
 
     pub fn log_summary(&mut self, summary: &Summary) {
