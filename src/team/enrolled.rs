@@ -97,6 +97,12 @@ fn is_known_to_belong(session: &Session, location: &Location, enrolment: &Enrolm
     if !folders.was_gone || real(Path::new(&location.folder)) == enrolment.folder {
         return true;
     }
+    // A worktree is deleted whole, and only its path can then have told its repository.
+    let checkout = session.origin.checkout.as_deref();
+    let is_worktree = folders.repository.is_some() && checkout != folders.repository.as_deref();
+    if is_worktree && checkout.is_some_and(|checkout| !Path::new(checkout).exists()) {
+        return true;
+    }
     let is_remote_recorded = folders.repository_name.is_some();
     is_remote_recorded
         && session.about.remote.is_some()

@@ -16,9 +16,12 @@ fn exception(status: u16, name: &str) -> Answer {
 #[test]
 fn without_the_right_to_create_it_prints_the_ddl() {
     let (sandbox, ..) = history(1);
-    let server = Receiver::start(|request| match holds(request, "CREATE") {
-        true => exception(500, "ACCESS_DENIED"),
-        false => exception(404, "UNKNOWN_TABLE"),
+    let server = Receiver::start(|request| {
+        if holds(request, "CREATE") {
+            exception(500, "ACCESS_DENIED")
+        } else {
+            exception(404, "UNKNOWN_TABLE")
+        }
     });
     sandbox.configure(&sink(
         "fleet",
@@ -58,10 +61,8 @@ fn the_name_of_an_error_decides_and_its_text_is_not_repeated() {
         ),
         (200, "READONLY", "needs INSERT"),
     ] {
-        let ((sandbox, ..), server) = (
-            history(1),
-            Receiver::start(move |_| exception(status, name)),
-        );
+        let (sandbox, ..) = history(1);
+        let server = Receiver::start(move |_| exception(status, name));
         sandbox.configure(&sink("fleet", "clickhouse", &server.url, ""));
         let ran = sandbox.try_run(&["backfill"]);
         assert!(!ran.stderr.contains("secret"));

@@ -8,7 +8,7 @@ use super::*;
 fn without_sinks_it_says_how_to_add_one() {
     let sandbox = Sandbox::new();
     assert_says(&sandbox.run(&["sinks"]).stderr, "[[sink]]");
-    assert_eq!(sandbox.json(&["sinks"]), serde_json::json!([]));
+    assert_eq!(sandbox.json(&["sinks"]), json!([]));
     assert_fails(
         sandbox.try_run(&["sinks", "test", "fleet"]),
         "no [[sink]] named \"fleet\"",
@@ -17,11 +17,9 @@ fn without_sinks_it_says_how_to_add_one() {
 
 #[test]
 fn a_test_sends_no_event_and_names_the_sink_that_fails() {
-    let ((sandbox, ..), open, locked) = (
-        history(1),
-        Receiver::start(|_| 200),
-        Receiver::start(|_| 401),
-    );
+    let (sandbox, ..) = history(1);
+    let open = Receiver::start(|_| 200);
+    let locked = Receiver::start(|_| 401);
     let working = ["http", "otlp", "clickhouse"]
         .map(|kind| sink(kind, kind, &open.url, ""))
         .concat();
@@ -60,13 +58,25 @@ fn settings_that_would_misbehave_are_refused() {
 }
 
 #[test]
+fn a_wrong_key_is_refused_with_its_line() {
+    let sandbox = Sandbox::new();
+    sandbox.configure(&sink("a", "http", "http://127.0.0.1:1", "contents = true"));
+    assert_fails(
+        sandbox.try_run(&["backfill"]),
+        "line 5: unknown field `contents`",
+    );
+}
+
+#[test]
 fn an_http_line_is_the_printed_event_with_its_origin() {
-    let ((sandbox, ..), receiver) = (history(1), Receiver::start(|_| 200));
+    let (sandbox, ..) = history(1);
+    let receiver = Receiver::start(|_| 200);
     sandbox.configure(&sink("a", "http", &receiver.url, "content = true"));
     sandbox.run(&["backfill"]);
     let mut got = records(&receiver.requests());
-    got.iter_mut()
-        .for_each(|event| drop(event.as_object_mut().unwrap().remove("host_id").unwrap()));
+    for event in &mut got {
+        event.as_object_mut().unwrap().remove("host_id").unwrap();
+    }
     assert_eq!(got, sandbox.events());
     assert_eq!(
         receiver.requests()[0].headers["content-type"],
@@ -76,8 +86,9 @@ fn an_http_line_is_the_printed_event_with_its_origin() {
 
 #[test]
 fn turning_content_off_holds_in_the_middle_of_a_history() {
-    let ((sandbox, claude, codex), (arrive, arrived), (release, released)) =
-        (history(30), mpsc::channel(), mpsc::channel::<()>());
+    let (sandbox, claude, codex) = history(30);
+    let (arrive, arrived) = mpsc::channel();
+    let (release, released) = mpsc::channel::<()>();
     let slow = Receiver::start(move |_| {
         _ = arrive.send(());
         _ = released.recv();
@@ -111,7 +122,8 @@ fn turning_content_off_holds_in_the_middle_of_a_history() {
 
 #[test]
 fn a_backfill_beside_a_watcher_sends_nothing_twice() {
-    let ((sandbox, mut claude, _), receiver) = (history(1), Receiver::start(|_| 200));
+    let (sandbox, mut claude, _) = history(1);
+    let receiver = Receiver::start(|_| 200);
     sandbox.configure(&sink("a", "http", &receiver.url, ""));
     let _watch = sandbox.watch();
     eventually("it ships", || !receiver.requests().is_empty());

@@ -1,26 +1,12 @@
 //! What every type of sink promises. Each test runs once for each.
 
+use std::collections::BTreeMap;
 use std::net::TcpListener;
 use std::sync::atomic::{AtomicU16, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
-use serde_json::json;
-
 use super::*;
-
-macro_rules! for_each_sink {
-    ($($test:ident),* $(,)?) => {$(
-        mod $test {
-            #[test]
-            fn http() { super::$test("http") }
-            #[test]
-            fn otlp() { super::$test("otlp") }
-            #[test]
-            fn clickhouse() { super::$test("clickhouse") }
-        }
-    )*};
-}
 
 for_each_sink!(
     all_arrives_once_in_bounded_batches,
@@ -35,6 +21,8 @@ for_each_sink!(
     an_outage_is_logged_once_and_without_text,
     a_late_sink_starts_at_the_beginning_or_its_since,
     a_dry_run_shows_what_is_then_sent,
+    counts_that_are_revised_down_add_up,
+    a_dripping_answer_does_not_hold_a_backfill,
 );
 
 /// A receiver whose status the test can change. Its answer quotes the request, as real ones do.
@@ -53,11 +41,9 @@ fn switchable(status: u16) -> (Receiver, Arc<AtomicU16>) {
 }
 
 fn all_arrives_once_in_bounded_batches(kind: &str) {
-    let ((sandbox, mut claude, codex), few, small) = (
-        history(12),
-        Receiver::start(|_| 200),
-        Receiver::start(|_| 200),
-    );
+    let (sandbox, mut claude, codex) = history(12);
+    let few = Receiver::start(|_| 200);
+    let small = Receiver::start(|_| 200);
     sandbox.configure(
         &(sink("few", kind, &few.url, "batch_events = 7")
             + &sink("small", kind, &small.url, "batch_bytes = 4000")),
@@ -93,7 +79,9 @@ fn all_arrives_once_in_bounded_batches(kind: &str) {
 }
 
 fn text_is_sent_only_when_asked_for(kind: &str) {
-    let (sandbox, mut claude, mut codex) = (Sandbox::new(), Claude::new(1), Codex::new(2));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let mut codex = Codex::new(2);
     claude
         .prompt("private prompt")
         .line(json!({"type": "custom-title", "customTitle": "private title"}));
@@ -114,7 +102,8 @@ fn text_is_sent_only_when_asked_for(kind: &str) {
     );
     sandbox.save(&mut claude);
     sandbox.save(&mut codex);
-    let (plain, full) = (Receiver::start(|_| 200), Receiver::start(|_| 200));
+    let plain = Receiver::start(|_| 200);
+    let full = Receiver::start(|_| 200);
     sandbox.configure(
         &(sink("plain", kind, &plain.url, "") + &sink("full", kind, &full.url, "content = true")),
     );
@@ -139,7 +128,8 @@ fn text_is_sent_only_when_asked_for(kind: &str) {
 }
 
 fn headers_and_labels_are_sent(kind: &str) {
-    let ((sandbox, ..), receiver) = (history(1), Receiver::start(|_| 200));
+    let (sandbox, ..) = history(1);
+    let receiver = Receiver::start(|_| 200);
     let more = "gzip = true\nheaders = { Authorization = \"Bearer ${TOKEN}\" }\n[labels]\nuser = \"${WHO}\"\nteam = \"결제\"";
     sandbox.configure(&sink("a", kind, &receiver.url, more));
     let run = |arguments, token| {
@@ -177,7 +167,8 @@ fn headers_and_labels_are_sent(kind: &str) {
 }
 
 fn a_busy_sink_is_asked_again_when_it_said(kind: &str) {
-    let ((sandbox, ..), times) = (history(1), Arc::new(Mutex::new(Vec::new())));
+    let (sandbox, ..) = history(1);
+    let times = Arc::new(Mutex::new(Vec::new()));
     let noted = times.clone();
     let receiver = Receiver::start(move |_| {
         let mut times = noted.lock().unwrap();
@@ -202,7 +193,8 @@ fn a_busy_sink_is_asked_again_when_it_said(kind: &str) {
 }
 
 fn a_bad_event_is_set_aside_and_can_be_resent(kind: &str) {
-    let ((sandbox, mut claude, codex), status) = (history(5), Arc::new(AtomicU16::new(400)));
+    let (sandbox, mut claude, codex) = history(5);
+    let status = Arc::new(AtomicU16::new(400));
     let good = claude.total() + codex.total();
     claude.model = "poison".into();
     claude
@@ -247,9 +239,12 @@ fn a_bad_event_is_set_aside_and_can_be_resent(kind: &str) {
 }
 
 fn a_run_of_bad_events_blocks_nothing(kind: &str) {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     claude.branch = "poison".into();
-    (0..10).for_each(|_| claude.turn("Bad", "ok"));
+    for _ in 0..10 {
+        claude.turn("Bad", "ok");
+    }
     let bad = claude.total();
     claude.branch = "main".into();
     claude.turn("Good", "ok");
@@ -265,7 +260,8 @@ fn a_run_of_bad_events_blocks_nothing(kind: &str) {
 }
 
 fn a_sink_that_takes_nothing_loses_nothing(kind: &str) {
-    let ((sandbox, claude, codex), (receiver, status)) = (history(20), switchable(200));
+    let (sandbox, claude, codex) = history(20);
+    let (receiver, status) = switchable(200);
     sandbox.configure(&sink("a", kind, &receiver.url, "content = true"));
     let events = sandbox.events().len();
     for (refusal, advice) in [
@@ -301,7 +297,8 @@ fn a_sink_that_takes_nothing_loses_nothing(kind: &str) {
 }
 
 fn a_hanging_sink_holds_up_nothing(kind: &str) {
-    let ((sandbox, mut claude, codex), receiver) = (history(1), Receiver::start(|_| 200));
+    let (sandbox, mut claude, codex) = history(1);
+    let receiver = Receiver::start(|_| 200);
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", silent.local_addr().unwrap());
     sandbox.configure(&(sink("silent", kind, &url, "") + &sink("live", kind, &receiver.url, "")));
@@ -329,8 +326,9 @@ fn a_hanging_sink_holds_up_nothing(kind: &str) {
 }
 
 fn a_kill_before_the_answer_loses_nothing(kind: &str) {
-    let ((sandbox, claude, codex), (arrive, arrived), (release, released)) =
-        (history(30), mpsc::channel(), mpsc::channel::<()>());
+    let (sandbox, claude, codex) = history(30);
+    let (arrive, arrived) = mpsc::channel();
+    let (release, released) = mpsc::channel::<()>();
     let mut count = 0;
     let receiver = Receiver::start(move |_| {
         count += 1;
@@ -357,7 +355,8 @@ fn a_kill_before_the_answer_loses_nothing(kind: &str) {
 }
 
 fn an_outage_is_logged_once_and_without_text(kind: &str) {
-    let ((sandbox, claude, codex), (receiver, status)) = (history(1), switchable(503));
+    let (sandbox, claude, codex) = history(1);
+    let (receiver, status) = switchable(503);
     sandbox.configure(&sink(
         "a",
         kind,
@@ -386,7 +385,8 @@ fn a_late_sink_starts_at_the_beginning_or_its_since(kind: &str) {
     later.turn("Next day", "ok");
     sandbox.save(&mut later);
     sandbox.run(&["backfill"]);
-    let (all, recent) = (Receiver::start(|_| 200), Receiver::start(|_| 200));
+    let all = Receiver::start(|_| 200);
+    let recent = Receiver::start(|_| 200);
     sandbox.configure(
         &(sink("all", kind, &all.url, "")
             + &sink("recent", kind, &recent.url, "since = 2026-12-02")),
@@ -410,7 +410,8 @@ fn a_late_sink_starts_at_the_beginning_or_its_since(kind: &str) {
 }
 
 fn a_dry_run_shows_what_is_then_sent(kind: &str) {
-    let ((sandbox, ..), receiver) = (history(2), Receiver::start(|_| 200));
+    let (sandbox, ..) = history(2);
+    let receiver = Receiver::start(|_| 200);
     sandbox.configure(&sink("a", kind, &receiver.url, "content = true"));
     let mut shown = ndjson(&sandbox.run(&["sinks", "dry-run", "a"]).stdout);
     if kind == "otlp" {
@@ -426,4 +427,44 @@ fn a_dry_run_shows_what_is_then_sent(kind: &str) {
             .stderr,
         &format!("would get {}", shown.len()),
     );
+}
+
+fn counts_that_are_revised_down_add_up(kind: &str) {
+    let sandbox = Sandbox::new();
+    let receiver = Receiver::start(|_| 200);
+    sandbox.configure(&sink("a", kind, &receiver.url, ""));
+    let mut claude = Claude::new(1);
+    for line in estimated_turn(&mut claude) {
+        sandbox.append(claude.path(), line);
+        sandbox.run(&["backfill"]);
+    }
+    let mut got = records(&receiver.requests());
+    if kind == "clickhouse" {
+        // The table keeps the row with the highest version of each id.
+        got.sort_by_key(|row| row["counted"].as_u64());
+        let by_id: BTreeMap<_, _> = got
+            .iter()
+            .map(|row| (row["id"].to_string(), row.clone()))
+            .collect();
+        got = by_id.into_values().collect();
+    }
+    let sum = |key: &str| {
+        got.iter()
+            .filter_map(|record| record[key].as_i64())
+            .sum::<i64>()
+    };
+    assert_eq!(
+        sum("input") + sum("gen_ai.usage.input_tokens"),
+        ESTIMATED_TURN.input as i64
+    );
+    assert_eq!(
+        sum("output") + sum("gen_ai.usage.output_tokens"),
+        ESTIMATED_TURN.output as i64
+    );
+}
+
+fn a_dripping_answer_does_not_hold_a_backfill(kind: &str) {
+    let (sandbox, ..) = history(1);
+    sandbox.configure(&sink("a", kind, &Receiver::dripping(), ""));
+    assert_fails(sandbox.try_run(&["backfill"]), "it came too slowly");
 }

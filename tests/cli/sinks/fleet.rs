@@ -1,7 +1,5 @@
 //! Many machines and one real ClickHouse engine. `.ci/clickhouse` starts it and runs these.
 
-use serde_json::json;
-
 use super::*;
 
 /// A database of one test's own.
@@ -71,14 +69,16 @@ fn figures(row: &Value) -> Vec<u64> {
 #[test]
 #[ignore = "needs ClickHouse"]
 fn every_key_and_filter_answers_as_the_machine_itself_does() {
-    let (fleet, (sandbox, mut claude, _)) = (Fleet::new(), history(2));
+    let fleet = Fleet::new();
+    let (sandbox, mut claude, _) = history(2);
     let branch = "it's\\n\t{결제} OR 1=1";
     // Sunday in UTC, and the Monday of another month in Seoul.
     claude.time_ms = "2026-05-31T20:00:00Z"
         .parse::<jiff::Timestamp>()
         .unwrap()
         .as_millisecond();
-    (claude.branch, claude.model) = (branch.into(), "home-made-1".into());
+    claude.branch = branch.into();
+    claude.model = "home-made-1".into();
     claude.turn("Earlier", "ok");
     let mut subagent = claude.subagent(7);
     subagent.turn("Help", "ok");
@@ -146,15 +146,15 @@ fn every_key_and_filter_answers_as_the_machine_itself_does() {
 #[test]
 #[ignore = "needs ClickHouse"]
 fn twenty_hosts_with_resends_and_a_shared_home_add_up() {
-    let (fleet, mut truth, mut hosts) = (Fleet::new(), Tokens::default(), Vec::new());
+    let fleet = Fleet::new();
+    let mut truth = Tokens::default();
+    let mut hosts = Vec::new();
     for host in 0..20 {
         // The last two machines have one home.
         let person = host.min(18);
-        let (sandbox, mut claude, mut codex) = (
-            Sandbox::new(),
-            Claude::new(2 * person),
-            Codex::new(2 * person + 1),
-        );
+        let sandbox = Sandbox::new();
+        let mut claude = Claude::new(2 * person);
+        let mut codex = Codex::new(2 * person + 1);
         for _ in 0..=person % 4 {
             claude.time_ms += 20 * 86_400_000 * -i64::from(person % 2);
             claude.turn("Fix the cart", "ok");
@@ -233,7 +233,8 @@ fn twenty_hosts_with_resends_and_a_shared_home_add_up() {
 #[test]
 #[ignore = "needs ClickHouse"]
 fn a_request_counts_once_however_two_machines_cut_it() {
-    let (fleet, mut claude) = (Fleet::new(), Claude::new(1));
+    let fleet = Fleet::new();
+    let mut claude = Claude::new(1);
     // Its lines fall on both sides of the end of a month.
     claude.time_ms = "2026-11-30T23:59:57Z"
         .parse::<jiff::Timestamp>()
@@ -257,8 +258,10 @@ fn a_request_counts_once_however_two_machines_cut_it() {
 #[test]
 #[ignore = "needs ClickHouse"]
 fn text_and_every_field_find_their_column() {
-    let (fleet, sandbox, mut claude, mut codex) =
-        (Fleet::new(), Sandbox::new(), Claude::new(1), Codex::new(2));
+    let fleet = Fleet::new();
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let mut codex = Codex::new(2);
     let text = "it's \\ \"결제\"\n\t{x:String}; --";
     claude.prompt(text).tool(
         "Write",
@@ -292,8 +295,45 @@ fn text_and_every_field_find_their_column() {
             .stdout,
     ) {
         let is_kept = |key: &String| {
-            row.get(key).is_some() || key == "request_id" || sent.get("details").is_some()
+            row.get(key).is_some()
+                || key == "request_id"
+                || key == "counted"
+                || sent.get("details").is_some()
         };
         assert!(sent.as_object().unwrap().keys().all(is_kept), "{sent}");
+    }
+}
+
+#[test]
+#[ignore = "needs ClickHouse"]
+fn the_latest_counts_stay_also_when_they_are_lower() {
+    let fleet = Fleet::new();
+    let mut claude = Claude::new(1);
+    let lines = [
+        claude.prompt("Guess").take(),
+        statement(
+            &mut claude,
+            "only",
+            &json!({"type": "text", "text": "A"}),
+            None,
+            Tokens::new(900, 0, 0, 80),
+        ),
+        statement(
+            &mut claude,
+            "only",
+            &json!({"type": "text", "text": "B"}),
+            Some("end_turn"),
+            Tokens::new(500, 0, 0, 20),
+        ),
+    ];
+    // The second machine is behind, and ships the estimate last.
+    for cuts in [&[2, 3][..], &[2]] {
+        let sandbox = Sandbox::new();
+        fleet.join(&sandbox, "");
+        for &cut in cuts {
+            sandbox.write(claude.path(), lines[..cut].concat());
+            sandbox.run(&["backfill"]);
+        }
+        assert_eq!(fleet.total(), Tokens::new(500, 0, 0, 20));
     }
 }

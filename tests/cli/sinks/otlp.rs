@@ -26,10 +26,8 @@ fn backfill(settings: &str, variables: &[(&str, &str)]) -> Ran {
 #[test]
 fn the_variables_are_defaults_and_never_turn_shipping_on() {
     let receiver = Receiver::start(|_| 200);
-    let (base, whole) = (
-        format!("{}/base/", receiver.url),
-        format!("{}/whole", receiver.url),
-    );
+    let base = format!("{}/base/", receiver.url);
+    let whole = format!("{}/whole", receiver.url);
     let variables = [
         ("ENDPOINT", &*base),
         ("HEADERS", "Api-Key=a%20b=, x-team = one"),
@@ -82,7 +80,8 @@ fn the_variables_are_defaults_and_never_turn_shipping_on() {
 
 #[test]
 fn another_backends_key_is_not_sent() {
-    let (ours, theirs) = (Receiver::start(|_| 200), Receiver::start(|_| 200));
+    let ours = Receiver::start(|_| 200);
+    let theirs = Receiver::start(|_| 200);
     backfill(
         &sink("a", "otlp", &ours.url, ""),
         &[("ENDPOINT", &theirs.url), ("HEADERS", "api-key=theirs")],

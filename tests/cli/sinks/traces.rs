@@ -1,7 +1,5 @@
 //! Turns as traces.
 
-use serde_json::json;
-
 use super::*;
 
 struct Traced {
@@ -11,7 +9,8 @@ struct Traced {
 
 impl Traced {
     fn new(more: &str) -> Traced {
-        let (sandbox, receiver) = (Sandbox::new(), Receiver::start(|_| 200));
+        let sandbox = Sandbox::new();
+        let receiver = Receiver::start(|_| 200);
         sandbox.configure(&sink("a", "otlp", &receiver.url, more));
         Traced { sandbox, receiver }
     }
@@ -81,7 +80,9 @@ fn recent_claude() -> Claude {
 
 #[test]
 fn a_turn_is_a_tree_with_the_transcripts_times() {
-    let (traced, mut claude, mut codex) = (Traced::new(""), Claude::new(1), Codex::new(2));
+    let traced = Traced::new("");
+    let mut claude = Claude::new(1);
+    let mut codex = Codex::new(2);
     claude.turn("Fix the cart", "ok");
     codex
         .prompt("Fix the invoice")
@@ -101,7 +102,8 @@ fn a_turn_is_a_tree_with_the_transcripts_times() {
         "  chat gpt-5.4 7-9",
     ];
     assert_eq!(tree(&spans, None), expected);
-    let (chat, usage) = (named(&spans, "chat claude")[0], traced.sandbox.events());
+    let chat = named(&spans, "chat claude")[0];
+    let usage = traced.sandbox.events();
     let usage = of_kind(&usage, "usage")
         .into_iter()
         .find(|usage| usage["agent"] == "claude")
@@ -129,15 +131,14 @@ fn a_turn_is_a_tree_with_the_transcripts_times() {
 #[test]
 fn subagents_hang_under_their_calls_whichever_file_is_read_first() {
     for order in [[0, 1, 2], [2, 1, 0]] {
-        let (traced, mut main) = (Traced::new("batch_events = 1"), Claude::new(1));
+        let traced = Traced::new("batch_events = 1");
+        let mut main = Claude::new(1);
         let tokens = Tokens::new(1, 2, 3, 4);
         let outer = main.prompt("Look around").call("Agent", json!({}), tokens);
         let mut child = main.subagent(2);
         let inner = child.prompt("Look").call("Agent", json!({}), tokens);
         let mut grandchild = child.subagent(3);
-        grandchild
-            .prompt("Look closer")
-            .reply("DedupScope.", tokens);
+        grandchild.prompt("Look closer").reply("Seen.", tokens);
         let meta =
             json!({"agentType": "Explore", "toolUseId": inner, "parentAgentId": child.agent_id});
         traced.sandbox.write(
@@ -146,7 +147,7 @@ fn subagents_hang_under_their_calls_whichever_file_is_read_first() {
         );
         child.time_ms = grandchild.time_ms;
         child
-            .result(&inner, "DedupScope.", false, json!({}))
+            .result(&inner, "Seen.", false, json!({}))
             .reply("Done.", tokens);
         main.time_ms = child.time_ms;
         main.result(&outer, "Done.", false, json!({"agentId": child.agent_id}))
@@ -156,7 +157,9 @@ fn subagents_hang_under_their_calls_whichever_file_is_read_first() {
             traced.sandbox.save(&mut files[index]);
             // The three end up in different steps of the delivery.
             let mut other = Codex::new(10 + index as u32);
-            (0..10).for_each(|_| other.turn("Meanwhile", "ok"));
+            for _ in 0..10 {
+                other.turn("Meanwhile", "ok");
+            }
             traced.sandbox.save(&mut other);
             traced.sandbox.events();
         }
@@ -183,10 +186,12 @@ fn subagents_hang_under_their_calls_whichever_file_is_read_first() {
 
 #[test]
 fn a_codex_subagent_hangs_under_its_call_and_a_review_under_the_turn() {
-    let (traced, mut main) = (Traced::new(""), Codex::new(1));
+    let traced = Traced::new("");
+    let mut main = Codex::new(1);
     let spawned = json!({"source": {"subagent": {"thread_spawn": {"parent_thread_id": main.session, "agent_role": "worker"}}}});
     let review = json!({"source": {"subagent": "review"}, "parent_thread_id": main.session, "timestamp": "2026-12-01T09:00:08Z"});
-    let (mut worker, mut reviewer) = (Codex::with(2, spawned), Codex::with(3, review));
+    let mut worker = Codex::with(2, spawned);
+    let mut reviewer = Codex::with(3, review);
     let call = main.prompt("Split it").call("spawn_agent", json!({}));
     main.output(&call, &json!({"agent_id": worker.session}).to_string())
         .reply("Started.", Tokens::new(1, 0, 0, 1));
@@ -196,9 +201,9 @@ fn a_codex_subagent_hangs_under_its_call_and_a_review_under_the_turn() {
     reviewer
         .prompt("Review")
         .reply("Fine.", Tokens::new(3, 0, 0, 3));
-    [&mut main, &mut worker, &mut reviewer]
-        .into_iter()
-        .for_each(|file| traced.sandbox.save(file));
+    for file in [&mut main, &mut worker, &mut reviewer] {
+        traced.sandbox.save(file);
+    }
     let lines = tree(&traced.spans(), None);
     let agents: Vec<_> = lines
         .iter()
@@ -218,7 +223,8 @@ fn a_codex_subagent_hangs_under_its_call_and_a_review_under_the_turn() {
 
 #[test]
 fn what_a_code_mode_script_ran_hangs_under_the_script() {
-    let (traced, mut codex) = (Traced::new(""), Codex::new(1));
+    let traced = Traced::new("");
+    let mut codex = Codex::new(1);
     codex.prompt("Build it").item(
         "custom_tool_call",
         json!({"name": "exec", "call_id": "call_1", "input": "run()"}),
@@ -239,7 +245,8 @@ fn what_a_code_mode_script_ran_hangs_under_the_script() {
 
 #[test]
 fn a_running_turn_sends_each_span_once_as_it_settles() {
-    let (traced, mut claude) = (Traced::new("content = true"), recent_claude());
+    let traced = Traced::new("content = true");
+    let mut claude = recent_claude();
     let call = claude.prompt("Fix the cart").call(
         "Bash",
         json!({"command": "make"}),
@@ -274,7 +281,9 @@ fn a_running_turn_sends_each_span_once_as_it_settles() {
 
 #[test]
 fn a_background_subagent_is_over_once_it_has_woken_its_parent() {
-    let (traced, mut main, tokens) = (Traced::new(""), recent_claude(), Tokens::new(1, 2, 3, 4));
+    let traced = Traced::new("");
+    let mut main = recent_claude();
+    let tokens = Tokens::new(1, 2, 3, 4);
     let call = main.prompt("Look around").call("Agent", json!({}), tokens);
     let mut child = main.subagent(2);
     main.result(
@@ -304,7 +313,8 @@ fn a_background_subagent_is_over_once_it_has_woken_its_parent() {
 
 #[test]
 fn a_watcher_that_is_killed_mid_response_still_sends_one_span_for_it() {
-    let (traced, mut claude) = (Traced::new(""), recent_claude());
+    let traced = Traced::new("");
+    let mut claude = recent_claude();
     let prompt = claude.prompt("Write a lot").take();
     let lines = growing_response(&mut claude, &[1, 90]);
     traced.sandbox.append(claude.path(), prompt + &lines[0]);
@@ -323,7 +333,8 @@ fn a_watcher_that_is_killed_mid_response_still_sends_one_span_for_it() {
 
 #[test]
 fn a_turn_whose_agent_died_is_sent_and_may_still_go_on() {
-    let (traced, mut claude) = (Traced::new(""), Claude::new(1));
+    let traced = Traced::new("");
+    let mut claude = Claude::new(1);
     let call = claude.prompt("Fix the cart").call(
         "Bash",
         json!({"command": "make"}),
@@ -353,7 +364,8 @@ fn a_turn_whose_agent_died_is_sent_and_may_still_go_on() {
 
 #[test]
 fn a_watcher_sends_a_dead_agents_turn_with_no_further_line() {
-    let (traced, mut codex) = (Traced::new(""), Codex::new(1));
+    let traced = Traced::new("");
+    let mut codex = Codex::new(1);
     codex.prompt("Fix the invoice").command("make", "ok", 0);
     traced.sandbox.save(&mut codex);
     let _watch = traced.sandbox.watch();
@@ -364,9 +376,12 @@ fn a_watcher_sends_a_dead_agents_turn_with_no_further_line() {
 
 #[test]
 fn a_turn_too_long_to_hold_is_still_one_exact_trace() {
-    let (traced, mut codex) = (Traced::new("content = true"), Codex::new(1));
+    let traced = Traced::new("content = true");
+    let mut codex = Codex::new(1);
     codex.prompt("Keep going");
-    (0..1500).for_each(|_| _ = codex.command("make", "ok", 0));
+    for _ in 0..1500 {
+        codex.command("make", "ok", 0);
+    }
     codex.reply("Done.", Tokens::new(1, 2, 0, 4));
     traced.sandbox.save(&mut codex);
     let spans = traced.spans();

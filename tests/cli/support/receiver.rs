@@ -1,6 +1,6 @@
 //! An HTTP server on loopback that answers as a test tells it to.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::sync::{Arc, Mutex};
 
 use axum::body::Bytes;
@@ -49,10 +49,8 @@ impl Receiver {
             .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
             .unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let (log, answer) = (
-            Arc::new(Mutex::new(Vec::new())),
-            Arc::new(Mutex::new(answer)),
-        );
+        let log = Arc::new(Mutex::new(Vec::new()));
+        let answer = Arc::new(Mutex::new(answer));
         let written = log.clone();
         let handle = move |method, uri, headers: HeaderMap, bytes: Bytes| async move {
             let mut body = bytes.to_vec();
@@ -97,6 +95,22 @@ impl Receiver {
             log,
             _runtime: runtime,
         }
+    }
+
+    /// The address of a server whose answer never ends.
+    pub fn dripping() -> String {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                _ = stream.read(&mut [0; 1 << 16]);
+                _ = stream.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 100000\r\n\r\n");
+                while stream.write_all(b" ").is_ok() {
+                    std::thread::sleep(std::time::Duration::from_millis(200));
+                }
+            }
+        });
+        url
     }
 
     pub fn requests(&self) -> Vec<Request> {

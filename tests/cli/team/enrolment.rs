@@ -26,6 +26,7 @@ fn only_the_repository_and_its_worktrees_are_shipped() {
     for repository in ["shop-two", "shop/vendor/lib", "clone"] {
         team.sandbox.write(format!("{repository}/.git/HEAD"), "");
     }
+    team.sandbox.write("shop/src/main.rs", "");
     team.write_project_file("clone", team.server.url());
     let shipped = [
         (1, "shop/src"),
@@ -53,10 +54,7 @@ fn setup_in_a_worktree_finds_the_main_checkouts_project() {
             .success()
     );
     assert_eq!(
-        (
-            team.server.state().projects_created,
-            team.status().projects.len()
-        ),
+        (team.server.state().projects_created, team.projects().len()),
         (1, 1)
     );
 }
@@ -64,7 +62,8 @@ fn setup_in_a_worktree_finds_the_main_checkouts_project() {
 #[test]
 fn what_came_before_enrolment_goes_only_with_history() {
     let team = Team::new();
-    let (mut ended, mut resumed) = (team.earlier_claude(1), team.earlier_claude(2));
+    let mut ended = team.earlier_claude(1);
+    let mut resumed = team.earlier_claude(2);
     ended.turn("One", "ok");
     ended
         .prompt("Two")
@@ -116,7 +115,8 @@ fn an_unenrolled_repository_stays_so_until_setup() {
 #[test]
 fn a_stop_hook_enrols_and_ships_without_a_watcher() {
     let team = Team::from_old_cli();
-    let (mut earlier, mut claude) = (team.earlier_claude(1), team.claude(2));
+    let mut earlier = team.earlier_claude(1);
+    let mut claude = team.claude(2);
     earlier.turn("Before", "ok");
     team.sandbox.save(&mut earlier);
     claude
@@ -136,7 +136,8 @@ fn a_stop_hook_enrols_and_ships_without_a_watcher() {
 
 #[test]
 fn a_hook_does_not_enrol_a_project_of_another_server() {
-    let (team, other) = (Team::from_old_cli(), Receiver::start(|_| 200));
+    let team = Team::from_old_cli();
+    let other = Receiver::start(|_| 200);
     team.write_project_file("shop", &other.url);
     team.hook("s", "SessionStart", json!({}));
     one_turn(&team, 1, "shop");
@@ -196,8 +197,67 @@ fn a_mistyped_folder_unenrols_nothing() {
     assert_eq!(
         (
             team.try_run(&["unenrol", "no-such-folder"]).code,
-            team.status().projects.len()
+            team.projects().len()
         ),
         (Some(1), 1)
     );
+}
+
+#[test]
+fn a_deleted_subfolder_ships_only_on_evidence() {
+    let team = Team::set_up(&[]);
+    let remote = "https://git.example.test/acme/shop.git";
+    team.sandbox.write(
+        "shop/.git/config",
+        format!("[remote \"origin\"]\n\turl = {remote}\n"),
+    );
+    one_turn(&team, 1, "shop/vendor/deleted");
+    let mut shipped = vec![one_turn(&team, 2, "shop/.claude/worktrees/gone/src")];
+    for (number, recorded) in [(3, remote), (4, "https://git.example.test/client/shop.git")] {
+        let now = jiff::Timestamp::now().to_string();
+        let meta = json!({"cwd": team.folder("shop/gone"), "timestamp": now, "git": {"repository_url": recorded}});
+        let mut codex = Codex::with(number, meta);
+        codex.turn("Hello", "ok");
+        team.ship(&mut codex);
+        if recorded == remote {
+            shipped.push(codex.session);
+        }
+    }
+    shipped.sort();
+    assert_eq!(team.server.session_ids(), shipped);
+    assert!(
+        team.problems().starts_with("2 sessions in shop: held back"),
+        "{}",
+        team.problems()
+    );
+}
+
+#[test]
+fn what_waits_for_the_server_stays_once_it_is_excluded_or_forgotten() {
+    let team = Team::set_up(&[]);
+    for folder in ["shop/nda/a", "shop/hushed-plans/a"] {
+        team.sandbox.write(folder, "");
+    }
+    // The consumer meets these sessions while the server does not accept its login.
+    let login = std::fs::read_to_string(team.sandbox.path(".argos/config.json")).unwrap();
+    team.sandbox.write(
+        ".argos/config.json",
+        login.replace(server::TOKEN, "expired"),
+    );
+    let mut sessions = Vec::new();
+    for (number, folder) in [(1, "shop/nda"), (2, "shop/hushed-plans"), (3, "shop")] {
+        let mut claude = team.claude_in(number, folder);
+        claude.turn("Hello", "ok");
+        team.sandbox.save(&mut claude);
+        sessions.push(claude.session);
+    }
+    assert_eq!(team.try_run(&["backfill"]).code, Some(1));
+    assert_eq!(team.projects()[0]["waiting"], 3);
+
+    team.run(&["forget", "--session", &sessions[1], "--yes"]);
+    assert!(!team.sandbox.stores("hushed-plans"));
+    team.sandbox.configure("exclude = ['shop/nda']");
+    team.sandbox.write(".argos/config.json", login);
+    team.run(&["backfill"]);
+    assert_eq!(team.server.session_ids(), sessions[2..]);
 }

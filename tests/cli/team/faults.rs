@@ -78,7 +78,7 @@ fn a_refused_login_or_project_pauses_and_says_so() {
             ran.stderr
         );
         assert!(team.problems().contains(advice), "{}", team.problems());
-        assert_eq!(team.status().projects[0].waiting, 1);
+        assert_eq!(team.projects()[0]["waiting"].as_u64().unwrap(), 1);
 
         team.server.state().faults.clear();
         team.run(&["backfill"]);
@@ -182,7 +182,11 @@ fn without_reading_back_it_never_counts_twice_and_catches_up_once_it_may() {
     }
     assert_eq!(team.server.session_ids(), [claude.session.clone()]);
     assert_eq!(team.server.session(&claude.session).total(), arrived);
-    assert!(team.status().projects[0].is_read_back_refused);
+    assert!(
+        team.projects()[0]["is_read_back_refused"]
+            .as_bool()
+            .unwrap()
+    );
     assert!(
         team.run(&["status"])
             .stdout
@@ -202,4 +206,20 @@ fn without_reading_back_it_never_counts_twice_and_catches_up_once_it_may() {
         earlier.total()
     );
     assert_eq!(team.problems(), "");
+}
+
+#[test]
+fn a_dripping_answer_does_not_hold_a_backfill() {
+    let team = Team::set_up(&[]);
+    let dripping = Receiver::dripping();
+    for file in [".argos/config.json", ".argos/team.json"] {
+        let text = std::fs::read_to_string(team.sandbox.path(file)).unwrap();
+        team.sandbox
+            .write(file, text.replace(team.server.url(), &dripping));
+    }
+    let mut claude = team.claude(1);
+    claude.turn("Hello", "ok");
+    team.sandbox.save(&mut claude);
+    let ran = team.try_run(&["backfill"]);
+    assert!(ran.stderr.contains("it came too slowly"), "{}", ran.stderr);
 }

@@ -177,20 +177,25 @@ impl Team {
         }
     }
 
-    fn status(&self) -> argos::team::Status {
-        argos::team::status(
-            &self.home(),
-            &argos::store::Store::open(&self.home()).unwrap(),
-        )
-        .unwrap()
-        .unwrap()
+    /// The team's part of `argos status`.
+    fn status(&self) -> Value {
+        let ran = self.try_run(&["status", "--json", "--no-sync"]);
+        serde_json::from_str::<Value>(&ran.stdout).unwrap()["team"].take()
+    }
+
+    fn projects(&self) -> Vec<Value> {
+        self.status()["projects"].as_array().unwrap().clone()
     }
 
     fn problems(&self) -> String {
-        self.status()
-            .problems
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        let line =
+            |found: &Value| format!("{}. {}\n", text(&found["problem"]), text(&found["fix"]));
+        self.status()["problems"]
+            .as_array()
+            .unwrap()
             .iter()
-            .map(|finding| format!("{}. {}\n", finding.problem, finding.fix))
+            .map(line)
             .collect()
     }
 

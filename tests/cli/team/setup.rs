@@ -109,7 +109,8 @@ fn what_cannot_be_set_up_names_the_next_step() {
 
 #[test]
 fn a_project_file_cannot_draw_the_token_to_another_server() {
-    let (team, other) = (Team::set_up(&[]), Receiver::start(|_| 200));
+    let team = Team::set_up(&[]);
+    let other = Receiver::start(|_| 200);
     team.write_project_file("shop", &other.url);
     let ran = team.try_run(&[]);
     assert!(
@@ -136,7 +137,8 @@ fn a_project_file_cannot_draw_the_token_to_another_server() {
 
 #[test]
 fn a_redirect_is_not_followed() {
-    let (team, other) = (Team::new(), Receiver::start(|_| 200));
+    let team = Team::new();
+    let other = Receiver::start(|_| 200);
     let location = other.url.clone();
     let mover = Receiver::start(move |_| Answer {
         status: 307,

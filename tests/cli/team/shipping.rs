@@ -1,11 +1,13 @@
 //! What reaches a server that works.
 
 use super::*;
+use crate::sinks::{ESTIMATED_TURN, estimated_turn};
 
 #[test]
 fn ten_turns_are_counted_once() {
     let team = Team::set_up(&[]);
-    let (mut claude, mut codex) = (team.claude(1), team.codex(2));
+    let mut claude = team.claude(1);
+    let mut codex = team.codex(2);
     for turn in 0..10 {
         claude.turn(&format!("Step {turn}"), "ok");
         codex.turn(&format!("Step {turn}"), "ok");
@@ -34,8 +36,8 @@ fn ten_turns_are_counted_once() {
     assert_eq!(team.server.receiver.requests().len(), requests);
     assert_eq!(
         (
-            team.status().projects[0].sessions,
-            team.status().projects[0].waiting
+            team.projects()[0]["sessions"].as_u64().unwrap(),
+            team.projects()[0]["waiting"].as_u64().unwrap()
         ),
         (2, 0)
     );
@@ -62,7 +64,8 @@ fn a_watcher_ships_a_repository_that_is_enrolled_while_it_runs() {
 #[test]
 fn messages_have_tool_input_result_and_duration_and_no_secret() {
     let team = Team::set_up(&[]);
-    let (mut claude, secret) = (team.claude(1), format!("ghp_{}", "aB3dE6gH9".repeat(4)));
+    let mut claude = team.claude(1);
+    let secret = format!("ghp_{}", "aB3dE6gH9".repeat(4));
     claude.turn(&format!("Use {secret}"), "3 passed");
     team.ship(&mut claude);
     let messages = team.server.session(&claude.session).messages;
@@ -290,7 +293,8 @@ fn what_the_old_cli_sent_is_not_sent_again() {
 #[test]
 fn a_deleted_session_and_another_users_are_left_alone() {
     let team = Team::set_up(&[]);
-    let (mut deleted, mut foreign) = (team.claude(1), team.claude(2));
+    let mut deleted = team.claude(1);
+    let mut foreign = team.claude(2);
     deleted.turn("First", "ok");
     team.ship(&mut deleted);
     let theirs = server::Session {
@@ -326,4 +330,18 @@ fn a_renamed_organisation_is_followed_and_the_project_file_healed() {
         team.read_json("shop/.argos/project.json").to_string(),
         file.to_string()
     );
+}
+
+#[test]
+fn a_request_is_held_back_while_its_input_may_be_revised() {
+    let team = Team::set_up(&[]);
+    let mut claude = team.claude(1);
+    for line in estimated_turn(&mut claude) {
+        team.sandbox.append(claude.path(), line);
+        team.run(&["backfill"]);
+    }
+    let session = team.server.session(&claude.session);
+    assert_eq!(session.total(), ESTIMATED_TURN);
+    assert_eq!(session.usage.len(), 2);
+    assert_eq!(team.projects()[0]["waiting"], 0);
 }
