@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io::ErrorKind;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 
 use crate::event::MAX_TEXT_LIMIT;
@@ -174,9 +174,6 @@ impl Config {
         for pattern in &self.mask.patterns {
             regex::Regex::new(pattern)
                 .context("one of mask.patterns is not a regular expression")?;
-        }
-        for glob in self.include.iter().chain(&self.exclude) {
-            globset::Glob::new(glob).context("correct `include` or `exclude`")?;
         }
         let mut names = HashSet::new();
         for sink in &self.sinks {

@@ -5,12 +5,13 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::enrolment::{Enrolment, Enrolments};
-use super::folders::{Location, project_at, real};
+use super::folders::Location;
 use super::lineage;
 use super::remote::SyncStatus;
 use crate::agents;
 use crate::event::{AgentName, Time};
 use crate::model::{Session, SessionTree};
+use crate::project::{Project, real};
 use crate::store::Store;
 use crate::store::team::{Activity, RemoteKey};
 
@@ -106,5 +107,5 @@ fn is_known_to_belong(session: &Session, location: &Location, enrolment: &Enrolm
     let is_remote_recorded = folders.repository_name.is_some();
     is_remote_recorded
         && session.about.remote.is_some()
-        && session.about.remote == project_at(&enrolment.folder).remote
+        && session.about.remote == Project::at(&enrolment.folder).remote
 }

@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::folders::{Location, folder_to_enrol, location_of, project_file_folder, real};
+use super::folders::{Location, folder_to_enrol, location_of, project_file_folder};
 use super::login::{Login, Server};
 use super::project_file::ProjectFile;
 use crate::event::Time;
 use crate::os::Home;
 use crate::os::lock::Lock;
 use crate::os::{Readers, read_json, write_json};
+use crate::project::real;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Enrolment {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::project_file::ProjectFile;
 use crate::model::Session;
-use crate::project::Project;
+use crate::project::{Project, real};
 
 /// A folder, as an enrolment sees it.
 pub struct Location {
@@ -44,7 +44,7 @@ pub fn project_file_folder(cwd: &Path) -> Option<PathBuf> {
 
 /// The project file's folder or the repository, whichever is the nearer to `cwd`, in the main checkout.
 pub fn folder_to_enrol(cwd: &Path) -> PathBuf {
-    let project = project_at(cwd);
+    let project = Project::at(cwd);
     let checkout = project
         .repository
         .is_some()
@@ -55,12 +55,8 @@ pub fn folder_to_enrol(cwd: &Path) -> PathBuf {
     ))
 }
 
-pub fn project_at(folder: &Path) -> Project {
-    Project::of(&folder.to_string_lossy(), "", None)
-}
-
 pub fn location_of(folder: &Path) -> Location {
-    let project = project_at(folder);
+    let project = Project::at(folder);
     location(
         &folder.to_string_lossy(),
         Some(&project.checkout),
@@ -78,21 +74,4 @@ fn location(cwd: &str, checkout: Option<&str>, repository: Option<&str>) -> Loca
         folder,
         repository: repository.map(str::to_owned),
     }
-}
-
-/// Without symbolic links, as far as the path still exists.
-pub fn real(path: &Path) -> PathBuf {
-    let resolved = |above: &Path| {
-        Some(
-            above
-                .canonicalize()
-                .ok()?
-                .join(path.strip_prefix(above).ok()?),
-        )
-    };
-    let existing = path
-        .ancestors()
-        .filter(|above| above.is_absolute())
-        .find_map(resolved);
-    crate::project::normalize(existing.as_deref().unwrap_or(path))
 }

@@ -16,7 +16,7 @@ pub fn unenrol(app: &App, folder: &Path) -> Result<()> {
     // A mistyped name would stop the repository around it.
     let is_known = folder.exists()
         || Enrolments::load(&app.home)?
-            .at(&crate::team::folders::real(&folder))
+            .at(&crate::project::real(&folder))
             .is_some();
     ensure!(
         is_known,

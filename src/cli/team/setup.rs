@@ -12,6 +12,7 @@ use crate::cli::{App, backfill, service};
 use crate::config::Content;
 use crate::ingest::watch;
 use crate::os::Home;
+use crate::project::Project;
 use crate::team::api::Api;
 use crate::team::enrolment::{Enrolment, Enrolments};
 use crate::team::login::{Login, Server};
@@ -39,7 +40,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<ExitCode> {
     let existing = folders::project_file_folder(&cwd);
     let file_folder = existing
         .clone()
-        .unwrap_or_else(|| folders::project_at(&cwd).checkout.into());
+        .unwrap_or_else(|| Project::at(&cwd).checkout.into());
     let user_home = home.user.canonicalize().unwrap_or(home.user.clone());
     ensure!(
         !user_home.starts_with(folders::folder_to_enrol(&cwd)),

@@ -44,6 +44,11 @@ fn activity_of(row: &Row) -> rusqlite::Result<Activity> {
     })
 }
 
+pub(in crate::store) fn is_on_server(db: &Connection, session: &str) -> Result<bool> {
+    let mut select = db.prepare_cached("SELECT 1 FROM team_remote WHERE session = ?")?;
+    Ok(select.exists([session])?)
+}
+
 impl Store {
     /// Adds to what is known, and returns each session's activity as it is afterwards.
     pub fn note_team_activity(&self, activities: &[Activity]) -> Result<Vec<Activity>> {
@@ -74,10 +79,7 @@ impl Store {
 
     /// Whether the session was ever shipped under its own id, to any project.
     pub fn has_team_state(&self, session: &str) -> Result<bool> {
-        self.read(|db| {
-            let mut select = db.prepare_cached("SELECT 1 FROM team_remote WHERE session = ?")?;
-            Ok(select.exists([session])?)
-        })
+        self.read(|db| is_on_server(db, session))
     }
 
     pub fn team_status<T: DeserializeOwned + Default>(&self, key: RemoteKey) -> Result<T> {
