@@ -8,6 +8,8 @@ mod records;
 mod rows;
 mod shrink;
 mod stamp;
+#[cfg(test)]
+mod tests;
 
 pub use document::Document;
 pub use find::{Root, SourceFile, Unreadable, find, find_in_parallel};
@@ -16,4 +18,4 @@ pub use lines::{LineBuffer, Lines, MAX_LINE};
 pub use records::{Record, Saved, Source};
 pub use rows::{Cursor, Rows};
 pub use shrink::Shrinker;
-pub use stamp::{FileStamp, changed_source};
+pub use stamp::FileStamp;

@@ -104,7 +104,7 @@ impl ClaudeParser {
         let is_the_file_own = maker == self.session.as_str()
             && (self.version() >= [2, 1, 0]
                 || self
-                    .source
+                    .file
                     .path
                     .file_stem()
                     .is_some_and(|stem| stem.as_encoded_bytes() == maker.0));

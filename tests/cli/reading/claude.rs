@@ -47,7 +47,8 @@ fn a_turn_gives_its_events_in_order_without_the_reasoning() {
 
 #[test]
 fn a_count_that_grows_after_it_was_stored_adds_only_the_difference() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     claude
         .prompt("Go")
         .call("Bash", json!({"command": "ls"}), SOME);
@@ -166,7 +167,9 @@ fn usage_has_what_pricing_needs() {
 #[test]
 fn a_fork_counts_once_and_for_its_maker_in_either_order() {
     for fork_comes_first in [false, true] {
-        let (sandbox, mut parent, mut fork) = (Sandbox::new(), Claude::new(1), Claude::new(2));
+        let sandbox = Sandbox::new();
+        let mut parent = Claude::new(1);
+        let mut fork = Claude::new(2);
         parent.turn("First", "ok");
         let history = parent.take();
         for mut line in ndjson(&history) {
@@ -195,7 +198,9 @@ fn a_fork_counts_once_and_for_its_maker_in_either_order() {
 
 #[test]
 fn what_a_compaction_preserved_counts_once_though_the_fork_is_read_first() {
-    let (sandbox, mut parent, mut fork) = (Sandbox::new(), Claude::new(1), Claude::new(2));
+    let sandbox = Sandbox::new();
+    let mut parent = Claude::new(1);
+    let mut fork = Claude::new(2);
     parent.turn("First", "ok");
     let history = parent.take();
     fork.time_ms = parent.time_ms;
@@ -216,7 +221,9 @@ fn what_a_compaction_preserved_counts_once_though_the_fork_is_read_first() {
 #[test]
 fn an_unmarked_copy_does_not_overtake_a_large_parent() {
     for turns in [1500, 3000] {
-        let (sandbox, mut parent, fork) = (Sandbox::new(), Claude::new(1), Claude::new(2));
+        let sandbox = Sandbox::new();
+        let mut parent = Claude::new(1);
+        let fork = Claude::new(2);
         parent.time_ms = jiff::Timestamp::now().as_millisecond();
         (0..turns).for_each(|_| parent.turn("Go", &"output ".repeat(200)));
         sandbox.save(&mut parent);
@@ -260,7 +267,8 @@ fn an_old_version_queues_prompts_and_an_editor_adds_context() {
 
 #[test]
 fn a_subagent_is_linked_and_counted_once_though_its_parent_mirrors_it() {
-    let (sandbox, mut parent) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut parent = Claude::new(1);
     let call =
         parent
             .prompt("Look around")

@@ -119,7 +119,8 @@ fn turns_have_their_outcomes() {
 
 #[test]
 fn a_fork_skips_its_copy_of_the_parent_even_across_restarts() {
-    let (sandbox, mut parent) = (Sandbox::new(), Codex::new(1));
+    let sandbox = Sandbox::new();
+    let mut parent = Codex::new(1);
     parent.turn("First", "ok");
     let history = parent.take();
     let mut fork = Codex::with(
@@ -288,7 +289,8 @@ fn commands_inside_code_mode_are_nested_calls() {
 
 #[test]
 fn a_title_comes_from_the_index() {
-    let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
+    let sandbox = Sandbox::new();
+    let mut codex = Codex::new(1);
     let entry = json!({"id": codex.session, "thread_name": "Invoice work", "updated_at": "2026-12-01T10:00:00Z"});
     sandbox.write(".codex/session_index.jsonl", format!("{entry}\n"));
     sandbox.save(&mut codex);

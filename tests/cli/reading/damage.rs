@@ -44,13 +44,15 @@ fn reversed(value: Value) -> Value {
 
 #[test]
 fn files_as_people_save_them_read_as_clean_ones() {
-    let ascii = |c: char| match c.is_ascii() {
-        true => c.to_string(),
-        false => c
-            .encode_utf16(&mut [0; 2])
-            .iter()
-            .map(|unit| format!("\\u{unit:04x}"))
-            .collect(),
+    let ascii = |c: char| {
+        if c.is_ascii() {
+            c.to_string()
+        } else {
+            c.encode_utf16(&mut [0; 2])
+                .iter()
+                .map(|unit| format!("\\u{unit:04x}"))
+                .collect()
+        }
     };
     let spaced = |line: Value| format!("{:#}", reversed(line)).replace('\n', " ") + "\n";
     let changes: [&dyn Fn(String) -> String; 8] = [

@@ -7,7 +7,9 @@ use crate::support::*;
 
 #[test]
 fn filters_narrow_the_events() {
-    let (sandbox, mut claude, mut codex) = (Sandbox::new(), Claude::new(1), Codex::new(2));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let mut codex = Codex::new(2);
     claude.turn("Early", "ok");
     claude.time_ms += 86_400_000;
     claude.turn("Late", "ok");
@@ -42,7 +44,8 @@ fn filters_narrow_the_events() {
 
 #[test]
 fn follow_prints_new_events_with_no_watcher_running() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     let mut command = sandbox.command(&["events", "--follow", "--kind", "prompt"]);
     command.stdout(Stdio::piped());
     let mut following = sandbox.start(command);
@@ -64,7 +67,8 @@ fn the_published_schema_is_that_of_the_types() {
 
 #[test]
 fn the_example_settings_work_as_they_are_and_with_every_line_switched_on() {
-    let (sandbox, example) = (Sandbox::new(), include_str!("../../../config.example.toml"));
+    let sandbox = Sandbox::new();
+    let example = include_str!("../../../config.example.toml");
     let switched_on = example.lines().map(|line| {
         line.strip_prefix('#')
             .filter(|rest| !rest.starts_with(' '))

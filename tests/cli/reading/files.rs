@@ -5,7 +5,8 @@ use std::fs;
 use crate::support::*;
 
 fn started() -> (Sandbox, Codex) {
-    let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
+    let sandbox = Sandbox::new();
+    let mut codex = Codex::new(1);
     codex.turn("First", "ok");
     sandbox.save(&mut codex);
     sandbox.run(&["backfill"]);
@@ -78,7 +79,8 @@ fn only_new_bytes_are_read_also_after_a_move() {
 
 #[test]
 fn a_rewrite_under_the_same_name_size_and_time_is_noticed() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     (0..9).for_each(|_| claude.turn("Kept", "ok"));
     let mut rewritten = claude.clone();
     rewritten.turn("Other", "ok");
@@ -114,7 +116,8 @@ fn events_outlive_their_transcript() {
 
 #[test]
 fn a_parallel_backfill_equals_reading_one_file_at_a_time() {
-    let (together, apart) = (Sandbox::new(), Sandbox::new());
+    let together = Sandbox::new();
+    let apart = Sandbox::new();
     for number in 1..=12 {
         let mut claude = Claude::new(number);
         (0..20).for_each(|turn| claude.turn(&format!("Turn {turn}"), &"output ".repeat(1000)));

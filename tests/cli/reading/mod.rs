@@ -2,9 +2,12 @@
 
 mod claude;
 mod codex;
+mod contract;
 mod damage;
 mod events;
 mod files;
+mod fixture;
+mod ids;
 mod patches;
 mod projects;
 mod text;

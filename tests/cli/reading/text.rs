@@ -11,7 +11,9 @@ fn token() -> String {
 
 #[test]
 fn a_secret_is_stored_nowhere() {
-    let (sandbox, mut claude, mut codex) = (Sandbox::new(), Claude::new(1), Codex::new(2));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let mut codex = Codex::new(2);
     let text = format!("use {} and TICKET-4711", token());
     claude
         .prompt(&text)
@@ -45,7 +47,8 @@ fn a_secret_is_stored_nowhere() {
 
 #[test]
 fn long_output_keeps_its_head_and_tail_and_is_masked_before_it_is_cut() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     claude.turn(
         "Go",
         &format!(
@@ -72,7 +75,8 @@ fn long_output_keeps_its_head_and_tail_and_is_masked_before_it_is_cut() {
 
 #[test]
 fn images_are_not_kept() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     let call = claude.prompt("Look").call("Read", json!({}), SOME);
     let content = json!([{"type": "image", "source": {"data": "UElYRUxT"}}, {"type": "text", "text": "A cat"}]);
     claude.line(json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": call, "content": content}]}}));
@@ -85,7 +89,8 @@ fn images_are_not_kept() {
 
 #[test]
 fn without_content_only_the_figures_are_kept() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     claude.turn("Whisper", "Murmur");
     claude.line(json!({"type": "ai-title", "aiTitle": "Rumour"}));
     sandbox.save(&mut claude);

@@ -9,11 +9,6 @@ fn hook_events(team: &Team) -> Vec<Value> {
         .collect()
 }
 
-/// While this is held, hooks take a watcher to be running, and start no catch-up.
-fn pretend_to_watch(team: &Team) -> argos::os::lock::Lock {
-    argos::os::lock::Lock::wait(&team.home(), "watch").unwrap()
-}
-
 #[test]
 fn it_is_silent_and_succeeds_whatever_it_is_given() {
     let team = Team::new();
@@ -67,7 +62,8 @@ fn it_opens_no_store_and_keeps_no_text() {
 #[test]
 fn it_adds_waits_and_ends_and_changes_no_total() {
     let team = Team::new();
-    let (_watcher, mut claude) = (pretend_to_watch(&team), team.earlier_claude(1));
+    let _watcher = team.sandbox.pretend_to_watch();
+    let mut claude = team.earlier_claude(1);
     claude.turn("Fix the cart", "ok");
     team.sandbox.save(&mut claude);
     // The second tool ran for longer than the whole call took, which leaves no wait.
@@ -110,7 +106,8 @@ fn it_adds_waits_and_ends_and_changes_no_total() {
 #[test]
 fn a_refused_call_ends_its_wait_at_its_result() {
     let team = Team::new();
-    let (_watcher, mut claude) = (pretend_to_watch(&team), team.earlier_claude(1));
+    let _watcher = team.sandbox.pretend_to_watch();
+    let mut claude = team.earlier_claude(1);
     let call = claude.prompt("Write it").call(
         "Write",
         json!({"file_path": "/no"}),
@@ -135,7 +132,8 @@ fn a_refused_call_ends_its_wait_at_its_result() {
 #[test]
 fn codexs_notify_and_its_stop_hook_are_one_end() {
     let team = Team::new();
-    let (_watcher, mut codex) = (pretend_to_watch(&team), team.codex(1));
+    let _watcher = team.sandbox.pretend_to_watch();
+    let mut codex = team.codex(1);
     codex.turn("Fix the invoice", "ok");
     team.sandbox.save(&mut codex);
     let notify = json!({"type": "agent-turn-complete", "thread-id": codex.session, "turn-id": codex.turn_id, "cwd": codex.cwd});
@@ -151,11 +149,10 @@ fn codexs_notify_and_its_stop_hook_are_one_end() {
 #[test]
 fn a_transcript_outside_the_known_roots_is_followed() {
     let team = Team::new();
-    let (mut claude, mut codex) = (team.claude(1), team.codex(2));
-    let (claude_path, codex_path) = (
-        format!("elsewhere/{}.jsonl", claude.session),
-        format!("elsewhere/{}", codex.path()),
-    );
+    let mut claude = team.claude(1);
+    let mut codex = team.codex(2);
+    let claude_path = format!("elsewhere/{}.jsonl", claude.session);
+    let codex_path = format!("elsewhere/{}", codex.path());
     team.hook(
         &claude.session,
         "SessionStart",
@@ -176,4 +173,22 @@ fn a_transcript_outside_the_known_roots_is_followed() {
             claude.total() + codex.total()
         );
     }
+}
+
+#[test]
+fn forgetting_a_session_removes_what_its_hooks_left() {
+    let team = Team::new();
+    let _watcher = team.sandbox.pretend_to_watch();
+    let mut claude = team.earlier_claude(1);
+    claude.turn("Go", "ok");
+    let transcript = team.sandbox.write("private-place/log.jsonl", claude.take());
+    let fields = json!({"transcript_path": transcript, "tool_name": "Bash"});
+    team.hook(&claude.session, "PermissionRequest", fields);
+    assert_eq!(hook_events(&team).len(), 1);
+    assert!(team.sandbox.stores("private-place"));
+    team.sandbox
+        .run(&["forget", "--yes", "--session", &claude.session]);
+    assert!(!team.sandbox.stores("private-place"));
+    let requests = std::fs::read_to_string(team.sandbox.path(".argos/hook-prompts.json")).unwrap();
+    assert_eq!(requests.trim(), "[]");
 }

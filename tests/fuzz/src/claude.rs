@@ -1,6 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|transcript: &[u8]| argos_fuzz::parse(
-    argos::event::Agent::Claude,
-    transcript
-));
+libfuzzer_sys::fuzz_target!(|transcript: &[u8]| argos_fuzz::parse("claude", transcript));

@@ -1,6 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|transcript: &[u8]| argos_fuzz::parse(
-    argos::event::Agent::Codex,
-    transcript
-));
+libfuzzer_sys::fuzz_target!(|transcript: &[u8]| argos_fuzz::parse("codex", transcript));

@@ -9,7 +9,8 @@ use serde_json::Value;
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (head, tail) = input
         .split_at(input.iter().map(|&byte| usize::from(byte)).sum::<usize>() % (input.len() + 1));
-    let (mut buffer, mut yielded) = (LineBuffer::default(), Vec::new());
+    let mut buffer = LineBuffer::default();
+    let mut yielded = Vec::new();
     let mut lines = Lines::new(head.chain(tail), &mut buffer);
     while let Some(line) = lines.next_line().unwrap() {
         assert!(!line.bytes[..line.bytes.len() - 1].contains(&b'\n'));

@@ -9,6 +9,6 @@ libfuzzer_sys::fuzz_target!(|script: &str| {
     let output = json!({"type": "function_call_output", "call_id": "c", "output": script});
     let lines =
         [call, output].map(|item| json!({"type": "response_item", "payload": item}).to_string());
-    argos_fuzz::parse(argos::event::Agent::Codex, lines.join("\n").as_bytes());
-    argos::agents::diff(argos::event::Agent::Codex, "exec_command", &arguments);
+    argos_fuzz::parse("codex", lines.join("\n").as_bytes());
+    argos_fuzz::agent("codex").diff("exec_command", &arguments);
 });
