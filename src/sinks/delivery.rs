@@ -144,6 +144,10 @@ impl<'a> Delivery<'a> {
             result: &mut self.result,
         };
         consumer.take(step, &mut outlet)?;
+        // Sending has checked this. Settings that no longer hold must not skip events either.
+        if self.result.sent == 0 && reader.position() > self.cursor.seq {
+            reader.ensure_current()?;
+        }
 
         let result = std::mem::take(&mut self.result);
         self.cursor.seq = reader.position();
