@@ -131,7 +131,9 @@ fn a_new_store_does_not_repeat_turns_whose_usage_never_arrived() {
     let team = Team::set_up(&["--history"]);
     let mut claude = team.claude(1);
     claude.time_ms -= 60_000;
-    (0..3).for_each(|_| claude.turn("Go on", "ok"));
+    for _ in 0..3 {
+        claude.turn("Go on", "ok");
+    }
     team.sandbox.save(&mut claude);
     team.server
         .state()
