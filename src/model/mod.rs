@@ -5,6 +5,7 @@
 
 mod cache;
 mod call_join;
+mod calls;
 mod fact;
 mod group;
 mod request;
@@ -15,6 +16,7 @@ mod turn;
 
 pub use cache::{Cause, PaidAgain, Rebuild};
 pub use call_join::CallJoin;
+pub use calls::{CallEnd, JoinedCall, OpenCalls};
 pub use fact::{Fact, Record};
 pub use group::{PriceClass, QUARTER, RequestGroup, SIZE_STEPS, Tally, postings};
 pub use request::{Request, Requests};

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::fact::{Fact, Record};
 use super::session::Session;
 use super::turn::{Turn, TurnKey};
-use crate::event::{Event, Time};
+use crate::event::{Context, Event, Time};
 
 /// Ends the walk up a chain of parents that a damaged file has made a loop.
 const MAX_DEPTH: usize = 32;
@@ -111,6 +111,12 @@ impl SessionTree {
 
     pub fn turn(&self, index: TurnIndex) -> &Turn {
         &self.sessions[index.session].turns[index.turn]
+    }
+
+    /// The turn that an event is in, if the tree has its session.
+    pub fn locate_event(&self, context: &Context, time: Time) -> Option<TurnIndex> {
+        let turn = context.turn_id.as_deref().map(TurnKey::of);
+        Some(self.locate(self.find(&context.session_id)?, turn, time))
     }
 
     /// The turn that something happened in. A sub-agent's work belongs to the turn that gave it

@@ -4,31 +4,58 @@ use jiff::ZonedDateTime;
 
 use crate::event::Time;
 
+/// A whole number of any of the types that answers count in.
+pub trait Whole: Copy {
+    fn whole(self) -> i128;
+}
+
+impl Whole for u64 {
+    fn whole(self) -> i128 {
+        self.into()
+    }
+}
+
+impl Whole for i64 {
+    fn whole(self) -> i128 {
+        self.into()
+    }
+}
+
+impl Whole for usize {
+    fn whole(self) -> i128 {
+        self as i128
+    }
+}
+
+/// A period can hold the lowering of a request that began before it.
+fn sign(is_negative: bool) -> &'static str {
+    if is_negative { "-" } else { "" }
+}
+
 /// `1234567` as `1,234,567`.
-pub fn grouped(number: u64) -> String {
-    indicatif::HumanCount(number).to_string()
+pub fn grouped(number: impl Whole) -> String {
+    let number = number.whole();
+    format!("{}{}", sign(number < 0), indicatif::HumanCount(number.unsigned_abs() as u64))
 }
 
 /// `1 file`, `2 files`.
-pub fn counted(number: u64, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        grouped(number),
-        if number == 1 { "" } else { "s" }
-    )
+pub fn counted(number: impl Whole, noun: &str) -> String {
+    let ending = if number.whole() == 1 { "" } else { "s" };
+    format!("{} {noun}{ending}", grouped(number))
 }
 
 /// Three digits at most: `950`, `12.3k`, `4.56M`.
-pub fn compact(number: u64) -> String {
-    let mut scaled = number as f64;
-    for unit in ["k", "M", "B", "T", "P", "E"]
-        .into_iter()
-        .filter(|_| number >= 1000)
-    {
+pub fn compact(number: impl Whole) -> String {
+    let number = number.whole();
+    if number.abs() < 1000 {
+        return number.to_string();
+    }
+    let mut scaled = number.abs() as f64;
+    for unit in ["k", "M", "B", "T", "P", "E"] {
         scaled /= 1000.0;
         if scaled < 999.5 {
             let decimals = usize::from(scaled < 99.95) + usize::from(scaled < 9.995);
-            return format!("{scaled:.decimals$}{unit}");
+            return format!("{}{scaled:.decimals$}{unit}", sign(number < 0));
         }
     }
     number.to_string()
@@ -36,19 +63,16 @@ pub fn compact(number: u64) -> String {
 
 /// `$1,234.56`. What is less than a cent is not shown as nothing.
 pub fn dollars(amount: f64) -> String {
-    match (amount * 100.0).round() as u64 {
+    match (amount.abs() * 100.0).round() as u64 {
         0 if amount > 1e-9 => "<$0.01".into(),
-        cents => format!("${}.{:02}", grouped(cents / 100), cents % 100),
+        0 => "$0.00".into(),
+        cents => format!("{}${}.{:02}", sign(amount < 0.0), grouped(cents / 100), cents % 100),
     }
 }
 
 /// A share that is neither none nor all is never rounded to look so.
-pub fn percent(part: f64, whole: f64) -> String {
-    match if whole > 0.0 {
-        100.0 * part / whole
-    } else {
-        0.0
-    } {
+pub fn percent(part: f64, whole: f64) -> String {    let share = if whole > 0.0 { 100.0 * part / whole } else { 0.0 };
+    match share {
         ..1e-9 => "0%".into(),
         ..0.1 => "<0.1%".into(),
         share @ ..9.95 => format!("{share:.1}%"),
@@ -60,7 +84,8 @@ pub fn percent(part: f64, whole: f64) -> String {
 /// Two units at most: `40ms`, `3.2s`, `4m 05s`, `2h 10m`, `3d 4h`.
 pub fn duration(milliseconds: u64) -> String {
     let seconds = milliseconds / 1000;
-    let (minutes, hours) = (seconds / 60, seconds / 3600);
+    let minutes = seconds / 60;
+    let hours = minutes / 60;
     match seconds {
         0 => format!("{milliseconds}ms"),
         1..10 => format!("{:.1}s", milliseconds as f64 / 1000.0),

@@ -11,7 +11,8 @@ use jiff::tz::TimeZone;
 use rayon::prelude::*;
 
 use super::table::STANDARD;
-use super::{ids, rounded};
+use super::ids;
+use super::rates::rounded;
 
 const HEADER: &str = "\
 # Derived from the genai-prices crate (MIT, https://github.com/pydantic/genai-prices). Do not edit.

@@ -3,10 +3,15 @@
 //! `listed.txt` is derived from the `genai-prices` crate, whose own calculator takes more time and
 //! memory to start than a whole report. `gaps.txt` holds what the crate lacks.
 
-use super::{DEFERRED, Rates, US_ONLY};
+use super::rates::Rates;
 use crate::config::Price;
-use crate::event::{Time, Usage};
+use crate::event::Time;
+use crate::model::PriceClass;
 
+/// Anthropic's surcharge for inference that is pinned to the United States.
+const US_ONLY: f64 = 1.1;
+/// What the flex and batch tiers cost, against the standard one.
+const DEFERRED: f64 = 0.5;
 const TABLES: [&str; 2] = [include_str!("listed.txt"), include_str!("gaps.txt")];
 pub const STANDARD: &str = "standard";
 
@@ -15,7 +20,7 @@ pub const STANDARD: &str = "standard";
 struct Row {
     tier: &'static str,
     from: Time,
-    over: u64,
+    over: i64,
     rates: Rates,
 }
 
@@ -106,20 +111,20 @@ impl Card {
         }
     }
 
-    /// The rates that applied to this request at its time; `None` if they are not known.
-    pub fn rates(&self, usage: &Usage, time: Time) -> Option<Rates> {
-        let rates = self.tier_rates(usage.tier.as_deref(), time, usage.context_tokens())?;
-        Some(if usage.region.as_deref() == Some("us") {
+    /// The rates that applied to such requests at that time; `None` if they are not known.
+    pub fn rates(&self, class: &PriceClass, time: Time) -> Option<Rates> {
+        let rates = self.tier_rates(class.tier.as_deref(), time, class.over)?;
+        Some(if class.region.as_deref() == Some("us") {
             rates.tokens_times(US_ONLY)
         } else {
             rates
         })
     }
 
-    fn tier_rates(&self, tier: Option<&str>, time: Time, context_tokens: u64) -> Option<Rates> {
+    fn tier_rates(&self, tier: Option<&str>, time: Time, over: i64) -> Option<Rates> {
         let row_of = |tier: &str| {
             let applies = |row: &&Row| {
-                row.tier == tier && row.from <= time && row.over < context_tokens.max(1)
+                row.tier == tier && row.from <= time && row.over <= over
             };
             self.rows.iter().rev().find(applies)
         };
@@ -140,4 +145,16 @@ impl Card {
 
 fn midnight(date: &str) -> Option<Time> {
     Time::parse(format!("{date}T00:00:00Z").as_bytes())
+}
+
+/// The index sums requests within these steps, so a price that changed between two would be wrong.
+#[test]
+fn every_size_at_which_a_price_changes_is_a_step_of_the_index() {
+    let lines = TABLES.iter().flat_map(|table| table.lines());
+    let models = lines.filter_map(|line| line.split(' ').next());
+    let sizes: Vec<_> = models.filter_map(Card::listed).flat_map(|card| card.rows).map(|row| row.over).collect();
+    assert!(sizes.iter().any(|&over| over > 0));
+    for over in sizes {
+        assert!(crate::model::SIZE_STEPS.contains(&over), "{over}");
+    }
 }

@@ -1,26 +1,39 @@
 //! One session, turn by turn.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::sessions::Session;
+use super::cost::Cost;
+use super::filter::Filter;
+use super::reports::Reports;
+use super::sessions::SessionRow;
 use super::steps::{self, Step};
-use super::{Depth, Filter, Ledger, Reports, Spend, Unpriced};
+use super::totals::Unpriced;
+use super::usage_table::UsageTable;
+use crate::agents;
 use crate::event::{Kind, Outcome, Time};
-use crate::store::Selection;
+use crate::store::{Scope, Selection, Text};
 
-/// A turn's events may lie this far outside the times that its outline knows.
+/// A turn's events may lie this far outside the times that the index knows.
 const SLACK: i64 = 10 * Time::MINUTE;
 /// A page ends with the turn that brings it to this many requests.
-const PAGE_REQUESTS: u64 = 300;
+const PAGE_REQUESTS: i64 = 300;
+const STEP_KINDS: [Kind; 7] = [
+    Kind::Prompt,
+    Kind::Reply,
+    Kind::ToolCall,
+    Kind::ToolResult,
+    Kind::FileChange,
+    Kind::TurnEnd,
+    Kind::Compaction,
+];
 
 #[derive(Serialize)]
 pub struct Conversation {
     #[serde(flatten)]
-    pub session: Session,
+    pub session: SessionRow,
     pub cwd: Option<String>,
     pub forked_from: Option<String>,
     /// The shell command that continues it.
@@ -28,15 +41,13 @@ pub struct Conversation {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unpriced: Vec<Unpriced>,
     #[serde(skip)]
-    pub turns: Vec<Turn>,
+    pub turns: Vec<TurnRow>,
     #[serde(skip)]
-    ledger: Ledger,
-    #[serde(skip)]
-    tree: HashSet<String>,
+    table: UsageTable,
 }
 
 #[derive(Clone, Default, Serialize)]
-pub struct Turn {
+pub struct TurnRow {
     pub turn_number: usize,
     pub turn_id: String,
     pub started: Time,
@@ -46,148 +57,117 @@ pub struct Turn {
     pub outcome: Option<Outcome>,
     pub duration_ms: Option<u64>,
     /// The largest input of one request.
-    pub context_tokens: u64,
+    pub context_tokens: i64,
     pub compactions: usize,
     #[serde(flatten)]
-    pub spend: Spend,
+    pub cost: Cost,
     /// The latest that it or one of its sub-agents is known to have worked.
     #[serde(skip)]
     last: Time,
 }
 
+impl UsageTable {
+    /// The turns of each session of the tree. A sub-agent's cost is in those of its root.
+    pub(super) fn turn_rows(&self) -> Vec<Vec<TurnRow>> {
+        let mut all = Vec::new();
+        for session in &self.tree.sessions {
+            let rows = (1..).zip(&session.turns).map(|(turn_number, turn)| TurnRow {
+                turn_number,
+                turn_id: turn.id.clone(),
+                started: turn.started,
+                prompt: turn.preview.clone(),
+                outcome: turn.outcome,
+                duration_ms: turn.duration_ms,
+                last: turn.last,
+                ..TurnRow::default()
+            });
+            let rows: &mut Vec<_> = all.push_mut(rows.collect());
+            for &time in &session.compactions {
+                rows[session.turn_at(time)].compactions += 1;
+            }
+        }
+        for group in &self.groups {
+            let row = &mut all[group.turn.session][group.turn.turn];
+            row.cost += &group.cost();
+            row.last = row.last.max(group.requests.last);
+            if group.session == group.turn.session {
+                row.context_tokens = row.context_tokens.max(group.requests.peak_context);
+            }
+        }
+        all
+    }
+}
+
 impl Reports {
     /// The session that `start` names, or the one that it works for.
     pub fn conversation(&self, start: &str) -> Result<Conversation> {
-        let id = self.ids.root(&self.store, self.ids.resolve(start)?)?;
-        let tree = self.ids.tree(&self.store, &id)?;
-        let ledger = self.ledger(
-            &Filter {
-                sessions: Some(tree.clone()),
-                ..Filter::default()
-            },
-            Depth::Turns,
-        )?;
-        let index = ledger
-            .outline
-            .find(&id)
-            .with_context(|| format!("nothing is stored of the session {id}"))?;
-        let outline = &ledger.outline.sessions[index];
-        let turns = outline.turns.iter().enumerate().map(|(index, turn)| Turn {
-            turn_number: index + 1,
-            turn_id: turn.id.clone(),
-            started: turn.started,
-            prompt: turn.prompt.clone(),
-            outcome: turn.end.as_ref().map(|end| end.outcome),
-            duration_ms: turn.end.as_ref().and_then(|end| end.duration_ms),
-            last: turn.last,
-            ..Turn::default()
-        });
-        let mut turns: Vec<_> = turns.collect();
-        for stretch in ledger
-            .stretches
-            .iter()
-            .filter(|stretch| stretch.place.session == index)
-        {
-            let turn = &mut turns[stretch.place.turn];
-            turn.spend.add(stretch);
-            turn.last = turn.last.max(stretch.last);
-            if stretch.context.session_id == id {
-                turn.context_tokens = turn.context_tokens.max(stretch.peak_context);
-            }
-        }
-        for &time in ledger.compactions.get(&id).into_iter().flatten() {
-            turns[outline.turn_at(time)].compactions += 1;
-        }
-        let session = self
-            .sessions_in(&ledger)
-            .into_iter()
-            .find(|session| session.session_id == id);
-        let session = session.unwrap_or_else(|| self.idle_session(outline));
-        let (cwd, forked_from) = (outline.about.cwd.clone(), outline.about.forked_from.clone());
-        let resume = resume_command(&session, cwd.as_deref());
+        let id = self.resolve(start)?;
+        let table = self.usage_table_in(Scope::Holding(&[&id]), &Filter::default())?;
+        let named = table.tree.find(&id).with_context(|| {
+            format!("the session {id} is left out by `include` or `exclude` in config.toml")
+        })?;
+        let root = table.tree.root(named);
+        let about = &table.tree.sessions[root].about;
+        let session = table.session_row(root, table.selected().swap_remove(root), self.time());
         Ok(Conversation {
+            resume: resume_command(&session, about.cwd.as_deref()),
             session,
-            cwd,
-            forked_from,
-            resume,
-            unpriced: ledger.unpriced(),
-            turns,
-            ledger,
-            tree,
+            cwd: about.cwd.clone(),
+            forked_from: about.forked_from.clone(),
+            unpriced: table.unpriced(),
+            turns: table.turn_rows().swap_remove(root),
+            table,
         })
     }
 
     /// What was said and done in each of these turns, which are counted from 0.
-    pub fn steps(
-        &self,
-        conversation: &Conversation,
-        turns: Range<usize>,
-    ) -> Result<Vec<Vec<Step>>> {
-        use Kind::*;
+    pub fn steps(&self, conversation: &Conversation, turns: Range<usize>) -> Result<Vec<Vec<Step>>> {
         let all = &conversation.turns;
-        let last = all[turns.clone()]
-            .iter()
-            .map(|turn| turn.last)
-            .max()
-            .unwrap_or_default();
+        let sessions = &conversation.table.tree.sessions;
+        let last = all[turns.clone()].iter().map(|turn| turn.last).max().unwrap_or_default();
         let selection = Selection {
-            since: (turns.start > 0).then(|| Time(all[turns.start].started.0 - SLACK)),
-            until: all
-                .get(turns.end)
-                .map(|next| Time(next.started.max(last).0 + SLACK)),
-            sessions: Some(conversation.tree.clone()),
-            text: true,
-            ..Selection::of(&[
-                Prompt, Reply, ToolCall, ToolResult, FileChange, TurnEnd, Compaction,
-            ])
+            since: (turns.start > 0).then(|| all[turns.start].started.plus(-SLACK)),
+            until: all.get(turns.end).map(|next| next.started.max(last).plus(SLACK)),
+            sessions: Some(sessions.iter().map(|session| session.id.clone()).collect()),
+            text: Text::With,
+            ..Selection::of(&STEP_KINDS)
         };
-        let mut builder = steps::Builder::new(&conversation.ledger, turns);
-        self.store.decode(
-            &selection,
-            |block| block.events(),
-            |events| events.into_iter().for_each(|event| builder.add(event)),
-        )?;
+        let mut builder = steps::Builder::new(&conversation.table, turns);
+        self.store.decode(&selection, |segment| segment.events(), |events| {
+            for event in events {
+                builder.add(event);
+            }
+        })?;
         Ok(builder.finish())
-    }
-}
-
-impl Turn {
-    /// How it ended, if not well.
-    pub fn trouble(&self) -> Option<&'static str> {
-        self.outcome
-            .filter(|&outcome| outcome != Outcome::Completed)
-            .map(Outcome::name)
     }
 }
 
 impl Conversation {
     /// Runs of turns that are small enough to be read at once. Those before the last never change.
     pub fn pages(&self) -> Vec<Range<usize>> {
-        let (mut pages, mut start, mut requests) = (Vec::new(), 0, 0);
+        let mut pages = Vec::new();
+        let mut start = 0;
+        let mut requests = 0;
         for (index, turn) in self.turns.iter().enumerate() {
-            requests += 1 + turn.spend.totals.requests;
+            requests += 1 + turn.cost.totals.requests;
             if requests >= PAGE_REQUESTS || index + 1 == self.turns.len() {
                 pages.push(start..index + 1);
-                (start, requests) = (index + 1, 0);
+                start = index + 1;
+                requests = 0;
             }
         }
         pages
     }
 }
 
-/// Claude Code finds a session only from the folder where it began.
-fn resume_command(session: &Session, cwd: Option<&str>) -> String {
-    let quoted = |words: &[&str]| {
-        shlex::Quoter::new()
-            .allow_nul(true)
-            .join(words.iter().copied())
-            .unwrap_or_default()
-    };
-    let command = quoted(&crate::agents::resume_command(
-        session.agent,
-        &session.session_id,
-    ));
-    cwd.map_or(command.clone(), |cwd| {
-        format!("{} && {command}", quoted(&["cd", cwd]))
-    })
+/// An agent may find a session only from the folder where it began.
+fn resume_command(session: &SessionRow, cwd: Option<&str>) -> String {
+    let Some(agent) = agents::named(session.agent) else { return String::new() };
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    let words = agent.resume_command(&session.session_id);
+    let command = quoter.join(words.iter().map(String::as_str)).unwrap_or_default();
+    match cwd {
+        Some(cwd) => format!("{} && {command}", quoter.join(["cd", cwd]).unwrap_or_default()),
+        None => command,
+    }
 }

@@ -6,10 +6,10 @@ use anyhow::Result;
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::spot::Spot;
-use super::usage::Subject;
-use super::{Filter, Reports};
-use crate::event::{AgentName, Body, Context, Id, Kind, Operation, Time};
+use super::filter::Filter;
+use super::label::TurnLabel;
+use super::reports::Reports;
+use crate::event::{AgentName, Body, Id, Kind, Operation, Site, Time};
 
 #[derive(Default, Serialize)]
 pub struct File {
@@ -33,7 +33,7 @@ pub struct Edit {
     pub lines_removed: u64,
     pub agent: AgentName,
     #[serde(flatten)]
-    pub turn: Subject,
+    pub turn: TurnLabel,
 }
 
 /// The latest edits, and how many there are in all.
@@ -44,28 +44,29 @@ pub struct Edits {
 }
 
 /// Which files to look at.
-pub enum Wanted<'a> {
+pub enum WantedFiles<'a> {
     /// The file or folder that has this path within its repository.
     Under(&'a str),
     /// Any path that has these whole names in it: a file's name, or a folder.
     Around(&'a str),
 }
 
-impl Wanted<'_> {
-    fn names(&self, absolute: &str, context: &Context) -> bool {
-        let path = within_checkout(absolute, context);
+impl WantedFiles<'_> {
+    fn names(&self, absolute: &str, site: &Site) -> bool {
+        let path = within_checkout(absolute, site);
         match *self {
-            Wanted::Under(wanted) => {
+            WantedFiles::Under(wanted) => {
                 wanted.is_empty()
                     || path
                         .strip_prefix(wanted)
                         .is_some_and(|rest| rest.is_empty() || rest.starts_with(SEPARATORS))
             }
-            Wanted::Around(wanted) => {
+            WantedFiles::Around(wanted) => {
                 let wanted = wanted.trim_start_matches("./").trim_end_matches(SEPARATORS);
                 let is_whole_in = |path: &str| {
                     path.match_indices(wanted).any(|(at, _)| {
-                        let (before, after) = (&path[..at], &path[at + wanted.len()..]);
+                        let before = &path[..at];
+                        let after = &path[at + wanted.len()..];
                         (before.is_empty() || before.ends_with(SEPARATORS))
                             && (after.is_empty() || after.starts_with(SEPARATORS))
                     })
@@ -81,83 +82,68 @@ impl Wanted<'_> {
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// A path as seen from the top of the checkout; one outside it stays absolute.
-pub(super) fn within_checkout<'a>(path: &'a str, context: &Context) -> &'a str {
-    context
-        .checkout
-        .as_ref()
-        .and_then(|top| path.strip_prefix(top)?.strip_prefix(SEPARATORS))
-        .unwrap_or(path)
+pub(super) fn within_checkout<'a>(path: &'a str, site: &Site) -> &'a str {
+    let within = |top: &String| path.strip_prefix(top)?.strip_prefix(SEPARATORS);
+    site.checkout.as_ref().and_then(within).unwrap_or(path)
 }
 
 impl Reports {
     /// The most edited first.
     pub fn files(&self, filter: &Filter) -> Result<Vec<File>> {
-        let (mut files, mut editors) =
-            (HashMap::<Id, File>::default(), foldhash::HashSet::default());
-        self.each(
-            filter,
-            Kind::FileChange,
-            |Spot { context, time, .. }, body| {
-                let Body::FileChange(change) = body else {
-                    return;
-                };
-                let path = within_checkout(&change.path, &context);
-                let key = Id::of(context.site.project.as_deref().unwrap_or_default()).with(path);
-                let file = files.entry(key).or_insert_with(|| File {
-                    project: context.site.project.clone(),
-                    path: path.into(),
-                    ..File::default()
-                });
-                file.edits += 1;
-                file.lines_added += change.lines_added;
-                file.lines_removed += change.lines_removed;
-                file.sessions += usize::from(editors.insert(key.with(context.root()).short()));
-                file.last_edited = file.last_edited.max(time);
-            },
-        )?;
+        let mut files = HashMap::<Id, File>::default();
+        let mut editors = foldhash::HashSet::default();
+        self.each_event(filter, &[Kind::FileChange], |event| {
+            let Body::FileChange(change) = event.body else { return };
+            let site = &event.context.site;
+            let path = within_checkout(&change.path, site);
+            let key = Id::of(site.project.as_deref().unwrap_or_default()).with(path);
+            let file = files.entry(key).or_insert_with(|| File {
+                project: site.project.clone(),
+                path: path.into(),
+                ..File::default()
+            });
+            file.edits += 1;
+            file.lines_added += change.lines_added;
+            file.lines_removed += change.lines_removed;
+            if editors.insert(key.with(event.context.root()).short()) {
+                file.sessions += 1;
+            }
+            file.last_edited = file.last_edited.max(event.time);
+        })?;
         let mut files: Vec<_> = files.into_values().collect();
-        files.sort_by(|a, b| {
-            (b.edits, b.last_edited, &a.path).cmp(&(a.edits, a.last_edited, &b.path))
-        });
+        files.sort_by(|a, b| (b.edits, b.last_edited, &a.path).cmp(&(a.edits, a.last_edited, &b.path)));
         Ok(files)
     }
 
     /// The latest edits of some files, each with the turn that made it.
-    pub fn edits(&self, filter: &Filter, wanted: &Wanted, limit: usize) -> Result<Edits> {
+    pub fn edits(&self, filter: &Filter, wanted: &WantedFiles, limit: usize) -> Result<Edits> {
         let mut found = Vec::new();
-        self.each(filter, Kind::FileChange, |spot, body| {
-            if let Body::FileChange(change) = body
-                && std::iter::once(&change.path)
-                    .chain(&change.from)
-                    .any(|path| wanted.names(path, &spot.context))
-            {
-                found.push((spot, change));
+        self.each_event(filter, &[Kind::FileChange], |event| {
+            let Body::FileChange(change) = event.body else { return };
+            let mut paths = [&change.path].into_iter().chain(&change.from);
+            if paths.any(|path| wanted.names(path, &event.context.site)) {
+                found.push((event.context, event.time, change));
             }
         })?;
         let edits = found.len();
-        found.sort_by_key(|(spot, _)| Reverse(spot.time));
+        found.sort_by_key(|(_, time, _)| Reverse(*time));
         found.truncate(limit);
-        let turns = self.subjects(found.iter().map(|(spot, _)| spot))?;
-        let rows =
-            found
-                .into_iter()
-                .zip(turns)
-                .map(|((Spot { context, time, .. }, change), turn)| Edit {
-                    time,
-                    project: context.site.project.clone(),
-                    path: within_checkout(&change.path, &context).into(),
-                    op: change.op,
-                    from: change
-                        .from
-                        .map(|from| within_checkout(&from, &context).into()),
-                    lines_added: change.lines_added,
-                    lines_removed: change.lines_removed,
-                    agent: context.site.agent,
-                    turn,
-                });
-        Ok(Edits {
-            rows: rows.collect(),
-            edits,
-        })
+        let labels = self.labels(found.iter().map(|(context, time, _)| (&**context, *time)))?;
+        let mut rows = Vec::new();
+        for ((context, time, change), turn) in found.into_iter().zip(labels) {
+            let site = &context.site;
+            rows.push(Edit {
+                time,
+                project: site.project.clone(),
+                path: within_checkout(&change.path, site).into(),
+                op: change.op,
+                from: change.from.map(|from| within_checkout(&from, site).into()),
+                lines_added: change.lines_added,
+                lines_removed: change.lines_removed,
+                agent: site.agent,
+                turn,
+            });
+        }
+        Ok(Edits { rows, edits })
     }
 }

@@ -3,12 +3,10 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use strum::VariantArray;
 
-use crate::event::{AgentName, Context, Time};
+use crate::event::{AgentName, Context, Site, Time};
 use crate::pricing;
-
-/// Stands for the project or branch of events that have none.
-pub const NONE: &str = "(none)";
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
@@ -24,23 +22,17 @@ pub struct Filter {
     pub sessions: Option<HashSet<String>>,
 }
 
-/// One part of a filter.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// One part of a filter, in the order in which an empty answer is blamed on them.
+#[derive(Clone, Copy, Debug, PartialEq, VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Condition {
+    Since,
+    Until,
     Project,
     Branch,
     Model,
     Agent,
     Session,
-    Since,
-    Until,
-}
-
-impl Condition {
-    const ALL: [Condition; 7] = {
-        use Condition::*;
-        [Since, Until, Project, Branch, Model, AgentName, Session]
-    };
 }
 
 impl Filter {
@@ -49,40 +41,37 @@ impl Filter {
     }
 
     pub fn admits(&self, context: &Context) -> bool {
-        let is = |wanted: &Option<String>, value: &Option<String>| {
-            wanted
-                .as_ref()
-                .is_none_or(|wanted| wanted.eq_ignore_ascii_case(value.as_deref().unwrap_or(NONE)))
-        };
-        self.agent.is_none_or(|agent| agent == context.site.agent)
-            && is(&self.project, &context.site.project)
-            && is(&self.branch, &context.site.branch)
-            && self
-                .sessions
-                .as_ref()
-                .is_none_or(|sessions| sessions.contains(&context.session_id))
+        self.admits_site(&context.site) && self.admits_session(&context.session_id)
     }
 
-    /// A whole id names one model, so `gpt-5.4` is not `gpt-5.4-mini`. A later part, such as `opus`, names all that have it.
+    pub fn admits_site(&self, site: &Site) -> bool {
+        self.agent.is_none_or(|agent| agent == site.agent)
+            && self.project.as_ref().is_none_or(|name| site.is_project(name))
+            && self.branch.as_ref().is_none_or(|name| site.is_branch(name))
+    }
+
+    pub fn admits_session(&self, id: &str) -> bool {
+        self.sessions.as_ref().is_none_or(|sessions| sessions.contains(id))
+    }
+
+    /// A whole id names one model, so `gpt-5.4` is not `gpt-5.4-mini`. A later part, such as
+    /// `opus`, names all that have it.
     pub fn admits_model(&self, model: &str) -> bool {
-        self.model.as_ref().is_none_or(|wanted| {
-            let (wanted, model) = (wanted.to_lowercase(), model.to_lowercase());
-            let plain = pricing::plain(&model);
-            wanted == model
-                || wanted == plain
-                || format!("{plain}-").contains(&format!("-{wanted}-"))
-                || plain
-                    .strip_suffix(&wanted)
-                    .is_some_and(|maker| maker.ends_with(['.', '/']))
-        })
+        let Some(wanted) = &self.model else { return true };
+        let wanted = wanted.to_lowercase();
+        let model = model.to_lowercase();
+        let plain = pricing::plain(&model);
+        wanted == model
+            || wanted == plain
+            || format!("{plain}-").contains(&format!("-{wanted}-"))
+            || plain.strip_suffix(&wanted).is_some_and(|maker| maker.ends_with(['.', '/']))
     }
 
     pub fn is_set(&self) -> bool {
-        Condition::ALL
-            .iter()
-            .any(|&condition| self.without(condition).is_some())
+        Condition::VARIANTS.iter().any(|&condition| self.without(condition).is_some())
     }
 
+    /// `None` if it does not have the condition.
     pub fn without(&self, condition: Condition) -> Option<Filter> {
         let mut rest = self.clone();
         let was_set = match condition {
@@ -97,22 +86,20 @@ impl Filter {
         was_set.then_some(rest)
     }
 
-    /// What emptied a report: one condition if dropping it is enough, else all. None if it is empty anyway.
-    pub fn culprits(&self, has_rows: impl Fn(&Filter) -> Result<bool>) -> Result<Vec<Condition>> {
-        let mut set = Vec::new();
-        for condition in Condition::ALL {
-            let Some(rest) = self.without(condition) else {
-                continue;
-            };
+    /// What emptied a report: one condition if dropping it is enough, else all. None if it is
+    /// empty anyway.
+    pub fn conditions_that_empty(&self, has_rows: impl Fn(&Filter) -> Result<bool>) -> Result<Vec<Condition>> {
+        let mut conditions = Vec::new();
+        for &condition in Condition::VARIANTS {
+            let Some(rest) = self.without(condition) else { continue };
             if has_rows(&rest)? {
                 return Ok(vec![condition]);
             }
-            set.push(condition);
+            conditions.push(condition);
         }
-        Ok(if set.len() > 1 && has_rows(&Filter::default())? {
-            set
-        } else {
-            Vec::new()
-        })
+        if conditions.len() < 2 || !has_rows(&Filter::default())? {
+            conditions.clear();
+        }
+        Ok(conditions)
     }
 }

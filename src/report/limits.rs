@@ -1,12 +1,13 @@
-//! The rate-limit windows that Codex records, now and over time.
+//! The rate-limit windows that agents record, now and over time.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Filter, Reports};
-use crate::event::{Body, Kind, Time};
+use super::filter::Filter;
+use super::reports::Reports;
+use crate::event::{AgentName, Body, Kind, Time};
 
 /// A reset time that was worked out from "in so many seconds" wavers by less than this.
 const SAME_RESET: u64 = 2 * Time::MINUTE as u64;
@@ -22,6 +23,9 @@ pub struct Limit {
     /// Absent once that has passed.
     pub resets_at: Option<Time>,
     pub recorded_at: Time,
+    #[serde(skip)]
+    pub agent: AgentName,
+    /// Those that the filter selects, in order of time.
     #[serde(skip)]
     pub readings: Vec<Reading>,
 }
@@ -43,21 +47,13 @@ pub struct Period {
     pub peak_percent: f64,
 }
 
-/// `codex 5-hour`, `codex weekly`.
-pub fn name(limit_id: &str, window_minutes: Option<u64>) -> String {
-    // Some versions record a minute less.
-    match window_minutes.map(|minutes| (minutes, minutes.div_ceil(60))) {
-        None => limit_id.into(),
-        Some((_, 168)) => format!("{limit_id} weekly"),
-        Some((minutes @ ..59, _)) => format!("{limit_id} {minutes}-minute"),
-        Some((_, hours)) if hours % 24 == 0 => format!("{limit_id} {}-day", hours / 24),
-        Some((_, hours)) => format!("{limit_id} {hours}-hour"),
-    }
-}
-
 impl Limit {
-    pub fn name(&self) -> String {
-        name(&self.limit_id, self.window_minutes)
+    fn has_reset(&self, now: Time) -> bool {
+        let age_minutes = now.since(self.recorded_at) / Time::MINUTE as u64;
+        match self.resets_at {
+            Some(reset) => reset <= now,
+            None => self.window_minutes.is_some_and(|minutes| age_minutes >= minutes),
+        }
     }
 
     pub fn periods(&self) -> Vec<Period> {
@@ -88,69 +84,48 @@ impl Limit {
 impl Reports {
     /// A limit belongs to the account, so the filter chooses its readings but not what it is now.
     pub fn limits(&self, filter: &Filter) -> Result<Vec<Limit>> {
-        let (selector, mut limits) = (self.selector(filter)?, BTreeMap::new());
-        self.each(
-            &Filter {
-                since: filter.since,
-                ..Filter::default()
-            },
-            Kind::RateLimit,
-            |spot, body| {
-                let Body::RateLimit(recorded) = body else {
-                    return;
-                };
-                for window in [recorded.primary, recorded.secondary].into_iter().flatten() {
-                    let limit_id = recorded
-                        .limit_id
-                        .as_deref()
-                        .unwrap_or(spot.context.site.agent.as_str());
-                    let key = (
-                        limit_id.to_owned(),
-                        window
-                            .window_minutes
-                            .map(|minutes| minutes.div_ceil(5).saturating_mul(5)),
-                    );
-                    let reading = Reading {
-                        time: spot.time,
+        let selector = self.selector(filter)?;
+        let recent = Filter { since: filter.since, ..Filter::default() };
+        let mut limits = BTreeMap::new();
+        self.each_event(&recent, &[Kind::RateLimit], |event| {
+            let Body::RateLimit(recorded) = event.body else { return };
+            let agent = event.context.site.agent;
+            let limit_id = recorded.limit_id.unwrap_or_else(|| agent.to_string());
+            for window in [recorded.primary, recorded.secondary].into_iter().flatten() {
+                let window_minutes = window.window_minutes.map(|minutes| minutes.div_ceil(5).saturating_mul(5));
+                let limit = limits.entry((limit_id.clone(), window_minutes)).or_insert_with(|| Limit {
+                    limit_id: limit_id.clone(),
+                    window_minutes,
+                    plan: None,
+                    used_percent: 0.0,
+                    resets_at: None,
+                    recorded_at: Time::MIN,
+                    agent,
+                    readings: Vec::new(),
+                });
+                if selector.admits(&event.context, event.time) {
+                    limit.readings.push(Reading {
+                        time: event.time,
                         used_percent: window.used_percent,
                         resets_at: window.resets_at,
-                    };
-                    let (readings, latest, plan) =
-                        limits.entry(key).or_insert((Vec::new(), reading, None));
-                    readings.extend(selector.admits(&spot).then_some(reading));
-                    if reading.time >= latest.time {
-                        (*latest, *plan) = (reading, recorded.plan.clone());
-                    }
-                }
-            },
-        )?;
-        limits.retain(|_, (readings, ..)| !readings.is_empty());
-        let limits = limits.into_iter().map(
-            |((limit_id, window_minutes), (mut readings, latest, plan))| {
-                readings.sort_by_key(|reading| reading.time);
-                let has_outlived =
-                    |minutes| self.time().since(latest.time) / Time::MINUTE as u64 >= minutes;
-                let has_reset = latest
-                    .resets_at
-                    .map_or(window_minutes.is_some_and(has_outlived), |reset| {
-                        reset <= self.time()
                     });
-                let (used_percent, resets_at) = if has_reset {
-                    (0.0, None)
-                } else {
-                    (latest.used_percent, latest.resets_at)
-                };
-                Limit {
-                    limit_id,
-                    window_minutes,
-                    plan,
-                    used_percent,
-                    resets_at,
-                    recorded_at: latest.time,
-                    readings,
                 }
-            },
-        );
-        Ok(limits.collect())
+                if event.time >= limit.recorded_at {
+                    limit.recorded_at = event.time;
+                    limit.used_percent = window.used_percent;
+                    limit.resets_at = window.resets_at;
+                    limit.plan.clone_from(&recorded.plan);
+                }
+            }
+        })?;
+        let mut limits: Vec<_> = limits.into_values().filter(|limit| !limit.readings.is_empty()).collect();
+        for limit in &mut limits {
+            limit.readings.sort_by_key(|reading| reading.time);
+            if limit.has_reset(self.time()) {
+                limit.used_percent = 0.0;
+                limit.resets_at = None;
+            }
+        }
+        Ok(limits)
     }
 }

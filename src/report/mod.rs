@@ -1,73 +1,38 @@
-//! Questions and their answers as typed values. It never knows terminals or HTML.
+//! A [`Query`] in, a typed answer out. It never knows terminals, HTML or wording.
 //!
-//! [`Reports`] has a method for each question. Those about money read the store once into a
-//! [`Ledger`], which is then grouped in as many ways as the caller needs.
+//! [`Reports`] has a method for each question. Those about money read the index once into a
+//! [`UsageTable`], which is then grouped in as many ways as the caller needs.
 
-pub mod blocks;
+pub mod billing_windows;
 pub mod call;
 mod command;
 pub mod conversation;
+mod cost;
 pub mod files;
 mod filter;
 pub mod fleet;
 mod ids;
-mod ledger;
+mod label;
 pub mod limits;
-mod outline;
-pub mod rebuilds;
+mod query;
+mod reports;
 pub mod search;
+pub mod secrets;
 mod select;
 pub mod sessions;
-mod spend;
-mod spot;
 pub mod steps;
-mod stretch;
 pub mod today;
 pub mod tools;
+mod totals;
 pub mod usage;
-mod uses;
+mod usage_table;
+pub mod views;
 
-use anyhow::Result;
-use jiff::ZonedDateTime;
-
-use crate::event::Time;
-use crate::pricing::Prices;
-use crate::store::Store;
-pub use filter::{Condition, Filter, NONE};
-pub use ids::SessionIds;
-pub use ledger::{Depth, Ledger, Unpriced, unpriced_models};
-pub use spend::{Part, Spend, Split, Totals};
-
-/// What every question is put to.
-pub struct Reports {
-    pub store: Store,
-    pub ids: SessionIds,
-    /// Its zone says where days begin.
-    pub now: ZonedDateTime,
-    prices: Prices,
-}
-
-impl Reports {
-    pub fn new(store: Store, prices: Prices, now: ZonedDateTime) -> Result<Reports> {
-        Ok(Reports {
-            ids: SessionIds::load(&store)?,
-            store,
-            now,
-            prices,
-        })
-    }
-
-    pub fn time(&self) -> Time {
-        self.now.timestamp().into()
-    }
-
-    pub fn ledger(&self, filter: &Filter, depth: Depth) -> Result<Ledger> {
-        Ledger::load(
-            &self.store,
-            &self.prices,
-            filter,
-            self.ids.behind(filter),
-            depth,
-        )
-    }
-}
+pub use crate::event::NONE;
+pub use cost::{Cost, CostBreakdown, CostKind, Split};
+pub use filter::{Condition, Filter};
+pub use label::TurnLabel;
+pub use query::Query;
+pub use reports::Reports;
+pub use totals::{Totals, Unpriced};
+pub use usage_table::{Detail, UsageTable, unpriced_models};

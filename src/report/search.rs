@@ -7,31 +7,36 @@ use anyhow::{Result, ensure};
 use regex::{Regex, bytes};
 use serde::Serialize;
 use serde_json::Value;
+use strum::VariantArray;
 
-use super::usage::Subject;
-use super::{Filter, Reports};
+use super::filter::Filter;
+use super::label::TurnLabel;
+use super::reports::Reports;
 use crate::event::{AgentName, Body, Event, Kind, Time};
-use crate::json;
-use crate::store::{Block, Selection};
+use crate::store::{Segment, Selection, Text};
 
 const MAX_CHARACTERS: usize = 500;
 const CONTEXT_BYTES: usize = 160;
 
-/// `Input` and `Output` are a tool's.
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize)]
+/// A part of a conversation. `Input` and `Output` are a tool's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::VariantArray, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
-pub enum Source {
+#[strum(serialize_all = "snake_case")]
+pub enum TextPart {
     Prompt,
     Reply,
     Input,
     Output,
 }
 
-impl Source {
-    pub const ALL: [Source; 4] = [Source::Prompt, Source::Reply, Source::Input, Source::Output];
-
+impl TextPart {
     fn kind(self) -> Kind {
-        [Kind::Prompt, Kind::Reply, Kind::ToolCall, Kind::ToolResult][self as usize]
+        match self {
+            TextPart::Prompt => Kind::Prompt,
+            TextPart::Reply => Kind::Reply,
+            TextPart::Input => Kind::ToolCall,
+            TextPart::Output => Kind::ToolResult,
+        }
     }
 }
 
@@ -40,14 +45,14 @@ pub struct Hit {
     pub seq: u64,
     pub time: Time,
     #[serde(rename = "in")]
-    pub source: Source,
+    pub part: TextPart,
     pub tool: Option<String>,
     pub project: Option<String>,
     pub agent: AgentName,
     #[serde(flatten)]
     pub excerpt: Excerpt,
     #[serde(flatten)]
-    pub turn: Subject,
+    pub turn: TurnLabel,
 }
 
 /// The first match in a text, with what stands around it.
@@ -64,15 +69,6 @@ pub struct Hits {
     /// The latest first.
     pub rows: Vec<Hit>,
     pub has_more: bool,
-}
-
-impl Hit {
-    pub fn place(&self) -> String {
-        let source = ["prompt", "reply", "input", "output"][self.source as usize];
-        self.tool
-            .as_ref()
-            .map_or(source.into(), |tool| format!("{tool} {source}"))
-    }
 }
 
 /// A phrase, in any case.
@@ -132,107 +128,89 @@ impl Needle {
     }
 }
 
+/// An event that has the phrase.
+struct Match {
+    event: Event,
+    excerpt: Excerpt,
+}
+
+fn latest_first(event: &Event) -> Reverse<(Time, u64)> {
+    Reverse((event.time, event.seq))
+}
+
 impl Reports {
-    pub fn search(
-        &self,
-        filter: &Filter,
-        phrase: &str,
-        sources: &[Source],
-        limit: usize,
-    ) -> Result<Hits> {
-        ensure!(
-            !phrase.trim().is_empty(),
-            "there is nothing to search for. Give a word or a phrase"
-        );
+    /// Without `parts`, it looks in all.
+    pub fn search(&self, filter: &Filter, phrase: &str, parts: &[TextPart], limit: usize) -> Result<Hits> {
+        ensure!(!phrase.trim().is_empty(), "there is nothing to search for. Give a word or a phrase");
         ensure!(
             phrase.chars().count() <= MAX_CHARACTERS,
             "the phrase is too long. Give at most {MAX_CHARACTERS} characters"
         );
-        let (needle, selector, wanted) = (
-            Needle::new(phrase)?,
-            self.selector(filter)?,
-            limit.saturating_add(1),
-        );
-        let kinds: Vec<_> = sources.iter().map(|source| source.kind()).collect();
-        // Once there are enough hits, nothing before the oldest of them need be read.
+        let parts = if parts.is_empty() { TextPart::VARIANTS } else { parts };
+        let kinds: Vec<_> = parts.iter().map(|part| part.kind()).collect();
+        let mut matches = self.latest_matches(filter, &Needle::new(phrase)?, &kinds, limit.saturating_add(1))?;
+        let has_more = matches.len() > limit;
+        matches.truncate(limit);
+        let labels = self.labels(matches.iter().map(|found| (&*found.event.context, found.event.time)))?;
+        let rows = matches.into_iter().zip(labels).map(|(found, turn)| Hit::new(found, turn));
+        Ok(Hits { rows: rows.collect(), has_more })
+    }
+
+    fn latest_matches(&self, filter: &Filter, needle: &Needle, kinds: &[Kind], wanted: usize) -> Result<Vec<Match>> {
+        let selector = self.selector(filter)?;
+        // Once there are enough matches, nothing before the oldest of them need be read.
         let floor = AtomicI64::new(i64::MIN);
         let is_recent = |time: Time| time.0 >= floor.load(Relaxed);
-        let in_block = |block: Block| {
-            let text = block.text()?;
-            let mut entries = if needle.escaped.is_match(&text) {
-                block.entries()?
-            } else {
-                Vec::new()
-            };
-            entries.retain(|(event, span)| {
-                is_recent(event.time)
-                    && selector.admits(&event.into())
-                    && needle.escaped.is_match(span.of(&text))
+        let of_segment = |segment: Segment| {
+            let text = segment.text()?;
+            if !needle.escaped.is_match(&text) {
+                return Ok(Vec::new());
+            }
+            let mut entries = segment.entries()?;
+            entries.retain(|entry| {
+                is_recent(entry.event.time)
+                    && selector.admits(&entry.event.context, entry.event.time)
+                    && needle.escaped.is_match(entry.text.of(&text))
             });
-            entries.sort_by_cached_key(|(event, _)| Reverse((event.time, event.seq)));
-            let hits = entries.into_iter().filter_map(|(event, span)| {
-                Some((event, needle.excerpt(&json::parse(span.of(&text))?)?))
+            entries.sort_by_cached_key(|entry| latest_first(&entry.event));
+            let matches = entries.into_iter().filter_map(|entry| {
+                let excerpt = needle.excerpt(&segment.value(entry.text, &text)?)?;
+                Some(Match { event: entry.event, excerpt })
             });
-            Ok(hits.take(wanted).collect::<Vec<_>>())
+            Ok(matches.take(wanted).collect())
         };
-        let mut found: Vec<(Event, Excerpt)> = Vec::new();
-        let latest_first = |(event, _): &(Event, Excerpt)| Reverse((event.time, event.seq));
-        self.store.decode_latest_first(
-            &Selection {
-                text: true,
-                ..selector.selection(&kinds)
-            },
-            is_recent,
-            in_block,
-            |hits| {
-                found.extend(hits);
-                if found.len() >= wanted {
-                    found.sort_by_key(latest_first);
-                    found.truncate(wanted);
-                    floor.store(found[limit].0.time.0, Relaxed);
-                }
-            },
-        )?;
-        found.sort_by_key(latest_first);
-        let has_more = found.len() > limit;
-        found.truncate(limit);
-        let spots: Vec<_> = found.iter().map(|(event, _)| event.into()).collect();
-        let turns = self.subjects(spots.iter())?;
-        let rows = found.into_iter().zip(turns).map(
-            |(
-                (
-                    Event {
-                        seq,
-                        time,
-                        context,
-                        body,
-                        ..
-                    },
-                    excerpt,
-                ),
-                turn,
-            )| {
-                let (source, tool) = match body {
-                    Body::ToolCall(call) => (Source::Input, Some(call.name)),
-                    Body::ToolResult(result) => (Source::Output, result.name),
-                    Body::Prompt(_) => (Source::Prompt, None),
-                    _ => (Source::Reply, None),
-                };
-                Hit {
-                    seq,
-                    time,
-                    source,
-                    tool,
-                    project: context.site.project.clone(),
-                    agent: context.site.agent,
-                    excerpt,
-                    turn,
-                }
-            },
-        );
-        Ok(Hits {
-            rows: rows.collect(),
-            has_more,
-        })
+        let selection = Selection { text: Text::With, ..selector.selection(kinds) };
+        let mut matches: Vec<Match> = Vec::new();
+        self.store.decode_latest_first(&selection, is_recent, of_segment, |more| {
+            matches.extend(more);
+            if matches.len() >= wanted {
+                matches.sort_by_key(|found| latest_first(&found.event));
+                matches.truncate(wanted);
+                floor.store(matches[wanted - 1].event.time.0, Relaxed);
+            }
+        })?;
+        matches.sort_by_key(|found| latest_first(&found.event));
+        Ok(matches)
+    }
+}
+
+impl Hit {
+    fn new(Match { event, excerpt }: Match, turn: TurnLabel) -> Hit {
+        let (part, tool) = match event.body {
+            Body::ToolCall(call) => (TextPart::Input, Some(call.name)),
+            Body::ToolResult(result) => (TextPart::Output, result.name),
+            Body::Prompt(_) => (TextPart::Prompt, None),
+            _ => (TextPart::Reply, None),
+        };
+        Hit {
+            seq: event.seq,
+            time: event.time,
+            part,
+            tool,
+            project: event.context.site.project.clone(),
+            agent: event.context.site.agent,
+            excerpt,
+            turn,
+        }
     }
 }

@@ -1,13 +1,17 @@
-//! For the reports that are not about money: which events a filter selects, and the turn that each is in.
+//! For the reports that read the log: which events a filter selects, and the turn that each is in.
+
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use foldhash::HashSet;
 
-use super::spot::Spot;
-use super::usage::Subject;
-use super::{Depth, Filter, Reports};
-use crate::event::{Body, Id, Kind};
-use crate::store::{Block, Selection};
+use super::filter::Filter;
+use super::label::TurnLabel;
+use super::reports::Reports;
+use super::usage_table::Detail;
+use crate::event::{Context, Event, Id, Kind, Time};
+use crate::model::{JoinedCall, OpenCalls, TurnKey};
+use crate::store::{Scope, Segment, Selection};
 
 pub(super) struct Selector<'a> {
     filter: &'a Filter,
@@ -15,102 +19,87 @@ pub(super) struct Selector<'a> {
     turns: Option<HashSet<Id>>,
 }
 
-fn turn_of(spot: &Spot) -> Id {
-    Id::of(&spot.context.session_id).with_number(spot.turn.map_or(0, |turn| turn.0))
+fn turn_of(session_id: &str, turn: Option<TurnKey>) -> Id {
+    Id::of(session_id).with_number(turn.map_or(0, |turn| turn.0 as u64))
 }
 
 impl Selector<'_> {
     pub fn selection(&self, kinds: &[Kind]) -> Selection {
-        let Filter {
-            since,
-            until,
-            sessions,
-            ..
-        } = self.filter;
         Selection {
-            since: *since,
-            until: *until,
-            sessions: sessions.clone(),
+            since: self.filter.since,
+            until: self.filter.until,
+            sessions: self.filter.sessions.clone(),
             ..Selection::of(kinds)
         }
     }
 
-    pub fn admits(&self, spot: &Spot) -> bool {
-        self.filter.covers(spot.time)
-            && self.filter.admits(&spot.context)
-            && self
-                .turns
-                .as_ref()
-                .is_none_or(|turns| turns.contains(&turn_of(spot)))
+    pub fn admits(&self, context: &Context, time: Time) -> bool {
+        let turn = || turn_of(&context.session_id, context.turn_id.as_deref().map(TurnKey::of));
+        self.filter.covers(time)
+            && self.filter.admits(context)
+            && self.turns.as_ref().is_none_or(|turns| turns.contains(&turn()))
     }
 }
 
 impl Reports {
     pub(super) fn selector<'a>(&self, filter: &'a Filter) -> Result<Selector<'a>> {
-        let ledger = filter
-            .model
-            .as_ref()
-            .map(|_| self.ledger(filter, Depth::Turns))
-            .transpose()?;
-        let turns = ledger.map(|ledger| {
-            ledger
-                .stretches
-                .iter()
-                .map(|stretch| turn_of(&stretch.spot()))
-                .collect()
-        });
-        Ok(Selector { filter, turns })
+        if filter.model.is_none() {
+            return Ok(Selector { filter, turns: None });
+        }
+        let table = self.usage_table(filter, Detail::Turns)?;
+        let groups = table.groups.iter();
+        let turns = groups.map(|group| turn_of(&table.tree.sessions[group.session].id, group.requests.turn));
+        Ok(Selector {
+            filter,
+            turns: Some(turns.collect()),
+        })
     }
 
-    /// The selected events of one kind, in `seq` order.
-    pub(super) fn each(
-        &self,
-        filter: &Filter,
-        kind: Kind,
-        mut each: impl FnMut(Spot, Body),
-    ) -> Result<()> {
+    /// Calls `each` with the selected events of these kinds, without their long text.
+    pub(super) fn each_event(&self, filter: &Filter, kinds: &[Kind], mut each: impl FnMut(Event)) -> Result<()> {
         let selector = self.selector(filter)?;
-        let of_block = |block: Block| {
+        let of_segment = |segment: Segment| {
             let mut events = Vec::new();
-            block.view()?.each(kind, |head, body| {
-                events.extend(Some((head.into(), body)).filter(|(spot, _)| selector.admits(spot)))
+            segment.for_each(|entry| {
+                if selector.admits(&entry.event.context, entry.event.time) {
+                    events.push(entry.event);
+                }
             })?;
             Ok(events)
         };
-        self.store
-            .decode(&selector.selection(&[kind]), of_block, |events| {
-                events.into_iter().for_each(|(spot, body)| each(spot, body))
-            })
+        self.store.decode(&selector.selection(kinds), of_segment, |events| events.into_iter().for_each(&mut each))
     }
 
-    /// The turn that each of these is in.
-    pub(super) fn subjects<'a>(
-        &self,
-        spots: impl Iterator<Item = &'a Spot> + Clone,
-    ) -> Result<Vec<Subject>> {
-        let sessions = Some(
-            spots
-                .clone()
-                .map(|spot| spot.context.session_id.clone())
-                .collect(),
-        );
-        let ledger = self.ledger(
-            &Filter {
-                sessions,
-                ..Filter::default()
-            },
-            Depth::Turns,
-        )?;
-        let subject = |spot: &Spot| match ledger.outline.place(spot) {
-            Some(place) => ledger.turn_subject(place),
-            None => Subject {
-                session_id: spot.context.root().into(),
-                turn_number: None,
-                started: spot.time,
-                title: None,
-                prompt: None,
-            },
+    /// Calls `each` with the selected tool calls, in no order.
+    pub(super) fn each_call(&self, filter: &Filter, mut each: impl FnMut(JoinedCall)) -> Result<()> {
+        let selector = self.selector(filter)?;
+        let mut selection = selector.selection(&[Kind::ToolCall, Kind::ToolResult]);
+        // A call counts at its own time, and its result may come after the period.
+        selection.until = selection.until.map(|until| until.plus(Time::DAY));
+        let mut take = |joined: JoinedCall| {
+            if selector.admits(&joined.context, joined.time) {
+                each(joined);
+            }
         };
-        Ok(spots.map(subject).collect())
+        let mut open = OpenCalls::default();
+        self.store.decode(&selection, |segment| segment.entries(), |entries| {
+            for entry in entries {
+                if let Some(joined) = open.add(entry.event) {
+                    take(joined);
+                }
+            }
+        })?;
+        open.finish().for_each(take);
+        Ok(())
+    }
+
+    /// The turn that each of these events is in.
+    pub(super) fn labels<'a>(
+        &self,
+        events: impl Iterator<Item = (&'a Context, Time)> + Clone,
+    ) -> Result<Vec<TurnLabel>> {
+        let ids: BTreeSet<&str> = events.clone().map(|(context, _)| &*context.session_id).collect();
+        let tree = self.store.trees(Scope::Holding(&Vec::from_iter(ids)))?;
+        Ok(events.map(|(context, time)| TurnLabel::of_event(&tree, context, time)).collect())
     }
 }

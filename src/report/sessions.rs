@@ -1,21 +1,25 @@
 //! The sessions that people started, each with its sub-agents rolled up into it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::outline::SessionOutline;
-use super::{Depth, Filter, Ledger, Reports, Spend};
-use crate::event::{AgentName, Kind, Time};
+use super::cost::{Cost, CostKind};
+use super::filter::Filter;
+use super::reports::Reports;
+use super::totals::{Totals, Unpriced};
+use super::usage_table::{Detail, UsageTable};
+use crate::event::{AgentName, Time};
+use crate::model::{Moment, Session, Turn, TurnState};
+use crate::store::Scope;
 
-/// A killed agent never ends its turn, and a command may run this long in silence.
-const OPEN_TURN_SILENCE: u64 = 10 * Time::MINUTE as u64;
 /// Nothing marks the end of a sub-agent that outlives its turn.
 const SUBAGENT_SILENCE: u64 = 2 * Time::MINUTE as u64;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Session {
+pub struct SessionRow {
     pub session_id: String,
     /// Its title, else the start of its first prompt.
     pub title: Option<String>,
@@ -26,14 +30,26 @@ pub struct Session {
     pub started: Time,
     pub last_active: Time,
     pub running: bool,
-    /// These, and the spend, count only what the filter selects.
+    /// These, and the cost, count only what the filter selects.
     pub turns: usize,
     pub subagents: usize,
     #[serde(flatten)]
-    pub spend: Spend,
+    pub cost: Cost,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+/// The first sessions in some order, and the sums of all.
+#[derive(Serialize)]
+pub struct SessionList {
+    pub rows: Vec<SessionRow>,
+    pub totals: Totals,
+    #[serde(skip)]
+    pub count: usize,
+    #[serde(skip)]
+    pub unpriced: Vec<Unpriced>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Order {
     #[default]
     Recent,
@@ -45,148 +61,173 @@ pub enum Order {
     Title,
 }
 
-impl Session {
-    pub fn name(&self) -> &str {
-        self.title.as_deref().unwrap_or("(no prompt)")
-    }
-
+impl SessionRow {
     /// Whether each word is in its id, title, project or branch.
     pub fn matches(&self, words: &str) -> bool {
-        let known = [&self.title, &self.project, &self.branch]
-            .into_iter()
-            .flatten()
-            .chain([&self.session_id]);
-        let text = known
-            .map(|text| text.to_lowercase())
-            .collect::<Vec<_>>()
-            .join(" ");
-        words
-            .to_lowercase()
-            .split_whitespace()
-            .all(|word| text.contains(word))
+        let known = [&self.title, &self.project, &self.branch].into_iter().flatten();
+        let known: Vec<_> = known.chain([&self.session_id]).map(|text| text.to_lowercase()).collect();
+        let text = known.join(" ");
+        words.to_lowercase().split_whitespace().all(|word| text.contains(word))
     }
 }
 
 impl Order {
-    pub fn sort(self, sessions: &mut [Session]) {
-        let rebuilt = |session: &Session| session.spend.split.of(super::Part::CacheRebuilds);
-        sessions.sort_by_cached_key(|session| std::cmp::Reverse(session.last_active));
+    pub fn sort(self, rows: &mut [SessionRow]) {
+        let dollars = |row: &SessionRow| row.cost.totals.cost_usd;
+        let rebuilt = |row: &SessionRow| row.cost.breakdown.split.of(CostKind::CacheRebuilds);
+        rows.sort_by_cached_key(|row| Reverse(row.last_active));
         match self {
             Order::Recent => {}
-            Order::Cost => {
-                sessions.sort_by(|a, b| b.spend.totals.cost_usd.total_cmp(&a.spend.totals.cost_usd))
-            }
-            Order::Rebuilds => sessions.sort_by(|a, b| rebuilt(b).total_cmp(&rebuilt(a))),
-            Order::Tokens => {
-                sessions.sort_by_key(|session| std::cmp::Reverse(session.spend.totals.tokens()))
-            }
-            Order::Turns => sessions.sort_by_key(|session| std::cmp::Reverse(session.turns)),
-            Order::Project => sessions.sort_by_cached_key(|session| session.project.clone()),
-            Order::Title => sessions.sort_by_cached_key(|session| session.name().to_lowercase()),
+            Order::Cost => rows.sort_by(|a, b| dollars(b).total_cmp(&dollars(a))),
+            Order::Rebuilds => rows.sort_by(|a, b| rebuilt(b).total_cmp(&rebuilt(a))),
+            Order::Tokens => rows.sort_by_key(|row| Reverse(row.cost.totals.tokens())),
+            Order::Turns => rows.sort_by_key(|row| Reverse(row.turns)),
+            Order::Project => rows.sort_by_cached_key(|row| row.project.clone()),
+            Order::Title => rows.sort_by_cached_key(|row| row.title.as_deref().map(str::to_lowercase)),
         }
     }
 }
 
-/// What the filter selects of one session.
-#[derive(Default)]
-struct Sum<'a> {
-    spend: Spend,
-    turns: BTreeSet<usize>,
-    models: BTreeSet<&'a str>,
-    subagents: BTreeSet<&'a str>,
-    subagents_last_active: Time,
+impl SessionList {
+    fn new(mut rows: Vec<SessionRow>, table: &UsageTable, order: Order, limit: usize) -> SessionList {
+        order.sort(&mut rows);
+        let totals = rows.iter().map(|row| &row.cost).sum::<Cost>().totals;
+        let count = rows.len();
+        rows.truncate(limit);
+        SessionList {
+            rows,
+            totals,
+            count,
+            unpriced: table.unpriced(),
+        }
+    }
 }
 
 impl Reports {
-    /// The latest first.
-    pub fn sessions(&self, filter: &Filter) -> Result<Vec<Session>> {
-        Ok(self.sessions_in(&self.ledger(filter, Depth::Turns)?))
+    pub fn sessions(&self, filter: &Filter, order: Order, limit: usize) -> Result<SessionList> {
+        if order == Order::Recent && limit < usize::MAX && !filter.is_set() && !self.store.hides_anything()? {
+            return self.latest_sessions(limit);
+        }
+        let table = self.usage_table(filter, Detail::Turns)?;
+        Ok(SessionList::new(table.sessions(self.time()), &table, order, limit))
     }
 
-    pub fn sessions_in(&self, ledger: &Ledger) -> Vec<Session> {
-        let outline = &ledger.outline;
-        let mut sums: Vec<Sum> = outline.sessions.iter().map(|_| Sum::default()).collect();
-        for stretch in &ledger.stretches {
-            let sum = &mut sums[stretch.place.session];
-            sum.spend.add(stretch);
-            sum.turns.insert(stretch.place.turn);
-            sum.models.insert(&stretch.model);
-            sum.subagents.extend(
-                stretch
-                    .context
-                    .root_session_id
-                    .as_ref()
-                    .map(|_| &*stretch.context.session_id),
-            );
-        }
-        for (index, session) in outline.sessions.iter().enumerate() {
-            let sum = &mut sums[outline.root(index)];
-            match session.parent {
-                None => sum.turns.extend(
-                    (0..session.turns.len()).filter(|&turn| session.turns[turn].is_selected()),
-                ),
-                Some(_) => {
-                    sum.subagents_last_active =
-                        sum.subagents_last_active.max(self.last_active(session))
-                }
+    pub fn running_sessions(&self, filter: &Filter, order: Order, limit: usize) -> Result<SessionList> {
+        let scope = Scope::Active {
+            since: self.time().plus(-Time::HOUR),
+            until: Time::MAX,
+        };
+        let table = self.usage_table_in(scope, filter)?;
+        let mut rows = table.sessions(self.time());
+        rows.retain(|row| row.running);
+        Ok(SessionList::new(rows, &table, order, limit))
+    }
+
+    /// It reads only the sessions that it lists, and takes the totals from the sums.
+    fn latest_sessions(&self, limit: usize) -> Result<SessionList> {
+        let everything = Filter::default();
+        // Some of the latest may be sub-agents, or have had nothing asked yet.
+        let mut candidates = limit.saturating_mul(2).max(1);
+        let mut rows = loop {
+            let ids = self.store.latest_sessions(candidates)?;
+            let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
+            let rows = self.usage_table_in(Scope::Holding(&ids), &everything)?.sessions(self.time());
+            if rows.len() >= limit || ids.len() < candidates {
+                break rows;
+            }
+            candidates = candidates.saturating_mul(4);
+        };
+        rows.truncate(limit);
+        let sums = self.usage_table(&everything, Detail::Sums)?;
+        Ok(SessionList {
+            count: self.store.count_sessions()?.max(rows.len()),
+            rows,
+            totals: sums.cost().totals,
+            unpriced: sums.unpriced(),
+        })
+    }
+}
+
+/// What the filter selects of one tree.
+#[derive(Default)]
+pub(super) struct Selected<'a> {
+    cost: Cost,
+    pub turns: BTreeSet<usize>,
+    models: BTreeSet<&'a str>,
+    subagents: BTreeSet<usize>,
+    subagents_last_active: Option<Time>,
+}
+
+fn last_active(session: &Session) -> Time {
+    session.last_active.unwrap_or(session.started).max(session.started)
+}
+
+impl UsageTable {
+    /// The latest first. The table must have [`Detail::Turns`].
+    pub fn sessions(&self, now: Time) -> Vec<SessionRow> {
+        let trees = self.selected().into_iter().enumerate();
+        let listed = trees.filter(|(_, selected)| !selected.turns.is_empty());
+        let mut rows: Vec<_> = listed.map(|(index, selected)| self.session_row(index, selected, now)).collect();
+        Order::Recent.sort(&mut rows);
+        rows
+    }
+
+    /// For each session of the tree. Only those that people started have anything.
+    pub(super) fn selected(&self) -> Vec<Selected<'_>> {
+        let tree = &self.tree;
+        let mut all: Vec<Selected> = tree.sessions.iter().map(|_| Selected::default()).collect();
+        for group in &self.groups {
+            let selected = &mut all[group.turn.session];
+            selected.cost += &group.cost();
+            selected.turns.insert(group.turn.turn);
+            selected.models.insert(&group.requests.class.model);
+            if group.requests.is_subagent {
+                selected.subagents.insert(group.session);
             }
         }
-        let selected = outline
-            .sessions
-            .iter()
-            .zip(sums)
-            .filter(|(_, sum)| !sum.turns.is_empty());
-        let mut sessions: Vec<_> = selected
-            .map(|(session, sum)| self.summary(session, sum))
-            .collect();
-        Order::Recent.sort(&mut sessions);
-        sessions
+        for (index, session) in tree.sessions.iter().enumerate() {
+            let selected = &mut all[tree.root(index)];
+            if tree.parent(index).is_some() {
+                selected.subagents_last_active = selected.subagents_last_active.max(Some(last_active(session)));
+            } else if self.filter.admits_session(&session.id) {
+                let turns = session.turns.iter().enumerate();
+                selected.turns.extend(turns.filter(|(_, turn)| self.selects(turn)).map(|(turn, _)| turn));
+            }
+        }
+        all
     }
 
-    /// Every project that a session began in.
-    pub fn projects(&self) -> Result<BTreeSet<String>> {
-        let mut projects = BTreeSet::new();
-        self.each(&Filter::default(), Kind::Session, |spot, _| {
-            projects.extend(spot.context.site.project.clone())
-        })?;
-        Ok(projects)
+    /// Whether a turn counts even if the filter selects none of its requests.
+    pub(super) fn selects(&self, turn: &Turn) -> bool {
+        let filter = &self.filter;
+        let is_selected = |moment: &Moment| filter.covers(moment.time) && filter.admits_site(&moment.site);
+        let has_selected_end = !turn.has_requests && turn.ended.as_ref().is_some_and(is_selected);
+        filter.model.is_none() && (turn.prompts.iter().any(is_selected) || has_selected_end)
     }
 
-    /// A session in which nothing was asked yet.
-    pub(super) fn idle_session(&self, session: &SessionOutline) -> Session {
-        self.summary(session, Sum::default())
-    }
-
-    fn last_active(&self, session: &SessionOutline) -> Time {
-        self.ids
-            .last_time(&session.id)
-            .unwrap_or_default()
-            .max(session.started)
-    }
-
-    fn summary(&self, session: &SessionOutline, sum: Sum) -> Session {
-        let own_last = self.last_active(session);
-        let last_active = own_last.max(sum.subagents_last_active);
-        let silence = self.time().0.abs_diff(last_active.0);
-        // A command such as `/model` opens a turn that nothing closes.
-        let is_open = session.turns.last().is_some_and(|turn| {
-            turn.end.is_none()
-                && (turn.has_requests || turn.has_selected_prompt && !turn.is_slash_command)
+    pub(super) fn session_row(&self, index: usize, selected: Selected, now: Time) -> SessionRow {
+        let session = &self.tree.sessions[index];
+        let own_last = last_active(session);
+        let last_active = own_last.max(selected.subagents_last_active.unwrap_or(own_last));
+        let silence = now.0.abs_diff(last_active.0);
+        let is_in_turn = session.turns.last().is_some_and(|turn| {
+            // A command such as `/model` opens a turn that nothing closes.
+            let has_asked = turn.has_requests || !turn.prompts.is_empty() && !turn.is_slash_command;
+            has_asked && matches!(turn.state(silence), TurnState::Working | TurnState::Replied)
         });
-        Session {
+        SessionRow {
             session_id: session.id.clone(),
             title: session.title().map(str::to_owned),
-            project: session.context.site.project.clone(),
-            branch: session.context.site.branch.clone(),
-            agent: session.context.site.agent,
-            models: sum.models.into_iter().map(str::to_owned).collect(),
+            project: session.site.project.clone(),
+            branch: session.site.branch.clone(),
+            agent: session.site.agent,
+            models: selected.models.into_iter().map(str::to_owned).collect(),
             started: session.started,
             last_active,
-            running: is_open && silence < OPEN_TURN_SILENCE
-                || last_active > own_last && silence < SUBAGENT_SILENCE,
-            turns: sum.turns.len(),
-            subagents: sum.subagents.len(),
-            spend: sum.spend,
+            running: is_in_turn || last_active > own_last && silence < SUBAGENT_SILENCE,
+            turns: selected.turns.len(),
+            subagents: selected.subagents.len(),
+            cost: selected.cost,
         }
     }
 }

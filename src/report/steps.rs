@@ -1,4 +1,5 @@
-//! What was said and done in a turn, with each result beside its call and each sub-agent under its caller.
+//! What was said and done in a turn, with each result beside its call and each sub-agent under
+//! its caller.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -7,8 +8,10 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::call::Call;
-use super::{Ledger, Totals};
-use crate::event::{Body, Compaction, Event, Time};
+use super::totals::Totals;
+use super::usage_table::UsageTable;
+use crate::event::{Body, Compaction, Context, Event, Time, TurnEnd};
+use crate::model::{CallJoin, Session};
 
 #[derive(Serialize)]
 pub struct Step {
@@ -40,27 +43,6 @@ pub struct Subagent {
     pub steps: Vec<Step>,
 }
 
-impl Subagent {
-    /// `Explore · 12 tool calls · $0.40`.
-    pub fn summary(&self) -> String {
-        let calls = self
-            .steps
-            .iter()
-            .filter(|step| matches!(step.action, Action::ToolCall(_)))
-            .count();
-        let figures = [
-            crate::present::format::counted(calls as u64, "tool call"),
-            self.totals.cost_text(),
-        ];
-        self.subagent_type
-            .iter()
-            .cloned()
-            .chain(figures)
-            .collect::<Vec<_>>()
-            .join(" · ")
-    }
-}
-
 /// One session's part in one turn. The deepest sort last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Thread {
@@ -70,78 +52,68 @@ struct Thread {
 }
 
 pub(super) struct Builder<'a> {
-    ledger: &'a Ledger,
+    table: &'a UsageTable,
     turns: Range<usize>,
     threads: BTreeMap<Thread, Vec<Step>>,
-    /// Where each session's calls are, by their ids.
-    calls: HashMap<(usize, String), (Thread, usize)>,
+    /// Each call's thread, and its index in that.
+    calls: CallJoin<(Thread, usize)>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(ledger: &'a Ledger, turns: Range<usize>) -> Self {
+    pub fn new(table: &'a UsageTable, turns: Range<usize>) -> Self {
         Builder {
-            ledger,
+            table,
             turns,
             threads: BTreeMap::new(),
-            calls: HashMap::default(),
+            calls: CallJoin::default(),
         }
     }
 
     pub fn add(&mut self, event: Event) {
-        let outline = &self.ledger.outline;
-        let (
-            place,
-            Event {
-                seq,
-                time,
-                context,
-                body,
-                ..
-            },
-        ) = (outline.place(&(&event).into()), event);
-        let Some((session, place)) = outline.find(&context.session_id).zip(place) else {
-            return;
-        };
+        let tree = &self.table.tree;
+        let context = &event.context;
+        let Some(session) = tree.find(&context.session_id) else { return };
+        let Some(index) = tree.locate_event(context, event.time) else { return };
         let thread = Thread {
-            depth: outline.lineage(session).count() - 1,
-            turn: place.turn,
+            depth: tree.lineage(session).count() - 1,
+            turn: index.turn,
             session,
         };
-        let action = match body {
+        let action = match event.body {
             Body::ToolResult(result) => {
-                return self
-                    .call(session, &result.call_id)
-                    .map_or((), |call| call.end(seq, result));
+                if let Some(call) = self.call(context, &result.call_id) {
+                    call.end(event.seq, result);
+                }
+                return;
             }
             Body::FileChange(change) => {
-                return self
-                    .call(session, &change.call_id)
-                    .map_or((), |call| call.note_change(change, &context));
+                if let Some(call) = self.call(context, &change.call_id) {
+                    call.note_change(change, &context.site);
+                }
+                return;
             }
-            _ if !self.turns.contains(&place.turn) => return,
+            _ if !self.turns.contains(&thread.turn) => return,
             Body::Prompt(prompt) => Action::Prompt { text: prompt.text },
             Body::Reply(reply) => Action::Reply { text: reply.text },
             Body::Compaction(compaction) => Action::Compaction(compaction),
-            Body::TurnEnd(crate::event::TurnEnd {
-                error: Some(text), ..
-            }) => Action::Error { text },
+            Body::TurnEnd(TurnEnd { error: Some(text), .. }) => Action::Error { text },
             Body::ToolCall(call) => {
-                let index = self.threads.get(&thread).map_or(0, Vec::len);
-                self.calls
-                    .insert((session, call.call_id.clone()), (thread, index));
-                Action::ToolCall(Box::new(Call::new(call, &context)))
+                let position = self.threads.get(&thread).map_or(0, Vec::len);
+                self.calls.open(context, &call.call_id, (thread, position));
+                Action::ToolCall(Box::new(Call::new(call, &context.site)))
             }
             _ => return,
         };
-        self.threads
-            .entry(thread)
-            .or_default()
-            .push(Step { seq, time, action });
+        self.threads.entry(thread).or_default().push(Step {
+            seq: event.seq,
+            time: event.time,
+            action,
+        });
     }
 
-    fn call(&mut self, session: usize, id: &str) -> Option<&mut Call> {
-        let (thread, index) = self.calls.get(&(session, id.to_owned()))?;
-        match &mut self.threads.get_mut(thread)?[*index].action {
+    fn call(&mut self, context: &Context, call_id: &str) -> Option<&mut Call> {
+        let (thread, position) = self.calls.get(context, call_id)?;
+        match &mut self.threads.get_mut(thread)?[*position].action {
             Action::ToolCall(call) => Some(call),
             _ => None,
         }
@@ -149,67 +121,50 @@ impl<'a> Builder<'a> {
 
     /// The steps of each turn.
     pub fn finish(mut self) -> Vec<Vec<Step>> {
-        let mut totals: HashMap<(usize, &str), Totals> = HashMap::default();
-        for stretch in self
-            .ledger
-            .stretches
-            .iter()
-            .filter(|stretch| self.turns.contains(&stretch.place.turn))
-        {
-            *totals
-                .entry((stretch.place.turn, &stretch.context.session_id))
-                .or_default() += stretch.totals;
+        let tree = &self.table.tree;
+        let mut totals: HashMap<(usize, usize), Totals> = HashMap::default();
+        for group in self.table.groups.iter().filter(|group| self.turns.contains(&group.turn.turn)) {
+            *totals.entry((group.turn.turn, group.session)).or_default() += group.cost().totals;
         }
         let mut turns: Vec<Vec<Step>> = self.turns.clone().map(|_| Vec::new()).collect();
-        while let Some((
-            Thread {
-                depth,
-                turn,
-                session,
-            },
-            steps,
-        )) = self.threads.pop_last()
-        {
-            let session = &self.ledger.outline.sessions[session];
-            let Some(parent) = session.parent.filter(|_| depth > 0) else {
-                turns[turn - self.turns.start].extend(steps);
+        while let Some((thread, steps)) = self.threads.pop_last() {
+            let Some(parent) = tree.parent(thread.session) else {
+                turns[thread.turn - self.turns.start].extend(steps);
                 continue;
             };
-            let siblings = self
-                .threads
-                .entry(Thread {
-                    depth: depth - 1,
-                    turn,
-                    session: parent,
-                })
-                .or_default();
-            let is_caller = |step: &Step| {
-                matches!(&step.action, Action::ToolCall(call) if call.subagent_session_id.as_ref() == Some(&session.id)
-                    || session.about.parent_call_id.as_ref() == Some(&call.call_id))
+            let above = Thread {
+                depth: thread.depth.saturating_sub(1),
+                turn: thread.turn,
+                session: parent,
             };
-            let (seq, time) = (steps[0].seq, steps[0].time);
-            let before = siblings
-                .iter()
-                .position(is_caller)
-                .or(siblings.iter().rposition(|step| step.time <= time));
-            let subagent = Subagent {
-                session_id: session.id.clone(),
-                subagent_type: session.about.subagent_type.clone(),
-                totals: totals
-                    .get(&(turn, &*session.id))
-                    .copied()
-                    .unwrap_or_default(),
-                steps,
-            };
-            siblings.insert(
-                before.map_or(0, |before| before + 1),
-                Step {
-                    seq,
-                    time,
-                    action: Action::Subagent(subagent),
-                },
-            );
+            let own_totals = totals.get(&(thread.turn, thread.session)).copied();
+            // Only a loop of parents, which damage has made, comes back to the same depth.
+            if above.depth < thread.depth {
+                let siblings = self.threads.entry(above).or_default();
+                insert_subagent(siblings, &tree.sessions[thread.session], own_totals.unwrap_or_default(), steps);
+            }
         }
         turns
     }
+}
+
+/// Puts a sub-agent's steps after the call that started it, or else after what came before it.
+fn insert_subagent(siblings: &mut Vec<Step>, session: &Session, totals: Totals, steps: Vec<Step>) {
+    let is_caller = |step: &Step| match &step.action {
+        Action::ToolCall(call) => {
+            call.subagent_session_id.as_ref() == Some(&session.id)
+                || session.about.parent_call_id.as_ref() == Some(&call.call_id)
+        }
+        _ => false,
+    };
+    let Step { seq, time, .. } = steps[0];
+    let caller = siblings.iter().position(is_caller);
+    let before = caller.or_else(|| siblings.iter().rposition(|step| step.time <= time));
+    let action = Action::Subagent(Subagent {
+        session_id: session.id.clone(),
+        subagent_type: session.about.subagent_type.clone(),
+        totals,
+        steps,
+    });
+    siblings.insert(before.map_or(0, |before| before + 1), Step { seq, time, action });
 }

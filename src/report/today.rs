@@ -2,44 +2,94 @@
 
 use anyhow::Result;
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 
-use super::blocks::{self, CurrentBlock};
-use super::{Depth, Filter, Reports, Totals};
-use crate::event::Time;
+use super::billing_windows::{self, CurrentWindow};
+use super::filter::Filter;
+use super::limits::Limit;
+use super::reports::Reports;
+use super::totals::Totals;
+use super::usage_table::Detail;
+use crate::agents::StatusInput;
+use crate::event::{Time, period};
 
-#[derive(Serialize)]
 pub struct Today {
+    pub totals: Totals,
+    pub current_windows: Vec<CurrentWindow>,
+}
+
+#[skip_serializing_none]
+#[derive(Serialize)]
+pub struct StatusLine {
+    pub model: Option<String>,
+    pub context_percent: Option<f64>,
+    pub session: Option<Totals>,
     pub today: Totals,
-    pub current_blocks: Vec<CurrentBlock>,
+    /// What the filter's `since` and `until` select.
+    pub period: Option<Totals>,
+    #[serde(rename = "current_blocks")]
+    pub current_windows: Vec<CurrentWindow>,
+    pub limits: Vec<Limit>,
 }
 
 impl Reports {
-    pub fn midnight(&self) -> Result<Time> {
-        Ok(self.now.start_of_day()?.timestamp().into())
+    pub fn totals(&self, filter: &Filter) -> Result<Totals> {
+        Ok(self.usage_table(filter, Detail::Sums)?.cost().totals)
     }
 
     pub fn today(&self, filter: &Filter) -> Result<Today> {
-        let (midnight, next) = (
-            self.midnight()?,
-            crate::event::period::end("today", &self.now)?,
-        );
-        let since = Some(midnight.min(Time(self.time().0 - blocks::LENGTH)));
-        let ledger = self.ledger_with_blocks(
-            &Filter {
-                since,
-                ..filter.clone()
-            },
-            Depth::Requests,
-        )?;
-        let mut today = Totals::default();
-        ledger
-            .stretches
-            .iter()
-            .filter(|one| (midnight..next).contains(&one.first))
-            .for_each(|one| today += one.totals);
+        let day = period::start("today", &self.now)?..period::end("today", &self.now)?;
+        let earliest_window = self.time().plus(-billing_windows::LENGTH).floor(Time::HOUR);
+        let recent = Filter {
+            since: Some(day.start.min(earliest_window)),
+            until: None,
+            ..filter.clone()
+        };
+        let table = self.usage_table(&recent, Detail::Sums)?;
+        let mut totals = Totals::default();
+        for group in table.groups.iter().filter(|group| day.contains(&group.requests.first)) {
+            totals += group.cost().totals;
+        }
         Ok(Today {
-            today,
-            current_blocks: ledger.current_blocks(self.time()),
+            totals,
+            current_windows: self.windows(&table)?.current(&table, self.time()),
         })
+    }
+
+    /// With the `input` of an agent's session, it is about that agent. Without, it is about all.
+    pub fn status_line(&self, filter: &Filter, input: Option<StatusInput>) -> Result<StatusLine> {
+        let today = self.today(filter)?;
+        let mut status = StatusLine {
+            model: None,
+            context_percent: None,
+            session: None,
+            today: today.totals,
+            period: None,
+            current_windows: today.current_windows,
+            limits: Vec::new(),
+        };
+        if filter.since.or(filter.until).is_some() {
+            status.period = Some(self.totals(filter)?);
+        }
+        if let Some(input) = input {
+            status.model = input.model;
+            status.context_percent = input.context_percent;
+            if let Some(id) = &input.session_id {
+                let of_session = Filter {
+                    sessions: Some(self.with_subagents(id)?),
+                    ..Filter::default()
+                };
+                status.session = Some(self.totals(&of_session)?);
+                status.current_windows.retain(|window| window.agent == input.agent);
+            }
+        }
+        for window in &status.current_windows {
+            status.limits.extend(self.limits(&Filter {
+                since: Some(window.start),
+                agent: Some(window.agent),
+                ..Filter::default()
+            })?);
+        }
+        Ok(status)
     }
 }

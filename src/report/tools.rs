@@ -1,20 +1,27 @@
 //! How often tools, skills and commands were used, how often they failed, and how long they took.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::Arc;
 
 use anyhow::Result;
 use foldhash::HashMap;
 use serde::Serialize;
+use strum::{EnumCount, VariantArray};
 
-use super::usage::Subject;
-use super::uses::{End, Use};
-use super::{Filter, Reports};
-use crate::event::Time;
+use super::command;
+use super::filter::Filter;
+use super::label::TurnLabel;
+use super::reports::Reports;
+use crate::event::{Body, Context, Kind, Time};
+use crate::model::{CallEnd, JoinedCall};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum, Serialize)]
+/// What a use counts as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(EnumCount, VariantArray, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
-pub enum Group {
+#[strum(serialize_all = "snake_case")]
+pub enum ToolKind {
     Tool,
     Command,
     Skill,
@@ -23,35 +30,15 @@ pub enum Group {
     Mcp,
 }
 
-impl Group {
-    pub const ALL: [Group; 6] = [
-        Group::Tool,
-        Group::Command,
-        Group::Skill,
-        Group::Slash,
-        Group::Subagent,
-        Group::Mcp,
-    ];
-
+impl ToolKind {
     pub fn name(self) -> &'static str {
-        ["tool", "command", "skill", "slash", "subagent", "mcp"][self as usize]
-    }
-
-    pub fn label(self) -> &'static str {
-        [
-            "Tool",
-            "Shell command",
-            "Skill",
-            "Slash command",
-            "Sub-agent type",
-            "MCP server",
-        ][self as usize]
+        self.into()
     }
 }
 
 #[derive(Serialize)]
 pub struct Tool {
-    pub kind: Group,
+    pub kind: ToolKind,
     pub name: String,
     pub calls: u64,
     pub failed: u64,
@@ -59,12 +46,6 @@ pub struct Tool {
     pub failure_rate: f64,
     pub median_ms: Option<u64>,
     pub p95_ms: Option<u64>,
-}
-
-impl Tool {
-    pub fn fails_often(&self) -> bool {
-        self.failure_rate >= 0.1
-    }
 }
 
 /// One call, and the turn that made it.
@@ -79,171 +60,200 @@ pub struct Occurrence {
     pub duration_ms: Option<u64>,
     pub project: Option<String>,
     #[serde(flatten)]
-    pub turn: Subject,
+    pub turn: TurnLabel,
 }
 
-impl Occurrence {
-    pub fn failure(&self) -> Option<String> {
-        super::call::failure(self.failed, self.exit_code)
-    }
+/// The latest calls of one name, and how many there are in all.
+#[derive(Serialize)]
+pub struct Occurrences {
+    pub rows: Vec<Occurrence>,
+    #[serde(skip)]
+    pub count: usize,
 }
 
 /// Which calls to list.
-pub struct Wanted<'a> {
-    pub group: Option<Group>,
+pub struct WantedCalls<'a> {
+    /// Empty for every kind.
+    pub kinds: &'a [ToolKind],
     pub name: &'a str,
     pub only_failed: bool,
 }
 
+/// One use of a tool, a skill or a slash command.
+struct ToolUse<'a> {
+    seq: u64,
+    time: Time,
+    context: &'a Arc<Context>,
+    /// Absent for what a person typed.
+    call: Option<&'a JoinedCall>,
+    /// What it counts as, and under which name.
+    names: &'a [(ToolKind, Option<Cow<'a, str>>)],
+}
+
+impl ToolUse<'_> {
+    fn names(&self) -> impl Iterator<Item = (ToolKind, &str)> {
+        self.names.iter().filter_map(|(kind, name)| Some((*kind, name.as_deref()?)))
+    }
+
+    /// As a tool, a call ends with its own result, even if its command runs on.
+    fn end_as(&self, kind: ToolKind) -> Option<CallEnd> {
+        let joined = self.call?;
+        if kind == ToolKind::Tool { joined.end } else { joined.final_end() }
+    }
+}
+
 #[derive(Default)]
-struct Tally {
+struct Counts {
     calls: u64,
     failed: u64,
     durations: Vec<u64>,
 }
 
-type Tallies = [HashMap<String, Tally>; 6];
-
-impl Use<'_> {
-    /// Every name that it counts under.
-    fn groups(&self) -> impl Iterator<Item = (Group, &str)> {
-        Group::ALL
-            .into_iter()
-            .zip(&self.names)
-            .filter_map(|(group, name)| Some((group, name.as_deref()?)))
-    }
+/// A use that may be among the latest.
+struct Candidate {
+    seq: u64,
+    time: Time,
+    context: Arc<Context>,
+    name: String,
+    command: Option<String>,
+    end: Option<CallEnd>,
 }
 
 impl Reports {
-    /// Group by group, the most used first; among shell commands, those that fail most.
+    fn each_use(&self, filter: &Filter, mut each: impl FnMut(ToolUse)) -> Result<()> {
+        self.each_call(filter, |joined| {
+            let call = &joined.call;
+            each(ToolUse {
+                seq: joined.seq,
+                time: joined.time,
+                context: &joined.context,
+                call: Some(&joined),
+                names: &[
+                    (ToolKind::Tool, Some(Cow::from(&call.name))),
+                    (ToolKind::Command, call.command.as_deref().and_then(command::name)),
+                    (ToolKind::Skill, call.skill.as_deref().map(Cow::from)),
+                    (ToolKind::Subagent, call.subagent_type.as_deref().map(Cow::from)),
+                    (ToolKind::Mcp, call.mcp_server.as_deref().map(Cow::from)),
+                ],
+            });
+        })?;
+        self.each_event(filter, &[Kind::Skill, Kind::Prompt], |event| {
+            let name = match event.body {
+                Body::Skill(skill) => (ToolKind::Skill, Some(skill.name.into())),
+                Body::Prompt(prompt) => (ToolKind::Slash, prompt.slash_command.map(|name| format!("/{name}").into())),
+                _ => return,
+            };
+            each(ToolUse {
+                seq: event.seq,
+                time: event.time,
+                context: &event.context,
+                call: None,
+                names: &[name],
+            });
+        })
+    }
+
+    /// Kind by kind, the most used first; among shell commands, those that fail most.
     pub fn tools(&self, filter: &Filter) -> Result<Vec<Tool>> {
-        let count = |tallies: &mut Tallies, one: &Use| {
-            for (group, name) in one.groups() {
-                let (names, end) = (&mut tallies[group as usize], one.end_as(group));
-                let tally = match names.get_mut(name) {
-                    Some(tally) => tally,
-                    None => names.entry(name.to_owned()).or_default(),
+        let mut by_kind: [HashMap<String, Counts>; ToolKind::COUNT] = Default::default();
+        self.each_use(filter, |one| {
+            for (kind, name) in one.names() {
+                let by_name = &mut by_kind[kind as usize];
+                let counts = match by_name.get_mut(name) {
+                    Some(counts) => counts,
+                    None => by_name.entry(name.to_owned()).or_default(),
                 };
-                tally.calls += 1;
-                tally.failed += u64::from(end.is_some_and(|end| end.failed));
-                tally.durations.extend(end.and_then(|end| end.duration_ms));
-            }
-        };
-        let merge = |all: &mut Tallies, more: Tallies| {
-            for (names, more) in all.iter_mut().zip(more) {
-                for (name, more) in more {
-                    let tally = names.entry(name).or_default();
-                    (tally.calls, tally.failed) =
-                        (tally.calls + more.calls, tally.failed + more.failed);
-                    tally.durations.extend(more.durations);
+                counts.calls += 1;
+                if let Some(end) = one.end_as(kind) {
+                    counts.failed += u64::from(end.failed);
+                    counts.durations.extend(end.duration_ms);
                 }
             }
-        };
-        let groups = Group::ALL
-            .into_iter()
-            .zip(self.fold_uses(filter, count, merge)?);
-        let mut tools: Vec<_> = groups
-            .flat_map(|(kind, names)| {
-                names
-                    .into_iter()
-                    .map(move |(name, tally)| tally.row(kind, name))
-            })
-            .collect();
+        })?;
+        let mut tools = Vec::new();
+        for (&kind, by_name) in ToolKind::VARIANTS.iter().zip(by_kind) {
+            tools.extend(by_name.into_iter().map(|(name, counts)| counts.row(kind, name)));
+        }
         tools.sort_by_cached_key(|tool| {
-            let failures = if tool.kind == Group::Command {
-                tool.failed
-            } else {
-                0
-            };
-            (
-                tool.kind,
-                Reverse((failures, tool.calls)),
-                tool.name.clone(),
-            )
+            let failures = if tool.kind == ToolKind::Command { tool.failed } else { 0 };
+            (tool.kind, Reverse((failures, tool.calls)), tool.name.clone())
         });
         Ok(tools)
     }
 
-    /// The latest calls of one name, and how many there are in all.
-    pub fn occurrences(
-        &self,
-        filter: &Filter,
-        wanted: &Wanted,
-        limit: usize,
-    ) -> Result<(Vec<Occurrence>, usize)> {
-        type Found = (Vec<(Use<'static>, Option<End>)>, usize);
-        // Once there are enough, a call before the oldest of them is only counted.
-        let floor = AtomicI64::new(i64::MIN);
-        let add = |(found, count): &mut Found, one: &Use| {
-            let named = one.groups().find(|&(group, name)| {
-                wanted.group.is_none_or(|only| only == group) && name == wanted.name
-            });
-            let end = named
-                .map(|(group, _)| one.end_as(group))
-                .filter(|end| !wanted.only_failed || end.is_some_and(|end| end.failed));
-            *count += usize::from(end.is_some());
-            found.extend(
-                end.filter(|_| one.spot.time.0 >= floor.load(Relaxed))
-                    .map(|end| (one.owned(), end)),
-            );
+    pub fn occurrences(&self, filter: &Filter, wanted: &WantedCalls, limit: usize) -> Result<Occurrences> {
+        let keep_latest = |candidates: &mut Vec<Candidate>| {
+            candidates.sort_by_key(|candidate| Reverse((candidate.time, candidate.seq)));
+            candidates.truncate(limit);
         };
-        let keep_latest = |found: &mut Vec<(Use, Option<End>)>| {
-            found.sort_by_cached_key(|(one, _)| Reverse((one.spot.time, one.seq)));
-            found.truncate(limit);
-        };
-        let (mut found, count) = self.fold_uses(filter, add, |all: &mut Found, more| {
-            all.0.extend(more.0);
-            all.1 += more.1;
-            if all.0.len() / 2 > limit {
-                keep_latest(&mut all.0);
-                floor.store(
-                    all.0.last().map_or(i64::MAX, |(one, _)| one.spot.time.0),
-                    Relaxed,
-                );
+        let mut candidates = Vec::new();
+        let mut count = 0;
+        self.each_use(filter, |one| {
+            let Some(candidate) = wanted.candidate(&one) else { return };
+            count += 1;
+            candidates.push(candidate);
+            if candidates.len() / 2 > limit.max(1000) {
+                keep_latest(&mut candidates);
             }
         })?;
-        keep_latest(&mut found);
-        let turns = self.subjects(found.iter().map(|(one, _)| &one.spot))?;
-        let rows = found
-            .into_iter()
-            .zip(turns)
-            .map(|((one, end), turn)| Occurrence {
-                seq: one.seq,
-                time: one.spot.time,
-                name: one.names[Group::Tool as usize]
-                    .as_deref()
-                    .unwrap_or(wanted.name)
-                    .to_owned(),
-                command: one.command.map(Into::into),
-                failed: end.is_some_and(|end| end.failed),
-                exit_code: end.and_then(|end| end.exit_code),
-                duration_ms: end.and_then(|end| end.duration_ms),
-                project: one.spot.context.site.project.clone(),
-                turn,
-            });
-        Ok((rows.collect(), count))
+        keep_latest(&mut candidates);
+        let labels = self.labels(candidates.iter().map(|one| (&*one.context, one.time)))?;
+        let rows = candidates.into_iter().zip(labels).map(|(one, turn)| Occurrence {
+            seq: one.seq,
+            time: one.time,
+            name: one.name,
+            command: one.command,
+            failed: one.end.is_some_and(|end| end.failed),
+            exit_code: one.end.and_then(|end| end.exit_code),
+            duration_ms: one.end.and_then(|end| end.duration_ms),
+            project: one.context.site.project.clone(),
+            turn,
+        });
+        Ok(Occurrences {
+            rows: rows.collect(),
+            count,
+        })
     }
 }
 
-impl Tally {
-    fn row(mut self, kind: Group, name: String) -> Tool {
-        // By nearest rank, so that each is a duration that a call had.
-        let mut percentile = |percent: usize| {
-            let rank = (self.durations.len() * percent)
-                .div_ceil(100)
-                .checked_sub(1)?;
-            Some(*self.durations.select_nth_unstable(rank).1)
+impl WantedCalls<'_> {
+    fn candidate(&self, one: &ToolUse) -> Option<Candidate> {
+        let is_wanted = |&(kind, name): &(ToolKind, &str)| {
+            name == self.name && (self.kinds.is_empty() || self.kinds.contains(&kind))
         };
-        let (median_ms, p95_ms) = (percentile(50), percentile(95));
-        let failure_rate = self.failed as f64 / self.calls as f64;
+        let (kind, name) = one.names().find(is_wanted)?;
+        let end = one.end_as(kind);
+        if self.only_failed && !end.is_some_and(|end| end.failed) {
+            return None;
+        }
+        let call = one.call.map(|joined| &joined.call);
+        Some(Candidate {
+            seq: one.seq,
+            time: one.time,
+            context: one.context.clone(),
+            name: call.map_or(name, |call| &call.name).to_owned(),
+            command: call.and_then(|call| call.command.clone()),
+            end,
+        })
+    }
+}
+
+impl Counts {
+    /// By nearest rank, so that it is a duration that a call had.
+    fn percentile(&mut self, percent: usize) -> Option<u64> {
+        let rank = (self.durations.len() * percent).div_ceil(100).checked_sub(1)?;
+        Some(*self.durations.select_nth_unstable(rank).1)
+    }
+
+    fn row(mut self, kind: ToolKind, name: String) -> Tool {
         Tool {
             kind,
             name,
             calls: self.calls,
             failed: self.failed,
-            failure_rate,
-            median_ms,
-            p95_ms,
+            failure_rate: self.failed as f64 / self.calls as f64,
+            median_ms: self.percentile(50),
+            p95_ms: self.percentile(95),
         }
     }
 }

@@ -1,15 +1,23 @@
-//! Sums stretches into rows, and puts those in order.
+//! Sums groups of requests into rows, and puts those in order.
 
+use std::cmp::Ordering;
+
+use anyhow::Result;
 use foldhash::HashMap;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
-use super::{Key, Row, Subject, Usage};
-use crate::event::Time;
-use crate::report::blocks::Blocks;
-use crate::report::outline::Place;
-use crate::report::stretch::Stretch;
-use crate::report::{Ledger, NONE, Spend, Totals};
+use super::answer::{KeyValue, Usage, UsageRow};
+use super::key::Key;
+use crate::event::{NONE, Time};
+use crate::model::TurnIndex;
+use crate::report::billing_windows::Windows;
+use crate::report::cost::Cost;
+use crate::report::filter::Filter;
+use crate::report::label::TurnLabel;
+use crate::report::reports::Reports;
+use crate::report::totals::Totals;
+use crate::report::usage_table::{Detail, PricedGroup, UsageTable};
 
 /// A key's value, before it is written out.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -17,174 +25,169 @@ enum Value<'a> {
     Local(DateTime),
     Time(Time),
     Name(&'a str),
-    Place(Place),
+    Session(usize),
+    Turn(TurnIndex),
+}
+
+impl Reports {
+    /// With the first `limit` rows.
+    pub fn usage(&self, filter: &Filter, by: &[Key], limit: usize) -> Result<Usage> {
+        let needs_turns = by.iter().any(|key| key.needs_turns());
+        let table = self.usage_table(filter, if needs_turns { Detail::Turns } else { Detail::Sums })?;
+        let mut keys = Vec::new();
+        for key in by {
+            if !keys.contains(key) {
+                keys.push(*key);
+            }
+        }
+        let mut windows = Windows::default();
+        if keys.contains(&Key::Block) {
+            windows = self.windows(&table)?;
+            // Each agent has windows of its own.
+            if !keys.contains(&Key::Agent) {
+                keys.push(Key::Agent);
+            }
+        }
+        let cost = table.cost();
+        let rows = table.rows_in(&keys, self.now.time_zone(), &windows);
+        Ok(Usage {
+            rows_left_out: rows.len().saturating_sub(limit),
+            rows: rows.take(limit).collect(),
+            totals: cost.totals,
+            breakdown: Some(cost.breakdown),
+            unpriced: table.unpriced(),
+            current_windows: windows.current(&table, self.time()),
+        })
+    }
 }
 
 impl Usage {
     /// A report of sums that were made elsewhere, in the usual order.
-    pub fn of_groups<'a>(
-        by: &[Key],
-        groups: impl IntoIterator<Item = (Vec<&'a str>, Totals)>,
-    ) -> Usage {
+    pub fn of_groups<'a>(by: &[Key], groups: impl IntoIterator<Item = (Vec<&'a str>, Totals)>) -> Usage {
         let (names, totals): (Vec<_>, Vec<_>) = groups.into_iter().unzip();
         let values: Vec<_> = names.iter().flatten().copied().map(Value::Name).collect();
-        let costs: Vec<_> = totals.iter().map(|totals| totals.cost_usd).collect();
-        let row = |index: usize| Row {
-            keys: by
-                .iter()
-                .zip(&names[index])
-                .map(|(key, &name)| (key.name(), name.into()))
-                .collect(),
-            totals: totals[index],
-            ..Row::default()
-        };
-        let sum = totals
-            .iter()
-            .copied()
-            .map(Spend::from)
-            .sum::<Spend>()
-            .totals;
-        Usage {
-            rows: order(by, &values, &costs).into_iter().map(row).collect(),
-            totals: sum,
-            ..Usage::default()
+        let dollars: Vec<_> = totals.iter().map(|totals| totals.cost_usd).collect();
+        let mut usage = Usage::default();
+        for index in order(by, &values, &dollars) {
+            let keys = by.iter().zip(&names[index]);
+            usage.totals += totals[index];
+            usage.rows.push(UsageRow {
+                keys: keys.map(|(&key, &name)| KeyValue { key, value: name.into() }).collect(),
+                totals: totals[index],
+                ..UsageRow::default()
+            });
         }
+        usage
     }
 }
 
-impl Ledger {
-    /// The rows in order. The ledger must be as deep as the keys need.
-    pub fn rows(&self, by: &[Key], zone: &TimeZone) -> impl ExactSizeIterator<Item = Row> {
-        let blocks = Blocks::of(self);
-        let keys_of = |stretch| by.iter().map(move |&key| (key, stretch));
-        let values: Vec<_> = self
-            .stretches
-            .iter()
-            .flat_map(keys_of)
-            .map(|(key, stretch)| value(key, stretch, zone, &blocks))
-            .collect();
-        let (mut keys, mut spends, mut indexes) =
-            (Vec::new(), Vec::<Spend>::new(), HashMap::default());
-        for (at, stretch) in self.stretches.iter().enumerate() {
-            let own = &values[at * by.len()..][..by.len()];
-            let index = *indexes.entry(own).or_insert_with(|| {
-                keys.extend_from_slice(own);
-                spends.push(Spend::default());
-                spends.len() - 1
-            });
-            spends[index].add(stretch);
-        }
-        let costs: Vec<_> = spends.iter().map(|spend| spend.totals.cost_usd).collect();
-        let order = order(by, &keys, &costs).into_iter();
-        order.map(move |index| self.row(by, &keys[index * by.len()..], spends[index]))
+impl UsageTable {
+    /// The rows in order. The table must have the detail that the keys need.
+    pub fn rows(&self, by: &[Key], zone: &TimeZone) -> impl ExactSizeIterator<Item = UsageRow> {
+        self.rows_in(by, zone, &Windows::default())
     }
 
-    fn row(&self, by: &[Key], values: &[Value], spend: Spend) -> Row {
-        let mut row = Row {
-            totals: spend.totals,
-            ..Row::default()
+    fn rows_in<'a>(
+        &'a self,
+        by: &'a [Key],
+        zone: &TimeZone,
+        windows: &Windows,
+    ) -> impl ExactSizeIterator<Item = UsageRow> + use<'a> {
+        let mut values = Vec::with_capacity(self.groups.len() * by.len());
+        for group in &self.groups {
+            values.extend(by.iter().map(|&key| value(key, group, zone, windows)));
+        }
+        let mut row_values = Vec::new();
+        let mut costs: Vec<Cost> = Vec::new();
+        let mut row_indexes = HashMap::default();
+        for (at, group) in self.groups.iter().enumerate() {
+            let own = &values[at * by.len()..][..by.len()];
+            let index = *row_indexes.entry(own).or_insert_with(|| {
+                row_values.extend_from_slice(own);
+                costs.push(Cost::default());
+                costs.len() - 1
+            });
+            costs[index] += &group.cost();
+        }
+        let dollars: Vec<_> = costs.iter().map(|cost| cost.totals.cost_usd).collect();
+        let order = order(by, &row_values, &dollars).into_iter();
+        order.map(move |index| self.row(by, &row_values[index * by.len()..], costs[index]))
+    }
+
+    fn row(&self, by: &[Key], values: &[Value], cost: Cost) -> UsageRow {
+        let mut row = UsageRow {
+            totals: cost.totals,
+            ..UsageRow::default()
         };
         for (&key, value) in by.iter().zip(values) {
-            let text = match *value {
+            let value = match *value {
                 Value::Local(start) => key.text_of(start),
                 Value::Time(time) => time.to_string(),
                 Value::Name(name) => name.to_owned(),
-                Value::Place(place) if key == Key::Turn => {
-                    row.subject = Some(self.turn_subject(place));
-                    self.outline.turn(place).id.clone()
+                Value::Turn(index) => {
+                    row.label = Some(TurnLabel::of_turn(&self.tree, index));
+                    self.tree.turn(index).id.clone()
                 }
-                Value::Place(place) => {
-                    let subject = row
-                        .subject
-                        .get_or_insert_with(|| self.session_subject(place.session));
-                    subject.session_id.clone()
+                Value::Session(index) => {
+                    let session = &self.tree.sessions[index];
+                    row.label.get_or_insert_with(|| TurnLabel::of_session(session));
+                    session.id.clone()
                 }
             };
-            row.keys.push((key.name(), text));
+            row.keys.push(KeyValue { key, value });
         }
-        row.why = row.subject.is_some().then(|| spend.why());
+        if row.label.is_some() {
+            row.breakdown = Some(cost.breakdown);
+        }
         row
     }
-
-    fn session_subject(&self, session: usize) -> Subject {
-        let session = &self.outline.sessions[session];
-        let title = session.title().map(str::to_owned);
-        Subject {
-            session_id: session.id.clone(),
-            turn_number: None,
-            started: session.started,
-            title,
-            prompt: None,
-        }
-    }
-
-    pub(in crate::report) fn turn_subject(&self, place: Place) -> Subject {
-        let (session, turn) = (
-            &self.outline.sessions[place.session],
-            self.outline.turn(place),
-        );
-        Subject {
-            session_id: session.id.clone(),
-            turn_number: Some(place.turn + 1),
-            started: turn.started,
-            title: session.about.title.clone(),
-            prompt: turn.prompt.clone(),
-        }
-    }
 }
 
-fn value<'a>(key: Key, stretch: &'a Stretch, zone: &TimeZone, blocks: &Blocks) -> Value<'a> {
-    let context = &stretch.context;
+fn value<'a>(key: Key, group: &'a PricedGroup, zone: &TimeZone, windows: &Windows) -> Value<'a> {
+    let requests = &group.requests;
+    let site = &requests.site;
     match key {
         Key::Hour | Key::Day | Key::Week | Key::Month => {
-            Value::Local(key.start_of(zone.to_datetime(stretch.first.timestamp())))
+            Value::Local(key.start_of(zone.to_datetime(requests.first.timestamp())))
         }
-        Key::Model => Value::Name(&stretch.model),
-        Key::Agent => Value::Name(context.site.agent.as_str()),
-        Key::Project => Value::Name(context.site.project.as_deref().unwrap_or(NONE)),
-        Key::Branch => Value::Name(context.site.branch.as_deref().unwrap_or(NONE)),
+        Key::Model => Value::Name(&requests.class.model),
+        Key::Agent => Value::Name(site.agent.as_str()),
+        Key::Project => Value::Name(site.project.as_deref().unwrap_or(NONE)),
+        Key::Branch => Value::Name(site.branch.as_deref().unwrap_or(NONE)),
         Key::User | Key::Host | Key::Team => Value::Name(NONE),
-        Key::Session => Value::Place(Place {
-            turn: 0,
-            ..stretch.place
-        }),
-        Key::Turn => Value::Place(stretch.place),
-        Key::Block => Value::Time(blocks.start(context.site.agent, stretch.first)),
+        Key::Session => Value::Session(group.turn.session),
+        Key::Turn => Value::Turn(group.turn),
+        Key::Block => Value::Time(windows.start(site.agent, requests.first)),
     }
 }
 
-/// Key by key: times in their order, and other values by what they cost under the keys before them.
-///
-/// `values` has those of one row after those of another.
-fn order(by: &[Key], values: &[Value], costs: &[f64]) -> Vec<usize> {
-    let weights_at = |level: usize| -> Vec<f64> {
-        if by[level].is_time() || level + 1 == by.len() {
-            return costs
-                .iter()
-                .map(|&cost| if by[level].is_time() { 0.0 } else { cost })
-                .collect();
-        }
-        let (starts, mut sums) = (
-            values.chunks(by.len()).map(|row| &row[..=level]),
-            HashMap::<_, f64>::default(),
-        );
-        starts
-            .clone()
-            .zip(costs)
-            .for_each(|(start, cost)| *sums.entry(start).or_default() += cost);
-        starts.map(|start| sums[start]).collect()
-    };
-    let weights: Vec<_> = (0..by.len()).map(weights_at).collect();
-    let mut indexes: Vec<_> = (0..costs.len()).collect();
+/// Key by key: times in their order, and other values by what they cost under the keys before
+/// them. `values` has those of one row after those of another.
+fn order(by: &[Key], values: &[Value], dollars: &[f64]) -> Vec<usize> {
+    let weights: Vec<_> = (0..by.len()).map(|level| weights(by, level, values, dollars)).collect();
+    let mut indexes: Vec<_> = (0..dollars.len()).collect();
     indexes.sort_unstable_by(|&a, &b| {
         let mut levels = weights.iter().enumerate().map(|(level, weights)| {
-            weights[b]
-                .total_cmp(&weights[a])
-                .then_with(|| values[a * by.len() + level].cmp(&values[b * by.len() + level]))
+            let by_value = || values[a * by.len() + level].cmp(&values[b * by.len() + level]);
+            weights[b].total_cmp(&weights[a]).then_with(by_value)
         });
-        levels
-            .find(|order| order.is_ne())
-            .unwrap_or(std::cmp::Ordering::Equal)
+        levels.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     });
     indexes
+}
+
+/// For each row, what all rows cost that share its keys up to this level. Times weigh nothing.
+fn weights(by: &[Key], level: usize, values: &[Value], dollars: &[f64]) -> Vec<f64> {
+    if by[level].is_time() {
+        return vec![0.0; dollars.len()];
+    }
+    if level + 1 == by.len() {
+        return dollars.to_vec();
+    }
+    let starts = values.chunks(by.len()).map(|row| &row[..=level]);
+    let mut sums = HashMap::<_, f64>::default();
+    for (start, dollars) in starts.clone().zip(dollars) {
+        *sums.entry(start).or_default() += dollars;
+    }
+    starts.map(|start| sums[start]).collect()
 }

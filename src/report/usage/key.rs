@@ -3,9 +3,8 @@
 use jiff::ToSpan;
 use jiff::civil::DateTime;
 
-use crate::report::Depth;
-
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::VariantArray, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Key {
     Hour,
     Day,
@@ -25,10 +24,7 @@ pub enum Key {
 
 impl Key {
     pub fn name(self) -> &'static str {
-        [
-            "hour", "day", "week", "month", "model", "agent", "project", "branch", "session",
-            "turn", "block", "user", "host", "team",
-        ][self as usize]
+        self.into()
     }
 
     /// Rows are in order of time for these, and of cost for the others.
@@ -67,11 +63,7 @@ impl Key {
         start.strftime(format).to_string()
     }
 
-    pub fn depth(self) -> Depth {
-        if matches!(self, Key::Session | Key::Turn) {
-            Depth::Turns
-        } else {
-            Depth::Requests
-        }
+    pub fn needs_turns(self) -> bool {
+        matches!(self, Key::Session | Key::Turn)
     }
 }

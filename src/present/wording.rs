@@ -1,0 +1,208 @@
+//! What the terminal and the pages say about an answer.
+
+use serde_json::Value;
+
+use super::format::{counted, dollars, percent};
+use crate::event::Outcome;
+use crate::model::Cause;
+use crate::report::call::{Call, plain_text};
+use crate::report::conversation::TurnRow;
+use crate::report::limits::{Limit, Period};
+use crate::report::search::Hit;
+use crate::report::sessions::SessionRow;
+use crate::report::steps::{Action, Subagent};
+use crate::report::tools::{Occurrence, Tool, ToolKind};
+use crate::report::{CostBreakdown, CostKind, Totals, TurnLabel, Unpriced};
+
+const NO_PROMPT: &str = "(no prompt)";
+
+impl Totals {
+    /// The cost for people. A `+` says that some requests have no price.
+    pub fn cost_text(&self) -> String {
+        match self.cost() {
+            None => "unpriced".into(),
+            Some(cost) if self.unpriced_requests > 0 => dollars(cost) + "+",
+            Some(cost) => dollars(cost),
+        }
+    }
+}
+
+impl CostKind {
+    pub fn label(self) -> &'static str {
+        match self {
+            CostKind::Output => "output",
+            CostKind::NewInput => "new input",
+            CostKind::CacheReads => "cache reads",
+            CostKind::CacheRebuilds => "cache rebuilds",
+            CostKind::Subagents => "sub-agents",
+        }
+    }
+}
+
+impl Cause {
+    pub fn label(self) -> &'static str {
+        match self {
+            Cause::Idle => "idle past the cache's lifetime",
+            Cause::ModelSwitch => "model switch",
+            Cause::Compaction => "compaction",
+            Cause::Other => "changed context",
+        }
+    }
+}
+
+impl CostBreakdown {
+    /// What most stands out: cache rebuilds if they are a tenth of the cost, else its largest part.
+    pub fn reason(&self) -> Option<String> {
+        let share = |kind| percent(self.split.of(kind), self.split.total());
+        let (largest, _) = self.split.parts().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        Some(match self.costly_rebuilds() {
+            Some(cause) => format!("{} rebuilds: {}", share(CostKind::CacheRebuilds), cause.label()),
+            None => format!("{} {}", share(largest), largest.label()),
+        })
+    }
+
+    /// Where the money went, and why the cache was rebuilt.
+    pub fn explanation(&self) -> String {
+        let share = |(kind, spent): (CostKind, f64)| format!("{} {}", kind.label(), percent(spent, self.split.total()));
+        let parts: Vec<_> = self.split.parts().map(share).collect();
+        let mut text = format!("Spent on {}.", parts.join(", "));
+        let causes = self.rebuilds.causes().into_iter();
+        let causes: Vec<_> = causes.map(|(cause, spent)| format!("{} {}", cause.label(), dollars(spent))).collect();
+        if !causes.is_empty() {
+            text += &format!("\n{}: {}.", counted(self.rebuilds.count, "rebuild"), causes.join(", "));
+        }
+        text
+    }
+}
+
+impl Unpriced {
+    /// The table for `config.toml`. A model's tiers are in order, and the line for a later one
+    /// also serves the first.
+    pub fn lines_to_add(models: &[Unpriced]) -> String {
+        let lines = models.chunk_by(|a, b| a.model == b.model).filter_map(<[_]>::last);
+        lines.fold("[prices]".into(), |table, model| table + "\n" + &model.line_to_add)
+    }
+}
+
+impl SessionRow {
+    pub fn name(&self) -> &str {
+        self.title.as_deref().unwrap_or(NO_PROMPT)
+    }
+}
+
+impl TurnLabel {
+    /// A turn's prompt, or else its session's title.
+    pub fn text(&self) -> &str {
+        self.prompt.as_deref().or(self.title.as_deref()).unwrap_or(NO_PROMPT)
+    }
+}
+
+impl TurnRow {
+    pub fn name(&self) -> &str {
+        self.prompt.as_deref().unwrap_or(NO_PROMPT)
+    }
+
+    /// How it ended, if not well.
+    pub fn bad_outcome(&self) -> Option<&'static str> {
+        self.outcome.filter(|&outcome| outcome != Outcome::Completed).map(Outcome::name)
+    }
+}
+
+impl Subagent {
+    /// `Explore · 12 tool calls · $0.40`.
+    pub fn summary(&self) -> String {
+        let calls = self.steps.iter().filter(|step| matches!(step.action, Action::ToolCall(_)));
+        let mut parts: Vec<_> = self.subagent_type.iter().cloned().collect();
+        parts.push(counted(calls.count(), "tool call"));
+        parts.push(self.totals.cost_text());
+        parts.join(" · ")
+    }
+}
+
+/// `exit 1`, or `failed` where there is no code.
+fn failure(exit_code: Option<i64>) -> String {
+    exit_code.map_or("failed".into(), |code| format!("exit {code}"))
+}
+
+impl Call {
+    pub fn failure(&self) -> Option<String> {
+        self.has_failed().then(|| failure(self.exit_code))
+    }
+
+    /// The end of its output, where a failure mostly says what went wrong.
+    pub fn last_lines(&self, count: usize) -> Vec<&str> {
+        let lines = self.output.iter().flat_map(|output| output.lines());
+        let mut last: Vec<_> = lines.filter(|line| !line.trim().is_empty()).rev().take(count).collect();
+        last.reverse();
+        last
+    }
+
+    /// The input for people: a field on each line, and strings without their escapes.
+    pub fn input_text(&self) -> Option<String> {
+        let input = self.input.as_ref()?;
+        let Value::Object(fields) = input else { return Some(plain_text(input)) };
+        let lines = fields.iter().map(|(name, value)| format!("{name}: {}", plain_text(value)));
+        Some(lines.collect::<Vec<_>>().join("\n"))
+    }
+}
+
+impl Occurrence {
+    pub fn failure(&self) -> Option<String> {
+        self.failed.then(|| failure(self.exit_code))
+    }
+}
+
+impl ToolKind {
+    pub fn label(self) -> &'static str {
+        match self {
+            ToolKind::Tool => "Tool",
+            ToolKind::Command => "Shell command",
+            ToolKind::Skill => "Skill",
+            ToolKind::Slash => "Slash command",
+            ToolKind::Subagent => "Sub-agent type",
+            ToolKind::Mcp => "MCP server",
+        }
+    }
+
+    /// A slash command has no result.
+    pub fn can_fail(self) -> bool {
+        self != ToolKind::Slash
+    }
+}
+
+impl Tool {
+    pub fn fails_often(&self) -> bool {
+        self.failure_rate >= 0.1
+    }
+}
+
+impl Hit {
+    /// `prompt`, or `Bash output`.
+    pub fn place(&self) -> String {
+        let part: &str = self.part.into();
+        self.tool.as_ref().map_or(part.into(), |tool| format!("{tool} {part}"))
+    }
+}
+
+/// A limit's id with `5-hour` or `weekly`. Some agents record a minute less.
+fn limit_name(limit_id: &str, window_minutes: Option<u64>) -> String {
+    let Some(minutes) = window_minutes else { return limit_id.into() };
+    match minutes.div_ceil(60) {
+        168 => format!("{limit_id} weekly"),
+        _ if minutes < 59 => format!("{limit_id} {minutes}-minute"),
+        hours if hours % 24 == 0 => format!("{limit_id} {}-day", hours / 24),
+        hours => format!("{limit_id} {hours}-hour"),
+    }
+}
+
+impl Limit {
+    pub fn name(&self) -> String {
+        limit_name(&self.limit_id, self.window_minutes)
+    }
+}
+
+impl Period {
+    pub fn name(&self) -> String {
+        limit_name(&self.limit_id, self.window_minutes)
+    }
+}

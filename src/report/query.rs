@@ -1,0 +1,80 @@
+//! A question's filters as a person gives them, the same for every front end.
+
+use anyhow::{Context, Result, ensure};
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::filter::Filter;
+use super::reports::Reports;
+use crate::agents;
+use crate::event::period;
+use crate::project;
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Query {
+    /// From this date or time on: 2026-12-01, 2026-12, today, 7d, 12h.
+    pub since: Option<String>,
+    /// Up to and including this date, or up to this time.
+    pub until: Option<String>,
+    /// A repository's name, or `.` for that of the working folder.
+    pub project: Option<String>,
+    /// A git branch.
+    pub branch: Option<String>,
+    /// An agent's name.
+    pub agent: Option<String>,
+    /// A model's id, or a part such as `opus`.
+    pub model: Option<String>,
+    /// The start of a session's id, or `last`.
+    pub session: Option<String>,
+    /// Where days begin, such as Asia/Seoul. The default is this machine's zone.
+    pub timezone: Option<String>,
+}
+
+impl Query {
+    /// The present, in the query's zone.
+    pub fn now(&self) -> Result<ZonedDateTime> {
+        let zone = match &self.timezone {
+            Some(name) => TimeZone::get(name).ok().with_context(|| {
+                format!("{name:?} is not a time zone. Write one such as Asia/Seoul or UTC")
+            })?,
+            None => TimeZone::system(),
+        };
+        Ok(Timestamp::now().to_zoned_datetime(zone))
+    }
+
+    /// Everything but the session, which only a store can name.
+    pub fn filter_without_session(&self, now: &ZonedDateTime) -> Result<Filter> {
+        let since = self.since.as_ref().map(|text| period::start(text, now)).transpose()?;
+        let until = self.until.as_ref().map(|text| period::end(text, now)).transpose()?;
+        ensure!(
+            since.zip(until).is_none_or(|(since, until)| since < until),
+            "--since is after --until. Swap them"
+        );
+        let project = match self.project.as_deref() {
+            Some(".") => Some(project::at(&std::env::current_dir()?).name),
+            _ => self.project.clone(),
+        };
+        Ok(Filter {
+            since,
+            until,
+            project,
+            branch: self.branch.clone(),
+            agent: self.agent.as_deref().map(agents::parse_name).transpose()?,
+            model: self.model.clone(),
+            sessions: None,
+        })
+    }
+}
+
+impl Reports {
+    pub fn filter(&self, query: &Query) -> Result<Filter> {
+        let mut filter = query.filter_without_session(&self.now)?;
+        if let Some(start) = &query.session {
+            filter.sessions = Some(self.with_subagents(&self.resolve(start)?)?);
+        }
+        Ok(filter)
+    }
+}

@@ -1,0 +1,242 @@
+//! The selected requests with their prices, which every figure about money comes from.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use anyhow::Result;
+use foldhash::HashMap;
+
+use super::cost::Cost;
+use super::filter::Filter;
+use super::reports::Reports;
+use super::totals::{Totals, Unpriced};
+use crate::event::{Body, Kind, Time};
+use crate::model::{QUARTER, RequestGroup, SessionTree, Tally, TurnIndex, postings};
+use crate::pricing::{Prices, Rates};
+use crate::store::{Scope, Selection, Store};
+
+/// How much a table knows of its requests.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    /// Enough for every grouping but by session and by turn.
+    Sums,
+    Turns,
+}
+
+#[derive(Default)]
+pub struct UsageTable {
+    pub(super) groups: Vec<PricedGroup>,
+    /// Empty below [`Detail::Turns`].
+    pub(super) tree: SessionTree,
+    pub(super) filter: Filter,
+}
+
+pub(super) struct PricedGroup {
+    pub requests: RequestGroup,
+    /// Absent where the model or its tier has no price.
+    rates: Option<Rates>,
+    /// Its own session in the table's tree, and the turn that it was made for.
+    pub session: usize,
+    pub turn: TurnIndex,
+}
+
+impl PricedGroup {
+    pub fn cost(&self) -> Cost {
+        Cost::of(&self.requests, self.rates)
+    }
+}
+
+/// The models in the whole store that have no price.
+pub fn unpriced_models(store: &Store, prices: &Prices) -> Result<Vec<Unpriced>> {
+    let filter = Filter::default();
+    let mut prices = prices.clone();
+    let loader = Loader::new(store, &mut prices, &filter);
+    Ok(loader.load(Detail::Sums)?.unpriced())
+}
+
+impl Reports {
+    pub fn usage_table(&self, filter: &Filter, detail: Detail) -> Result<UsageTable> {
+        Loader::new(&self.store, &mut self.prices.borrow_mut(), filter).load(detail)
+    }
+
+    /// A table with turns, of these trees alone.
+    pub(super) fn usage_table_in(&self, scope: Scope, filter: &Filter) -> Result<UsageTable> {
+        Loader::new(&self.store, &mut self.prices.borrow_mut(), filter).load_trees(scope)
+    }
+
+    /// The trees that hold what a filter selects.
+    pub(super) fn trees(&self, filter: &Filter) -> Result<SessionTree> {
+        with_scope(filter, |scope| self.store.trees(scope))
+    }
+}
+
+fn with_scope<T>(filter: &Filter, work: impl FnOnce(Scope) -> T) -> T {
+    if let Some(sessions) = &filter.sessions {
+        let ids: Vec<&str> = sessions.iter().map(String::as_str).collect();
+        return work(Scope::Holding(&ids));
+    }
+    if filter.since.or(filter.until).is_none() {
+        return work(Scope::All);
+    }
+    work(Scope::Active {
+        since: filter.since.unwrap_or(Time::MIN),
+        until: filter.until.unwrap_or(Time::MAX),
+    })
+}
+
+struct Loader<'a> {
+    store: &'a Store,
+    prices: &'a mut Prices,
+    filter: &'a Filter,
+    admitted_models: HashMap<String, bool>,
+    table: UsageTable,
+}
+
+impl<'a> Loader<'a> {
+    fn new(store: &'a Store, prices: &'a mut Prices, filter: &'a Filter) -> Self {
+        Loader {
+            store,
+            prices,
+            filter,
+            admitted_models: HashMap::default(),
+            table: UsageTable {
+                filter: filter.clone(),
+                ..UsageTable::default()
+            },
+        }
+    }
+
+    fn load(self, detail: Detail) -> Result<UsageTable> {
+        // The sums do not tell sessions apart.
+        if detail == Detail::Sums && self.filter.sessions.is_none() && !self.store.hides_anything()? {
+            return self.load_sums();
+        }
+        with_scope(self.filter, |scope| self.load_trees(scope))
+    }
+
+    /// Whole quarters of an hour come from the sums, and those at the period's ends from groups.
+    fn load_sums(mut self) -> Result<UsageTable> {
+        let since = self.filter.since;
+        let until = self.filter.until;
+        let start = since.map_or(Time::MIN, |since| since.plus(QUARTER - 1).floor(QUARTER));
+        let end = until.map_or(Time::MAX, |until| until.floor(QUARTER));
+        for sum in self.store.sums(start..end)? {
+            if self.admits(&sum) {
+                self.push(sum, 0);
+            }
+        }
+        let cuts = [since, until].into_iter().flatten().filter(|&time| time != time.floor(QUARTER));
+        let mut edges: Vec<Range<Time>> = cuts.map(|time| time.floor(QUARTER)..time.floor(QUARTER).plus(1)).collect();
+        edges.dedup();
+        for edge in edges {
+            for (session_id, group) in self.store.groups(edge)? {
+                self.add(group, &session_id, 0)?;
+            }
+        }
+        Ok(self.table)
+    }
+
+    fn load_trees(mut self, scope: Scope) -> Result<UsageTable> {
+        let mut tree = self.store.trees(scope)?;
+        for (index, session) in tree.sessions.iter_mut().enumerate() {
+            if self.filter.admits_session(&session.id) {
+                for group in std::mem::take(&mut session.groups) {
+                    self.add(group, &session.id, index)?;
+                }
+            }
+        }
+        for group in &mut self.table.groups {
+            group.turn = tree.locate(group.session, group.requests.turn, group.requests.first);
+        }
+        self.table.tree = tree;
+        Ok(self.table)
+    }
+
+    fn admits(&mut self, group: &RequestGroup) -> bool {
+        if !self.filter.admits_site(&group.site) {
+            return false;
+        }
+        let model = &group.class.model;
+        if let Some(&is_admitted) = self.admitted_models.get(model) {
+            return is_admitted;
+        }
+        let is_admitted = self.filter.admits_model(model);
+        self.admitted_models.insert(model.clone(), is_admitted);
+        is_admitted
+    }
+
+    fn add(&mut self, group: RequestGroup, session_id: &str, session: usize) -> Result<()> {
+        let is_outside = self.filter.since.is_some_and(|since| group.last < since)
+            || self.filter.until.is_some_and(|until| group.first >= until);
+        if is_outside || !self.admits(&group) {
+            return Ok(());
+        }
+        if self.filter.covers(group.first) && self.filter.covers(group.last) {
+            self.push(group, session);
+        } else if let Some(part) = self.part_within_period(group, session_id)? {
+            self.push(part, session);
+        }
+        Ok(())
+    }
+
+    /// For a group that the period begins or ends in, only the log has each request's time.
+    fn part_within_period(&self, mut group: RequestGroup, session_id: &str) -> Result<Option<RequestGroup>> {
+        let selection = Selection {
+            after_seq: group.first_seq - 1,
+            since: self.filter.since.max(Some(group.first)),
+            until: Some(self.filter.until.unwrap_or(Time::MAX).min(group.last.plus(1))),
+            sessions: Some([session_id.to_owned()].into()),
+            ..Selection::of(&[Kind::Usage])
+        };
+        let mut tally = Tally::default();
+        let mut times = Vec::new();
+        self.store.scan(&selection, |event| {
+            let Body::Usage(usage) = &event.body else { return };
+            for (class, posting) in postings(usage) {
+                if event.seq <= group.last_seq && class == group.class {
+                    tally.absorb(&posting);
+                    times.push(event.time);
+                }
+            }
+        })?;
+        let Some((&first, &last)) = times.iter().min().zip(times.iter().max()) else {
+            return Ok(None);
+        };
+        tally.rebuilds = std::mem::take(&mut group.tally.rebuilds);
+        tally.rebuilds.retain(|rebuild| self.filter.covers(rebuild.time));
+        Ok(Some(RequestGroup { first, last, tally, ..group }))
+    }
+
+    fn push(&mut self, requests: RequestGroup, session: usize) {
+        self.table.groups.push(PricedGroup {
+            rates: self.prices.rates(&requests.class, requests.first),
+            requests,
+            session,
+            turn: TurnIndex::default(),
+        });
+    }
+}
+
+impl UsageTable {
+    pub fn cost(&self) -> Cost {
+        let mut cost = Cost::default();
+        for group in &self.groups {
+            cost += &group.cost();
+        }
+        cost
+    }
+
+    pub fn first_request(&self) -> Option<Time> {
+        self.groups.iter().map(|group| group.requests.first).min()
+    }
+
+    pub fn unpriced(&self) -> Vec<Unpriced> {
+        let mut models = BTreeMap::<_, Totals>::new();
+        for group in self.groups.iter().filter(|group| group.rates.is_none()) {
+            let class = &group.requests.class;
+            *models.entry((&class.model, &class.tier)).or_default() += group.cost().totals;
+        }
+        let unpriced = models.into_iter();
+        unpriced.map(|((model, tier), totals)| Unpriced::new(model, tier.as_deref(), &totals)).collect()
+    }
+}
