@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::record::{Block, Input, Part, ToolUseResult};
+use super::record::{Block, Input, Part, Replacement, ToolUseResult};
 use super::state::{ClaudeParser, Located, UNNAMED_AGENT, subagent_session_id};
 use crate::agents::calls::{
     Caller, Change, OpenCall, call_identity, lines, mcp_server, number_after,
@@ -71,22 +71,16 @@ impl Input<'_> {
             op: Operation::Update,
             ..Change::default()
         };
-        let whole = (
-            self.old_string,
-            self.new_string.or(self.content).or(self.new_source),
-        );
-        for (index, (old, new)) in self
-            .edits
-            .iter()
-            .map(|edit| (edit.old_string, edit.new_string))
-            .chain([whole])
-            .enumerate()
-        {
-            if index == 0 && old.is_some_and(Str::is_empty) {
+        let whole = Replacement {
+            old_string: self.old_string,
+            new_string: self.new_string.or(self.content).or(self.new_source),
+        };
+        for (index, edit) in self.edits.iter().chain([&whole]).enumerate() {
+            if index == 0 && edit.old_string.is_some_and(Str::is_empty) {
                 change.op = Operation::Add;
             }
-            let old: Vec<_> = lines(old.unwrap_or_default()).collect();
-            let new: Vec<_> = lines(new).collect();
+            let old: Vec<_> = lines(edit.old_string.unwrap_or_default()).collect();
+            let new: Vec<_> = lines(edit.new_string).collect();
             let SharedEdges { head, tail } = shared_edges(&old, &new);
             change.added += (new.len() - head - tail) as u64;
             change.removed += (old.len() - head - tail) as u64;

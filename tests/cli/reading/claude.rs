@@ -206,7 +206,8 @@ fn what_a_compaction_preserved_counts_once_though_the_fork_is_read_first() {
     fork.time_ms = parent.time_ms;
     fork.line(json!({"type": "system", "subtype": "compact_boundary"}));
     for mut line in ndjson(&history).into_iter().skip(1) {
-        (line["sessionId"], line["message"]["usage"]) = (json!(fork.session), json!({}));
+        line["sessionId"] = json!(fork.session);
+        line["message"]["usage"] = json!({});
         fork.line(line);
     }
     sandbox.save(&mut fork);
