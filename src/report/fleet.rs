@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
-use super::filter::{Filter, NONE};
+use super::filter::Filter;
 use super::usage::{Key, Usage};
-use super::{Totals, Unpriced};
+use super::{NONE, Totals, Unpriced};
 use crate::config::{SinkSettings, SinkTarget};
 use crate::http::clickhouse::{self as server, Credentials, Server};
 
