@@ -60,7 +60,7 @@ impl Clickhouse {
             body.push(b'\n');
         }
         let query = format!(
-            "INSERT INTO {} FORMAT JSONEachRow",
+            "INSERT INTO {} (*, counted) FORMAT JSONEachRow",
             self.settings.full_table()
         );
         let request = self.server.post(&[
