@@ -3,6 +3,7 @@
 pub mod catch_up;
 mod consumers;
 pub mod doctor;
+pub mod forget;
 pub mod hook_settings;
 pub mod repair;
 mod roots;

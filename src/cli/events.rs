@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::App;
-use crate::event::period;
+use super::app::App;
+use super::values;
 use crate::event::{AgentName, Event, Kind};
-use crate::ingest::watch::Watcher;
 use crate::pricing::Prices;
-use crate::store::Selection;
+use crate::privacy::Rules;
+use crate::report::{Filter, Query, Reports};
+use crate::store::{Selection, Store, Text};
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(25);
 
@@ -30,12 +31,14 @@ pub struct Arguments {
     /// Up to and including this date, or up to this time
     #[arg(long, value_name = "WHEN")]
     until: Option<String>,
-    #[arg(long)]
+    /// One agent
+    #[arg(long, value_parser = values::agent(), ignore_case = true)]
     agent: Option<AgentName>,
-    /// A session's id or its start, with its sub-agents
+    /// The start of a session's id, or `last`, with its sub-agents
     #[arg(long, value_name = "ID")]
     session: Option<String>,
-    #[arg(long, value_delimiter = ',')]
+    /// Only these kinds
+    #[arg(long, value_delimiter = ',', value_parser = values::one_of::<Kind>())]
     kind: Vec<Kind>,
     /// Only events after this `seq`
     #[arg(long, value_name = "SEQ", default_value_t = 0)]
@@ -45,61 +48,88 @@ pub struct Arguments {
     schema: bool,
 }
 
+/// The events that are still to be printed.
+struct Printer {
+    selection: Selection,
+    filter: Filter,
+    /// A start and no list of ids, since the session or a sub-agent may be yet to come.
+    session_start: Option<String>,
+    prices: Prices,
+}
+
 pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     if arguments.schema {
         serde_json::to_writer_pretty(&mut out, &schemars::schema_for!(Event))?;
-        return Ok(writeln!(out).and_then(|()| out.flush())?);
+        writeln!(out)?;
+        return Ok(out.flush()?);
     }
-    let now = jiff::ZonedDateTime::now();
-    let mut selection = Selection {
-        kinds: arguments.kind,
-        after_seq: arguments.after,
-        since: arguments
-            .since
-            .map(|text| period::start(&text, &now))
-            .transpose()?,
-        until: arguments
-            .until
-            .map(|text| period::end(&text, &now))
-            .transpose()?,
-        sessions: None,
-        text: true,
+    let query = Query {
+        since: arguments.since,
+        until: arguments.until,
+        agent: arguments.agent.map(|agent| agent.to_string()),
+        ..Query::default()
     };
-    let is_wanted = |event: &Event| {
-        let in_session = |start: &String| {
-            event.context.session_id.starts_with(start) || event.context.root().starts_with(start)
-        };
-        arguments
-            .agent
-            .is_none_or(|agent| agent == event.context.site.agent)
-            && arguments.session.as_ref().is_none_or(in_session)
-    };
+    let now = query.now()?;
+    let filter = query.filter_without_session(&now)?;
     let config = app.config()?;
-    let store = app.synced_store(&config)?;
-    let mut prices = Prices::new(&config);
-    if arguments.follow && !app.no_sync {
-        let watcher = Watcher::new(&app.home, config)?;
-        std::thread::spawn(|| watcher.run(|_| ()));
+    let mut reports = Reports::new(app.synced_store(&config)?, Prices::new(&config), now);
+    let mut printer = Printer {
+        selection: Selection {
+            kinds: arguments.kind,
+            after_seq: arguments.after,
+            since: filter.since,
+            until: filter.until,
+            sessions: None,
+            text: Text::With,
+        },
+        filter,
+        session_start: match arguments.session {
+            Some(start) if start == "last" => Some(reports.resolve(&start)?),
+            start => start,
+        },
+        prices: Prices::new(&config),
+    };
+    printer.print_new(&reports.store, &mut out)?;
+    if !arguments.follow {
+        return Ok(());
     }
+    if !app.no_sync {
+        crate::app::watch::follow_in_background(&app.home);
+    }
+    let mut config = config;
     loop {
+        while reports.store.head()? <= printer.selection.after_seq {
+            std::thread::sleep(FOLLOW_INTERVAL);
+        }
+        // Settings that cannot be used leave the old ones in force, as they do in a watcher.
+        if let Some(changed) = app.config().ok().filter(|loaded| *loaded != config) {
+            reports.store.restrict(&Rules::new(&app.home, &changed)?);
+            config = changed;
+        }
+        printer.print_new(&reports.store, &mut out)?;
+    }
+}
+
+impl Printer {
+    fn print_new(&mut self, store: &Store, out: &mut impl Write) -> Result<()> {
         let head = store.head()?;
-        for event in store.events(&selection.clone()) {
+        for event in store.events(&self.selection.clone()) {
             let mut event = event?;
-            selection.after_seq = event.seq;
-            if is_wanted(&event) {
-                prices.fill(&mut event);
-                serde_json::to_writer(&mut out, &event)?;
+            self.selection.after_seq = event.seq;
+            if self.is_wanted(&event) {
+                self.prices.fill(&mut event);
+                serde_json::to_writer(&mut *out, &event)?;
                 out.write_all(b"\n")?;
             }
         }
-        out.flush()?;
-        if !arguments.follow {
-            return Ok(());
-        }
-        selection.after_seq = selection.after_seq.max(head);
-        while store.head()? <= selection.after_seq {
-            std::thread::sleep(FOLLOW_INTERVAL);
-        }
+        self.selection.after_seq = self.selection.after_seq.max(head);
+        Ok(out.flush()?)
+    }
+
+    fn is_wanted(&self, event: &Event) -> bool {
+        let context = &event.context;
+        let is_in_session = |start: &String| context.session_id.starts_with(start) || context.root().starts_with(start);
+        self.filter.admits(context) && self.session_start.as_ref().is_none_or(is_in_session)
     }
 }

@@ -2,14 +2,15 @@
 
 use std::io::{self, IsTerminal};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
+use jiff::ZonedDateTime;
 
-use super::App;
+use super::app::App;
 use super::text::{counted, note};
-use crate::event::Time;
-use crate::event::period;
-use crate::report::SessionIds;
-use crate::store::Forget;
+use crate::app::forget::{self, Plan};
+use crate::pricing::Prices;
+use crate::report::Reports;
+use crate::store::Erasure;
 
 /// Remove a session, a project or everything before a date, for good
 #[derive(clap::Args)]
@@ -40,66 +41,43 @@ struct Target {
 }
 
 pub fn run(app: &App, arguments: Arguments) -> Result<()> {
-    let Target {
-        session,
-        project,
-        before,
-    } = arguments.target;
-    let before = before
-        .map(|text| period::start(&text, &jiff::ZonedDateTime::now()))
-        .transpose()?;
-    let mut store = app.synced_store(&app.config()?)?;
-    let so_far = Time(
-        store
-            .count_after(0)?
-            .1
-            .unwrap_or_default()
-            .max(Time::now())
-            .0
-            + 1,
-    );
-    let what = match &session {
-        Some(start) => {
-            let ids = SessionIds::load(&store)?;
-            Forget {
-                sessions: ids.tree(&store, ids.resolve(start)?)?,
-                project: None,
-                before: before.unwrap_or(Time(i64::MAX)),
-            }
-        }
-        // A date that is yet to come would also swallow the work until then.
-        None => Forget {
-            sessions: [].into(),
-            project,
-            before: before.unwrap_or(so_far).min(so_far),
-        },
-    };
-    let (events, sessions) = store.count_covered(&what)?;
-    if let Some(project) = what.project.as_ref().filter(|_| events == 0) {
-        bail!(
-            "nothing of the project {project:?} is stored. `argos usage --by project` lists the names"
-        );
-    }
+    let Target { session, project, before } = arguments.target;
+    let (store, reader) = app.whole_store(&app.config()?)?;
+    let reports = Reports::new(store, Prices::default(), ZonedDateTime::now());
+    let plan = Plan::new(reports, forget::Target { session, project, before })?;
     let amount = format!(
         "{} of {}",
-        counted(events, "event"),
-        counted(sessions as u64, "session")
+        counted(plan.removal.events, "event"),
+        counted(plan.removal.roots.len(), "session")
     );
-    if !arguments.yes {
-        ensure!(
-            io::stdin().is_terminal(),
-            "this would remove {amount} for good. Add --yes to go ahead"
-        );
-        note(format_args!("Remove {amount} for good? [y/N]"));
-        let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-        ensure!(
-            matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
-            "nothing was removed"
-        );
-    }
-    store.forget(&what).map_err(|error| store.explain(error))?;
+    let _reader = if arguments.yes {
+        reader
+    } else {
+        // Nobody should have to wait for the answer.
+        drop(reader);
+        confirm(&amount)?;
+        crate::app::ReaderLock::wait(&app.home)?
+    };
+    let remains = plan.carry_out(&app.home)?;
     note(format_args!(
         "Forgot {amount}. The agents' own transcripts, and what sinks already have, are untouched."
     ));
+    if remains.erasure == Erasure::Waiting {
+        note(
+            "Another program is reading store.db, so some old bytes stay in it until that program \
+             ends. The next argos command then erases them.",
+        );
+    }
+    for folder in remains.damaged_originals {
+        note(format_args!("The damaged store in {} may still hold them. Delete that folder.", folder.display()));
+    }
+    Ok(())
+}
+
+fn confirm(amount: &str) -> Result<()> {
+    ensure!(io::stdin().is_terminal(), "this would remove {amount} for good. Add --yes to go ahead");
+    note(format_args!("Remove {amount} for good? [y/N]"));
+    let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+    ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was removed");
     Ok(())
 }

@@ -32,7 +32,7 @@ pub struct Session {
     /// tells of it.
     #[n(4)]
     pub last_active: Option<Time>,
-    /// Its latest title, and the first of everything else that its `session` events said.
+    /// What its `session` events said: the first of where it began, and the latest of the rest.
     #[n(5)]
     pub about: event::Session,
     /// For a sub-agent, the session that it works for.
@@ -146,9 +146,9 @@ impl Session {
             remote: known.remote.or(later.remote),
             client: known.client.or(later.client),
             version: known.version.or(later.version),
-            parent_session_id: known.parent_session_id.or(later.parent_session_id),
-            parent_call_id: known.parent_call_id.or(later.parent_call_id),
-            subagent_type: known.subagent_type.or(later.subagent_type),
+            parent_session_id: later.parent_session_id.or(known.parent_session_id),
+            parent_call_id: later.parent_call_id.or(known.parent_call_id),
+            subagent_type: later.subagent_type.or(known.subagent_type),
             forked_from: known.forked_from.or(later.forked_from),
         };
     }

@@ -10,7 +10,7 @@ use super::filter::Filter;
 use super::reports::Reports;
 use crate::agents;
 use crate::event::period;
-use crate::project;
+use crate::project::Project;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -54,7 +54,7 @@ impl Query {
             "--since is after --until. Swap them"
         );
         let project = match self.project.as_deref() {
-            Some(".") => Some(project::at(&std::env::current_dir()?).name),
+            Some(".") => Some(Project::at(&std::env::current_dir()?).name),
             _ => self.project.clone(),
         };
         Ok(Filter {

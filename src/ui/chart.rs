@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::link::Link;
+use super::page_url::PageUrl;
 use crate::present::format;
 use crate::report::Split;
 
@@ -66,7 +66,7 @@ pub struct Column {
     /// Under the axis, where there is room.
     pub label: String,
     pub title: String,
-    pub link: Link,
+    pub link: PageUrl,
     /// From the bottom up.
     pub slices: Vec<Slice>,
     /// What a dot above the column says.
@@ -84,13 +84,13 @@ pub struct Chart {
 }
 
 /// A slice's start and length, in percent.
-struct TextRange {
+struct Extent {
     class: &'static str,
     start: f64,
     length: f64,
 }
 
-fn stack(slices: &[Slice], whole: f64) -> Vec<TextRange> {
+fn stack(slices: &[Slice], whole: f64) -> Vec<Extent> {
     let mut end = 0.0;
     let spans = slices
         .iter()
@@ -98,7 +98,7 @@ fn stack(slices: &[Slice], whole: f64) -> Vec<TextRange> {
         .map(|slice| {
             let length = (100.0 * slice.value / whole).min(100.0);
             end += length;
-            TextRange {
+            Extent {
                 class: slice.class,
                 start: end - length,
                 length,
@@ -142,11 +142,9 @@ impl Chart {
             .into_iter()
             .find(|step| 5.0 * step >= highest)
             .unwrap_or(10.0 * magnitude);
-        let (step, steps) = if unit == Unit::Percent {
-            (50.0, 2)
-        } else {
-            (step, (highest / step).ceil() as usize)
-        };
+        let step = if unit == Unit::Percent { 50.0 } else { step };
+        let top = if unit == Unit::Percent { 100.0 } else { highest };
+        let steps = (top / step).ceil() as usize;
         Chart {
             title: title.into(),
             unit,
@@ -189,7 +187,7 @@ impl Chart {
             })
     }
 
-    fn spans(&self, column: &Column) -> Vec<TextRange> {
+    fn spans(&self, column: &Column) -> Vec<Extent> {
         stack(&column.slices, self.step * self.steps as f64)
     }
 
@@ -220,7 +218,7 @@ impl Chart {
 #[template(path = "split.html")]
 pub struct SplitBar {
     tip: String,
-    spans: Vec<TextRange>,
+    spans: Vec<Extent>,
 }
 
 impl SplitBar {

@@ -1,43 +1,31 @@
-//! The forms of `human` as methods, which a template can call however deeply it has borrowed a value.
+//! The number formats as methods, which a template can call however deeply it has borrowed a value.
 
-use crate::present::format;
+use crate::present::format::{self, Whole};
 
-pub trait Count: Copy {
-    fn count(self) -> u64;
-
+pub trait Count: Whole {
     fn grouped(&self) -> String {
-        format::grouped(self.count())
+        format::grouped(*self)
     }
 
     fn compact(&self) -> String {
-        format::compact(self.count())
+        format::compact(*self)
     }
 
     fn counted(&self, noun: &str) -> String {
-        format::counted(self.count(), noun)
+        format::counted(*self, noun)
     }
 
     fn duration(&self) -> String {
-        format::duration(self.count())
+        format::duration(self.whole() as u64)
     }
 
     /// A length for SVG, as a share of `whole`.
     fn length_in(&self, whole: &u64) -> String {
-        (self.count() as f64).length_of(&(*whole as f64))
+        (self.whole() as f64).length_of(&(*whole as f64))
     }
 }
 
-impl Count for u64 {
-    fn count(self) -> u64 {
-        self
-    }
-}
-
-impl Count for usize {
-    fn count(self) -> u64 {
-        self as u64
-    }
-}
+impl<T: Whole> Count for T {}
 
 pub trait Amount {
     fn dollars(&self) -> String;

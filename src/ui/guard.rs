@@ -8,7 +8,7 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::link::Link;
+use super::page_url::PageUrl;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
                       form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -123,7 +123,7 @@ pub async fn check(State(guard): State<Arc<Guard>>, request: Request, next: Next
             "argos answers only at 127.0.0.1 and localhost.\n",
         )
             .into_response()
-    } else if Link::from(request.uri())
+    } else if PageUrl::from(request.uri())
         .get("token")
         .is_some_and(|given| guard.accepts(given))
     {

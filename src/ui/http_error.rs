@@ -8,15 +8,15 @@ use axum::response::{Html, IntoResponse, Response};
 
 /// An error that is the address's fault.
 #[derive(Debug, Template)]
-#[template(path = "refusal.html")]
-pub struct Refusal {
+#[template(path = "error.html")]
+pub struct HttpError {
     status: StatusCode,
     reason: String,
 }
 
-impl Refusal {
+impl HttpError {
     pub fn bad_request(reason: impl fmt::Display) -> anyhow::Error {
-        Refusal {
+        HttpError {
             status: StatusCode::BAD_REQUEST,
             reason: reason.to_string(),
         }
@@ -24,21 +24,26 @@ impl Refusal {
     }
 
     pub fn not_found(reason: impl fmt::Display) -> anyhow::Error {
-        Refusal {
+        HttpError {
             status: StatusCode::NOT_FOUND,
             reason: reason.to_string(),
         }
         .into()
     }
 
+    /// An error that says what to do is the store's, and any other is the address's.
+    pub fn not_found_unless_failed(error: anyhow::Error) -> anyhow::Error {
+        if error.is::<crate::os::Diagnostic>() { error } else { HttpError::not_found(error) }
+    }
+
     pub fn page(error: &anyhow::Error) -> Response {
-        let ours = Refusal {
+        let ours = HttpError {
             status: StatusCode::INTERNAL_SERVER_ERROR,
             reason: format!("{error:#}"),
         };
-        let refusal = error.downcast_ref().unwrap_or(&ours);
-        (refusal.status, Html(refusal.to_string())).into_response()
+        let shown = error.downcast_ref().unwrap_or(&ours);
+        (shown.status, Html(shown.to_string())).into_response()
     }
 }
 
-impl std::error::Error for Refusal {}
+impl std::error::Error for HttpError {}

@@ -1,13 +1,13 @@
 //! The local dashboard. Every page is a view of `report`, rendered on the server.
 
 mod chart;
-mod figures;
-mod frame;
+mod filters;
 mod guard;
-mod link;
+mod http_error;
 mod markdown;
+mod page_context;
+mod page_url;
 mod pages;
-mod refusal;
 mod timeline;
 
 use std::net::{Ipv4Addr, TcpListener};
@@ -23,10 +23,10 @@ use axum::{Router, middleware};
 
 use crate::os::Home;
 use crate::store::Store;
-use frame::{Frame, Shared};
+use page_context::PageContext;
 use guard::Guard;
-use link::Link;
-use refusal::Refusal;
+use page_url::PageUrl;
+use http_error::HttpError;
 
 const LIVE_INTERVAL: Duration = Duration::from_millis(20);
 /// A page is drawn again this often even if nothing is new, as "running" and "today" go by the clock.
@@ -63,7 +63,7 @@ impl Dashboard {
     }
 
     pub fn serve(self) -> Result<()> {
-        let store = Arc::new(Mutex::new(Store::open(&self.home)?));
+        let store = Arc::new(Mutex::new(Store::open_to_read(&self.home)?));
         let asset = |kind, text: &'static str| {
             get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
         };
@@ -90,9 +90,9 @@ impl Dashboard {
                 "/icon.svg",
                 asset("image/svg+xml", include_str!("assets/icon.svg")),
             )
-            .fallback(page(|_| Err(Refusal::not_found("there is no such page"))))
+            .fallback(page(|_| Err(HttpError::not_found("there is no such page"))))
             .layer(middleware::from_fn_with_state(self.guard, guard::check))
-            .with_state(Arc::new(Shared::new(self.home)));
+            .with_state(Arc::new(self.home));
         self.listener.set_nonblocking(true)?;
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
@@ -103,13 +103,13 @@ impl Dashboard {
     }
 }
 
-fn page(render: fn(&Frame) -> Result<String>) -> MethodRouter<Arc<Shared>> {
+fn page(render: fn(&PageContext) -> Result<String>) -> MethodRouter<Arc<Home>> {
     get(
-        move |State(shared): State<Arc<Shared>>, uri: Uri, id: Option<Path<String>>| async move {
+        move |State(home): State<Arc<Home>>, uri: Uri, id: Option<Path<String>>| async move {
             let work = move || {
-                render(&Frame::new(
-                    shared,
-                    Link::from(&uri),
+                render(&PageContext::new(
+                    &home,
+                    PageUrl::from(&uri),
                     id.map(|id| id.0).unwrap_or_default(),
                 )?)
             };
@@ -119,7 +119,7 @@ fn page(render: fn(&Frame) -> Result<String>) -> MethodRouter<Arc<Shared>> {
                 .flatten()
             {
                 Ok(html) => Html(html).into_response(),
-                Err(error) => Refusal::page(&error),
+                Err(error) => HttpError::page(&error),
             }
         },
     )
@@ -127,12 +127,8 @@ fn page(render: fn(&Frame) -> Result<String>) -> MethodRouter<Arc<Shared>> {
 
 /// Answers once the store has an event after `?after=`.
 async fn live(store: Arc<Mutex<Store>>, uri: Uri) -> Response {
-    let (seen, started) = (
-        Link::from(&uri)
-            .get("after")
-            .and_then(|seq| seq.parse().ok()),
-        Instant::now(),
-    );
+    let seen = PageUrl::from(&uri).get("after").and_then(|seq| seq.parse().ok());
+    let started = Instant::now();
     while store.lock().expect("no holder panics").head().ok() == seen
         && started.elapsed() < LIVE_PATIENCE
     {

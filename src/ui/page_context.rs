@@ -1,21 +1,21 @@
 //! What every page starts from: the store, the filters in its address, and the bar that changes them.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use clap::ValueEnum;
-use jiff::ZonedDateTime;
+use strum::VariantArray;
 
-use super::link::Link;
-use super::refusal::Refusal;
+use super::http_error::HttpError;
+use super::page_url::{FILTERS, PageUrl};
+use crate::agents::{self, Agent};
+use crate::app::settings;
 use crate::config::Config;
 use crate::event::Time;
-use crate::event::period;
 use crate::os::Home;
 use crate::present::format;
 use crate::pricing::Prices;
-use crate::report::{Filter, Reports};
+use crate::privacy::Rules;
+use crate::report::{Filter, Query, Reports};
 use crate::store::Store;
 
 const USUAL_PERIOD: &str = "30d";
@@ -33,83 +33,52 @@ const TABS: [(&str, &str); 4] = [
     ("/files", "Files"),
 ];
 
-/// What outlives a request.
-pub struct Shared {
-    home: Home,
-    /// Listing them reads every block, so they are kept with the number of sessions that they came from.
-    projects: Mutex<(usize, BTreeSet<String>)>,
-}
-
-impl Shared {
-    pub fn new(home: Home) -> Shared {
-        Shared {
-            home,
-            projects: Mutex::default(),
-        }
-    }
-}
-
-pub struct Frame {
+pub struct PageContext {
     pub reports: Reports,
     pub filter: Filter,
     /// This page's own address.
-    pub here: Link,
+    pub here: PageUrl,
     /// The session that the path names, if it names one.
     pub id: String,
     /// Taken before anything is read, so that a live page misses nothing.
     pub head: u64,
-    shared: Arc<Shared>,
+    /// The time of the latest activity, if anything is stored.
+    pub latest: Option<Time>,
+    home: Home,
     config: Config,
 }
 
 /// One of several links, of which one is the current.
 pub struct Choice {
     pub label: String,
-    pub link: Link,
+    pub link: PageUrl,
     pub is_current: bool,
 }
 
-impl Frame {
-    pub fn new(shared: Arc<Shared>, here: Link, id: String) -> Result<Frame> {
-        let (config, store, now) = (
-            Config::load(&shared.home)?,
-            Store::open(&shared.home)?,
-            ZonedDateTime::now(),
-        );
+impl PageContext {
+    pub fn new(home: &Home, here: PageUrl, id: String) -> Result<PageContext> {
+        let config = settings::load(home)?;
+        let mut store = Store::open_to_read(home)?;
+        store.restrict(&Rules::new(home, &config)?);
+        let head = store.head()?;
         let here = here.with("token", "");
-        let owned = |name| here.get(name).map(str::to_owned);
-        let since = Some(here.get("since").unwrap_or(USUAL_PERIOD)).filter(|&since| since != "all");
-        let filter = Filter {
-            since: since
-                .map(|text| period::start(text, &now))
-                .transpose()
-                .map_err(Refusal::bad_request)?,
-            until: here
-                .get("until")
-                .map(|text| period::end(text, &now))
-                .transpose()
-                .map_err(Refusal::bad_request)?,
-            agent: choice(&here, "agent")?,
-            project: owned("project"),
-            branch: owned("branch"),
-            model: owned("model"),
-            sessions: None,
-        };
-        let (head, prices) = (store.head()?, Prices::new(&config));
-        Ok(Frame {
-            reports: Reports::new(store, prices, now)?,
-            filter,
+        let query = query_of(&here)?;
+        let reports = Reports::new(store, Prices::new(&config), query.now()?);
+        Ok(PageContext {
+            filter: reports.filter(&query).map_err(HttpError::bad_request)?,
+            latest: reports.latest()?.map(|latest| latest.time),
+            reports,
             here,
             id,
             head,
-            shared,
+            home: home.clone(),
             config,
         })
     }
 
     /// The same, with a connection of its own for another thread.
-    pub fn again(&self) -> Result<Frame> {
-        Frame::new(self.shared.clone(), self.here.clone(), self.id.clone())
+    pub fn again(&self) -> Result<PageContext> {
+        PageContext::new(&self.home, self.here.clone(), self.id.clone())
     }
 
     pub fn tabs(&self) -> Vec<Choice> {
@@ -124,10 +93,8 @@ impl Frame {
     }
 
     pub fn periods(&self) -> Vec<Choice> {
-        let (since, until) = (
-            self.here.get("since").unwrap_or(USUAL_PERIOD),
-            self.here.get("until"),
-        );
+        let since = self.here.get("since").unwrap_or(USUAL_PERIOD);
+        let until = self.here.get("until");
         let choices = PERIODS.map(|(period, label)| Choice {
             label: label.into(),
             link: self
@@ -154,22 +121,13 @@ impl Frame {
     }
 
     pub fn projects(&self) -> askama::Result<BTreeSet<String>> {
-        let (mut known, sessions) = (
-            self.shared.projects.lock().expect("no holder panics"),
-            self.reports.ids.count(),
-        );
-        if known.0 != sessions {
-            *known = (
-                sessions,
-                self.reports.projects().map_err(askama::Error::custom)?,
-            );
-        }
-        Ok(known
-            .1
-            .iter()
-            .chain(&self.filter.project)
-            .cloned()
-            .collect())
+        let mut projects = self.reports.store.projects().map_err(askama::Error::custom)?;
+        projects.extend(self.filter.project.clone());
+        Ok(projects)
+    }
+
+    pub fn agents(&self) -> &'static [&'static dyn Agent] {
+        agents::all()
     }
 
     /// The filters that have no control of their own, each with the address that drops it.
@@ -217,31 +175,42 @@ impl Frame {
     }
 
     pub fn config_file(&self) -> String {
-        self.shared.home.config_file().display().to_string()
+        self.home.config_file().display().to_string()
     }
 
-    /// The folders that transcripts are looked for in.
-    pub fn folders(&self) -> Vec<String> {
-        let roots = crate::agents::roots(&self.shared.home, &self.config)
-            .into_iter()
-            .filter(|root| root.depth > 1);
-        roots.map(|root| root.path.display().to_string()).collect()
+    /// Where transcripts are looked for, and how to add a folder.
+    pub fn no_transcripts(&self) -> String {
+        crate::app::no_transcripts(&self.home, &self.config)
     }
+}
+
+/// The address's filters. Without a period, it is the usual one.
+fn query_of(url: &PageUrl) -> Result<Query> {
+    let filters = FILTERS.iter().filter_map(|&name| Some((name, url.get(name)?)));
+    let mut query: Query = serde_json::from_value(filters.collect())?;
+    let since = query.since.get_or_insert(USUAL_PERIOD.into());
+    if since == "all" {
+        query.since = None;
+    }
+    Ok(query)
 }
 
 pub struct Pager {
     pub shown: std::ops::Range<usize>,
     pub rows: usize,
-    pub previous: Option<Link>,
-    pub next: Option<Link>,
+    pub previous: Option<PageUrl>,
+    pub next: Option<PageUrl>,
 }
 
 /// A parameter that names one of a few values, spelled as on the command line.
-pub fn choice<T: ValueEnum>(link: &Link, name: &str) -> Result<Option<T>> {
-    link.get(name)
-        .map(|text| {
-            T::from_str(text, true)
-                .map_err(|_| Refusal::bad_request(format!("{text:?} is no {name}")))
-        })
-        .transpose()
+pub fn choice<T>(url: &PageUrl, name: &str) -> Result<Option<T>>
+where
+    T: VariantArray + Copy + Into<&'static str>,
+{
+    let Some(text) = url.get(name) else { return Ok(None) };
+    let named = T::VARIANTS.iter().find(|&&variant| text.eq_ignore_ascii_case(variant.into()));
+    match named {
+        Some(&variant) => Ok(Some(variant)),
+        None => Err(HttpError::bad_request(format!("{text:?} is no {name}"))),
+    }
 }

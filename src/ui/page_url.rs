@@ -4,30 +4,30 @@ use std::fmt::{self, Display};
 
 use axum::http::Uri;
 
-use crate::report::usage::Subject;
+use crate::report::TurnLabel;
 
 /// The parameters that follow the reader from page to page.
 pub const FILTERS: [&str; 6] = ["since", "until", "project", "agent", "model", "branch"];
 
 #[derive(Clone, Default)]
-pub struct Link {
+pub struct PageUrl {
     pub path: String,
     pub parameters: Vec<(String, String)>,
     fragment: String,
 }
 
-impl From<&Uri> for Link {
-    fn from(uri: &Uri) -> Link {
+impl From<&Uri> for PageUrl {
+    fn from(uri: &Uri) -> PageUrl {
         let pairs = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).into_owned();
-        Link {
+        PageUrl {
             path: uri.path().into(),
             parameters: pairs.filter(|(_, value)| !value.is_empty()).collect(),
-            ..Link::default()
+            ..PageUrl::default()
         }
     }
 }
 
-impl Link {
+impl PageUrl {
     pub fn get(&self, name: &str) -> Option<&str> {
         self.parameters
             .iter()
@@ -36,60 +36,62 @@ impl Link {
     }
 
     /// An empty value takes the parameter away.
-    pub fn with(&self, name: &str, value: impl Display) -> Link {
-        let (mut link, value) = (self.clone(), value.to_string());
+    pub fn with(&self, name: &str, value: impl Display) -> PageUrl {
+        let mut link = self.clone();
+        let value = value.to_string();
         link.parameters.retain(|(known, _)| known != name);
-        link.parameters
-            .extend((!value.is_empty()).then(|| (name.to_owned(), value)));
+        if !value.is_empty() {
+            link.parameters.push((name.to_owned(), value));
+        }
         link
     }
 
     /// Another page, with the same filters.
-    pub fn to(&self, path: &str) -> Link {
+    pub fn to(&self, path: &str) -> PageUrl {
         let filters = self
             .parameters
             .iter()
             .filter(|(name, _)| FILTERS.contains(&name.as_str()));
-        Link {
+        PageUrl {
             path: path.into(),
             parameters: filters.cloned().collect(),
-            ..Link::default()
+            ..PageUrl::default()
         }
     }
 
     /// A page whose last part is a session's id, which a transcript chose.
-    pub fn under(&self, folder: &str, id: &str) -> Link {
+    pub fn under(&self, folder: &str, id: &str) -> PageUrl {
         let id: String = form_urlencoded::byte_serialize(id.as_bytes()).collect();
         self.to(&format!("{folder}/{}", id.replace('+', "%20")))
     }
 
-    pub fn session(&self, id: &str) -> Link {
+    pub fn session(&self, id: &str) -> PageUrl {
         self.under("/sessions", id)
     }
 
-    pub fn at_turn(&self, number: usize) -> Link {
-        Link {
+    pub fn at_turn(&self, number: usize) -> PageUrl {
+        PageUrl {
             fragment: format!("#turn-{number}"),
             ..self.with("turn", number)
         }
     }
 
-    pub fn turn(&self, subject: &Subject) -> Link {
-        let session = self.session(&subject.session_id);
-        subject
+    pub fn turn(&self, label: &TurnLabel) -> PageUrl {
+        let session = self.session(&label.session_id);
+        label
             .turn_number
             .map_or(session.clone(), |number| session.at_turn(number))
     }
 
-    pub fn event(&self, subject: &Subject, seq: &u64) -> Link {
-        Link {
+    pub fn event(&self, label: &TurnLabel, seq: &u64) -> PageUrl {
+        PageUrl {
             fragment: format!("#e{seq}"),
-            ..self.turn(subject)
+            ..self.turn(label)
         }
     }
 }
 
-impl Display for Link {
+impl Display for PageUrl {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let query = form_urlencoded::Serializer::new(String::new())
             .extend_pairs(&self.parameters)

@@ -5,8 +5,8 @@ use jiff::ToSpan;
 use jiff::civil::DateTime;
 
 use super::chart::{Column, Slice};
-use super::frame::Frame;
-use super::link::Link;
+use super::page_context::PageContext;
+use super::page_url::PageUrl;
 use crate::event::Time;
 use crate::report::usage::Key;
 
@@ -20,13 +20,11 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn new(frame: &Frame, first: Time) -> Result<Timeline> {
-        let (zone, filter) = (frame.reports.now.time_zone(), &frame.filter);
-        let end_of_today = crate::event::period::end("today", &frame.reports.now)?;
-        let (since, until) = (
-            filter.since.unwrap_or(first),
-            filter.until.unwrap_or(end_of_today),
-        );
+    pub fn new(page: &PageContext, first: Time) -> Result<Timeline> {
+        let zone = page.reports.now.time_zone();
+        let end_of_today = crate::event::period::end("today", &page.reports.now)?;
+        let since = page.filter.since.unwrap_or(first);
+        let until = page.filter.until.unwrap_or(end_of_today);
         let (key, step) = match until.since(since) as i64 / Time::DAY {
             ..=2 => (Key::Hour, 1.hour()),
             3..=120 => (Key::Day, 1.day()),
@@ -60,8 +58,8 @@ impl Timeline {
     /// A column for each step, which leads to `target` for that step alone. `slices` gets its index and its key's value.
     pub fn columns(
         &self,
-        frame: &Frame,
-        target: &Link,
+        page: &PageContext,
+        target: &PageUrl,
         slices: impl Fn(usize, &str) -> Vec<Slice>,
     ) -> Vec<Column> {
         let (label, title) = match self.key {
@@ -83,28 +81,20 @@ impl Timeline {
                     };
                     // A column at an end of the period may hold only part of its week.
                     let mut link = target.clone();
-                    link = if frame.filter.since.is_some_and(|since| since > *from) {
-                        link
-                    } else {
-                        link.with("since", &value)
-                    };
-                    link = if frame.filter.until.is_some_and(|until| until < *to) {
-                        link
-                    } else {
-                        link.with("until", until)
-                    };
-                    let (label, title) = (
-                        start.strftime(label).to_string(),
-                        start.strftime(title).to_string(),
-                    );
-                    Column {
-                        label,
-                        title,
-                        link,
-                        slices: slices(index, &value),
-                        mark: None,
-                    }
-                });
+                if page.filter.since.is_none_or(|since| since <= *from) {
+                    link = link.with("since", &value);
+                }
+                if page.filter.until.is_none_or(|until| until >= *to) {
+                    link = link.with("until", until);
+                }
+                Column {
+                    label: start.strftime(label).to_string(),
+                    title: start.strftime(title).to_string(),
+                    link,
+                    slices: slices(index, &value),
+                    mark: None,
+                }
+            });
         columns.collect()
     }
 }

@@ -6,12 +6,12 @@ use super::filters::Filters;
 use super::output::{Format, Limit, Rows, write_rest};
 use super::style::{ACCENT, BAD, DIM, GOOD, paragraph};
 use super::table::{Cell, Column, Table};
-use super::usage_table::turn_name;
-use crate::cli::App;
+use super::usage_output::turn_name;
+use crate::cli::app::App;
 use crate::present::format::{grouped, moment};
 use crate::project::{self, Project};
 use crate::report::Filter;
-use crate::report::files::Wanted;
+use crate::report::files::WantedFiles;
 
 /// The most edited files, or the turns that changed one
 #[derive(clap::Args)]
@@ -47,7 +47,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     let (reports, filter) = filters.open(app)?;
     let files = reports.files(&filter)?;
     if files.is_empty() {
-        filters.explain_empty(app, (&reports, &filter), "edits", |filter| {
+        filters.explain_empty(app, &reports, &filter, "edits", |filter| {
             Ok(!reports.files(filter)?.is_empty())
         })?;
     }
@@ -64,19 +64,14 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
         ]);
         for file in rows {
             let [added, removed] = lines(file.lines_added, file.lines_removed);
-            let (project, last) = (
-                file.project.as_deref().unwrap_or_default(),
-                moment(file.last_edited, &reports.now),
-            );
-            let (sessions, edits) = (grouped(file.sessions as u64), grouped(file.edits));
             let cells = [
                 file.path.as_str().into(),
-                project.into(),
-                last.into(),
-                sessions.into(),
+                file.project.as_deref().unwrap_or_default().into(),
+                moment(file.last_edited, &reports.now).into(),
+                grouped(file.sessions).into(),
                 added,
                 removed,
-                edits.into(),
+                grouped(file.edits).into(),
             ];
             table.row(cells).bar(file.edits as f64);
         }
@@ -100,55 +95,27 @@ fn lines(added: u64, removed: u64) -> [Cell; 2] {
     })
 }
 
-fn list_edits(
-    app: &App,
-    path: &str,
-    Arguments {
-        filters,
-        format,
-        limit,
-        ..
-    }: &Arguments,
-) -> Result<()> {
-    let (reports, mut filter) = filters.open(app)?;
+fn list_edits(app: &App, path: &str, arguments: &Arguments) -> Result<()> {
+    let Arguments { filters, format, limit, .. } = arguments;
+    let (reports, filter) = filters.open(app)?;
     let absolute = project::normalize(&std::path::absolute(app.home.expand(path))?);
-    let checkout = Project::of(&absolute.to_string_lossy(), "", None);
-    let within = absolute
-        .strip_prefix(&checkout.checkout)
-        .unwrap_or(&absolute)
-        .to_string_lossy();
+    let checkout = Project::at(&absolute);
+    let within = absolute.strip_prefix(&checkout.checkout).unwrap_or(&absolute).to_string_lossy();
+    let mut wanted = WantedFiles::Around(path);
+    let mut own_project = None;
     // A file in a repository on this disk is that file, in any of its worktrees, and no namesake.
-    let wanted =
-        match checkout.repository.is_some() && absolute.exists() && filter.project.is_none() {
-            true => {
-                filter.project = Some(checkout.name.clone());
-                Wanted::Under(&within)
-            }
-            false => Wanted::Around(path),
-        };
-    let edits = reports.edits(&filter, &wanted, limit.rows(format, 20))?;
+    if checkout.repository.is_some() && absolute.exists() && filter.project.is_none() {
+        wanted = WantedFiles::Under(&within);
+        own_project = Some(checkout.name.clone());
+    }
+    let edits_with = |filter: &Filter, limit| {
+        let project = own_project.clone().or(filter.project.clone());
+        reports.edits(&Filter { project, ..filter.clone() }, &wanted, limit)
+    };
+    let edits = edits_with(&filter, limit.rows(format, 20))?;
     if edits.rows.is_empty() {
-        let fixed = filter.project.take_if(|_| filters.project.is_none());
-        let has_rows = |filter: &Filter| {
-            let project = fixed.clone().or(filter.project.clone());
-            Ok(reports
-                .edits(
-                    &Filter {
-                        project,
-                        ..filter.clone()
-                    },
-                    &wanted,
-                    0,
-                )?
-                .edits
-                > 0)
-        };
-        filters.explain_empty(
-            app,
-            (&reports, &filter),
-            &format!("edits of {path}"),
-            has_rows,
-        )?;
+        let has_rows = |filter: &Filter| Ok(edits_with(filter, 0)?.edits > 0);
+        filters.explain_empty(app, &reports, &filter, &format!("edits of {path}"), has_rows)?;
     }
     format.print(&edits, &edits.rows, |out| {
         let mut table = Table::new([
@@ -162,15 +129,10 @@ fn list_edits(
         ]);
         for edit in &edits.rows {
             let [added, removed] = lines(edit.lines_added, edit.lines_removed);
-            let (when, turn) = (
-                moment(edit.time, &reports.now),
-                turn_name(&edit.turn, Some(&reports.ids)),
-            );
-            let project = edit.project.as_deref().unwrap_or_default();
             let cells = [
-                when.into(),
-                Cell::styled(turn, ACCENT),
-                project.into(),
+                moment(edit.time, &reports.now).into(),
+                Cell::styled(turn_name(&edit.turn, &reports), ACCENT),
+                edit.project.as_deref().unwrap_or_default().into(),
                 edit.path.as_str().into(),
                 edit.op.name().into(),
                 added,

@@ -9,14 +9,14 @@ use super::filters::Filters;
 use super::output::{self, Format, write_rest};
 use super::style::{BAD, WARNING};
 use super::table::{Cell, Column, Table};
-use crate::cli::App;
+use crate::cli::app::App;
 use crate::present::format::{moment, time_left};
-use crate::report::limits::{self, Limit, Period};
+use crate::report::limits::{Limit, Period};
 
-/// Codex's rate limits as it last recorded them, and over time
+/// Rate limits as they were last recorded, and over time
 #[derive(clap::Args)]
 #[command(
-    after_help = "Codex records its limits with each request. Claude Code records none; see `argos usage --by block`.
+    after_help = "Only some agents record their limits. For the others, see `argos usage --by block`.
 
 Examples:
   argos limits
@@ -48,12 +48,13 @@ pub fn run(
     let (reports, filter) = filters.open(app)?;
     let limits = reports.limits(&filter)?;
     if limits.is_empty() {
-        let things = "rate limits recorded by Codex";
-        filters.explain_empty(app, (&reports, &filter), things, |filter| {
+        let things = "recorded rate limits";
+        filters.explain_empty(app, &reports, &filter, things, |filter| {
             Ok(!reports.limits(filter)?.is_empty())
         })?;
     }
-    let (mut rows, mut all) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut all = 0;
     for one in &limits {
         let periods = one.periods();
         all += periods.len();
@@ -107,19 +108,16 @@ pub fn run(
                 Column::number("Peak"),
             ]);
             for period in &rows {
-                let (name, reset) = (
-                    limits::name(&period.limit_id, period.window_minutes),
-                    period.resets_at.map(when),
-                );
                 let cells = [
-                    name.into(),
-                    when(period.first_recorded_at).into(),
-                    reset.unwrap_or_default().into(),
-                    used(period.peak_percent),
+                period.name().into(),
+                when(period.first_recorded_at).into(),
+                period.resets_at.map(when).unwrap_or_default().into(),
+                used(period.peak_percent),
                 ];
                 past.row(cells).bar(period.peak_percent);
             }
-            (now.full_bar, past.full_bar) = (Some(100.0), Some(100.0));
+            now.full_bar = Some(100.0);
+        past.full_bar = Some(100.0);
             now.write(out)?;
             writeln!(out)?;
             past.write(out)?;

@@ -6,21 +6,24 @@ pub mod filters;
 mod limits;
 pub mod output;
 mod search;
+mod secrets;
 mod sessions;
 mod show;
+mod sql;
 mod statusline;
 pub mod style;
 pub mod table;
 mod today;
 mod tools;
 mod usage;
-pub mod usage_table;
+pub mod usage_output;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::{App, ui};
+use super::app::App;
+use super::ui;
 pub use today::today;
 
 #[derive(clap::Subcommand)]
@@ -31,6 +34,8 @@ pub enum Command {
     Tools(tools::Arguments),
     Files(files::Arguments),
     Search(search::Arguments),
+    Secrets(secrets::Arguments),
+    Sql(sql::Arguments),
     Limits(limits::Arguments),
     Statusline(statusline::Arguments),
     Ui(ui::Arguments),
@@ -44,6 +49,8 @@ pub fn run(app: &App, command: Command) -> Result<ExitCode> {
         Command::Tools(arguments) => tools::run(app, arguments)?,
         Command::Files(arguments) => files::run(app, arguments)?,
         Command::Search(arguments) => search::run(app, arguments)?,
+        Command::Secrets(arguments) => secrets::run(app, arguments)?,
+        Command::Sql(arguments) => sql::run(app, arguments)?,
         Command::Limits(arguments) => limits::run(app, arguments)?,
         Command::Statusline(arguments) => statusline::run(app, arguments)?,
         Command::Ui(arguments) => ui::run(app, arguments)?,

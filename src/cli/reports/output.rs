@@ -83,7 +83,7 @@ pub fn write_rest(out: &mut Out, shown: usize, all: usize) -> io::Result<()> {
     let rest = || {
         format!(
             "… and {} more; `--limit 0` prints all.",
-            grouped((all - shown) as u64)
+            grouped(all - shown)
         )
     };
     if shown < all {
@@ -115,7 +115,8 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
 /// JSON leaves some of what a terminal obeys unescaped.
 fn json(report: &impl Serialize) -> Result<String> {
     let text = serde_json::to_string_pretty(report)? + "\n";
-    let (mut safe, mut done) = (String::new(), 0);
+    let mut safe = String::new();
+    let mut done = 0;
     let suspects = memchr::memchr3_iter(0x7f, 0xc2, 0xe2, text.as_bytes());
     for (at, c) in
         suspects.filter_map(|at| Some((at, text[at..].chars().next().filter(|&c| is_command(c))?)))

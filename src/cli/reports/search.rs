@@ -8,13 +8,14 @@ use unicode_width::UnicodeWidthStr;
 use super::filters::Filters;
 use super::output::{Format, Out};
 use super::style::{self, ACCENT, DIM, WARNING, cut_end, cut_start, line, paragraph};
-use super::usage_table::turn_name;
-use crate::cli::App;
+use super::usage_output::turn_name;
+use crate::cli::app::App;
 use crate::cli::text::note;
+use crate::cli::values;
 use crate::config::Content;
 use crate::present::format::moment;
 use crate::report::Filter;
-use crate::report::search::{Excerpt, Source};
+use crate::report::search::{Excerpt, TextPart};
 
 /// Find text in prompts, replies and tool calls
 #[derive(clap::Args)]
@@ -30,8 +31,8 @@ pub struct Arguments {
     #[arg(required = true)]
     text: Vec<String>,
     /// Where to look; input and output are those of tools [default: everywhere]
-    #[arg(long = "in", value_name = "PLACE", value_delimiter = ',')]
-    sources: Vec<Source>,
+    #[arg(long = "in", value_name = "PLACE", value_delimiter = ',', value_parser = values::one_of::<TextPart>())]
+    parts: Vec<TextPart>,
     #[command(flatten)]
     filters: Filters,
     #[command(flatten)]
@@ -45,44 +46,31 @@ pub fn run(
     app: &App,
     Arguments {
         text,
-        sources,
+        parts,
         filters,
         format,
         limit,
     }: Arguments,
 ) -> Result<()> {
     let (reports, filter) = filters.open(app)?;
-    let (phrase, sources) = (
-        text.join(" "),
-        if sources.is_empty() {
-            &Source::ALL[..]
-        } else {
-            &sources
-        },
-    );
-    let hits = reports.search(
-        &filter,
-        &phrase,
-        sources,
-        if limit == 0 { usize::MAX } else { limit },
-    )?;
+    let phrase = text.join(" ");
+    let limit = if limit == 0 { usize::MAX } else { limit };
+    let hits = reports.search(&filter, &phrase, &parts, limit)?;
     if hits.rows.is_empty() && app.config()?.store.content == Content::None {
         note(format_args!(
             "No text is kept to search, as {} says content = \"none\".",
             app.home.config_file().display()
         ));
     } else if hits.rows.is_empty() {
-        let has_rows = |filter: &Filter| Ok(reports.search(filter, &phrase, sources, 0)?.has_more);
-        filters.explain_empty(
-            app,
-            (&reports, &filter),
+        let has_rows = |filter: &Filter| Ok(reports.search(filter, &phrase, &parts, 0)?.has_more);
+        filters.explain_empty(app, &reports, &filter,
             &format!("matches for {phrase:?}"),
             has_rows,
         )?;
     }
     format.print(&hits, &hits.rows, |out| {
         for hit in &hits.rows {
-            let turn = line(&turn_name(&hit.turn, Some(&reports.ids)));
+            let turn = line(&turn_name(&hit.turn, &reports));
             let facts = [
                 Some(moment(hit.time, &reports.now)),
                 hit.project.clone(),
@@ -123,7 +111,8 @@ fn write_excerpt(
         format!("|{after}"),
     ]
     .map(|text| line(&text));
-    let (before, after) = (&before[..before.len() - 1], &after[1..]);
+    let before = &before[..before.len() - 1];
+    let after = &after[1..];
     let matched = cut_end(&matched[1..matched.len() - 1], style::width() - 4);
     let room = style::width() - 2 - matched.width();
     let before = cut_start(

@@ -3,17 +3,17 @@
 use std::io;
 
 use anyhow::Result;
-use serde::Serialize;
 
 use super::filters::Filters;
 use super::output::{Format, Limit, Out, write_rest};
 use super::style::{ACCENT, DIM, GOOD, paragraph};
 use super::table::{Cell, Column, Table};
-use super::usage_table::{cost, unpriced};
-use crate::cli::App;
+use super::usage_output::{cost, unpriced};
+use crate::cli::app::App;
 use crate::present::format::{counted, grouped, moment};
-use crate::report::sessions::{Order, Session};
-use crate::report::{Depth, Filter, Reports, Totals};
+use crate::report::sessions::{Order, SessionRow};
+use crate::report::{Filter, Reports};
+use crate::cli::values;
 
 /// List sessions, with what they cost and whether they are running
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ Examples:
 )]
 pub struct Arguments {
     /// The order of the rows
-    #[arg(long, default_value = "recent", value_name = "BY")]
+    #[arg(long, default_value = "recent", value_name = "BY", value_parser = values::one_of::<Order>())]
     sort: Order,
     /// Only those that are running now
     #[arg(long)]
@@ -40,67 +40,29 @@ pub struct Arguments {
     limit: Limit,
 }
 
-#[derive(Serialize)]
-struct Listing<'a> {
-    rows: &'a [Session],
-    totals: Totals,
-}
-
-pub fn run(
-    app: &App,
-    Arguments {
-        sort,
-        running,
-        filters,
-        format,
-        limit,
-    }: Arguments,
-) -> Result<()> {
+pub fn run(app: &App, arguments: Arguments) -> Result<()> {
+    let Arguments { sort, running, filters, format, limit } = arguments;
     let (reports, filter) = filters.open(app)?;
-    let is_wanted = |session: &Session| session.running || !running;
-    let ledger = reports.ledger(&filter, Depth::Turns)?;
-    let mut sessions = reports.sessions_in(&ledger);
-    sessions.retain(is_wanted);
-    sort.sort(&mut sessions);
-    if sessions.is_empty() {
-        let has_rows = |filter: &Filter| Ok(reports.sessions(filter)?.iter().any(is_wanted));
-        filters.explain_empty(
-            app,
-            (&reports, &filter),
-            if running {
-                "running sessions"
-            } else {
-                "sessions"
-            },
-            has_rows,
-        )?;
+    let limit = limit.rows(&format, 20);
+    let list_with = |filter: &Filter| {
+        if running { reports.running_sessions(filter, sort, limit) } else { reports.sessions(filter, sort, limit) }
+    };
+    let list = list_with(&filter)?;
+    if list.rows.is_empty() {
+        let things = if running { "running sessions" } else { "sessions" };
+        filters.explain_empty(app, &reports, &filter, things, |filter| Ok(list_with(filter)?.count > 0))?;
     }
-    let rows = &sessions[..limit.rows(&format, 20).min(sessions.len())];
-    let totals = sessions
-        .iter()
-        .map(|session| session.spend)
-        .sum::<crate::report::Spend>()
-        .totals;
-    format.print(&Listing { rows, totals }, rows, |out| {
-        write_table(out, &reports, rows)?;
-        write_rest(out, rows.len(), sessions.len())?;
-        let all = format!(
-            "{}, {} at API prices",
-            counted(sessions.len() as u64, "session"),
-            totals.cost_text()
-        );
-        paragraph(
-            out,
-            &format!("\n{all}. `argos show ID` prints one."),
-            "",
-            DIM,
-        )?;
-        unpriced(out, &ledger.unpriced(), &app.home.config_file())
+    format.print(&list, &list.rows, |out| {
+        write_table(out, &reports, &list.rows)?;
+        write_rest(out, list.rows.len(), list.count)?;
+        let all = format!("{}, {} at API prices", counted(list.count, "session"), list.totals.cost_text());
+        paragraph(out, &format!("\n{all}. `argos show ID` prints one."), "", DIM)?;
+        unpriced(out, &list.unpriced, &app.home.config_file())
     })
 }
 
 /// In a narrow terminal, each title has a line of its own.
-pub fn write_table(out: &mut Out, reports: &Reports, sessions: &[Session]) -> io::Result<()> {
+pub fn write_table(out: &mut Out, reports: &Reports, sessions: &[SessionRow]) -> io::Result<()> {
     let is_wide = super::style::width() >= 120;
     let mut table = Table::new([
         Column::whole("Session"),
@@ -114,7 +76,7 @@ pub fn write_table(out: &mut Out, reports: &Reports, sessions: &[Session]) -> io
     ]);
     for session in sessions {
         let row = table.row([
-            Cell::styled(reports.ids.short(&session.session_id), ACCENT),
+            Cell::styled(reports.short_id(&session.session_id), ACCENT),
             if session.running {
                 Cell::styled("● running", GOOD)
             } else {
@@ -123,8 +85,8 @@ pub fn write_table(out: &mut Out, reports: &Reports, sessions: &[Session]) -> io
             session.agent.as_str().into(),
             session.project.as_deref().unwrap_or_default().into(),
             session.branch.as_deref().unwrap_or_default().into(),
-            grouped(session.turns as u64).into(),
-            cost(&session.spend.totals),
+            grouped(session.turns).into(),
+            cost(&session.cost.totals),
             if is_wide { session.name() } else { "" }.into(),
         ]);
         if !is_wide {

@@ -5,18 +5,18 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
-use serde_with::skip_serializing_none;
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::filters::Filters;
 use super::output::Format;
 use super::style::line;
-use crate::cli::App;
-use crate::event::AgentName;
+use crate::agents::{self, StatusInput};
+use crate::app::catch_up::Migrating;
+use crate::cli::app::App;
+use crate::event::Time;
 use crate::present::format::{dollars, time_left};
-use crate::report::blocks::CurrentBlock;
-use crate::report::limits::Limit;
-use crate::report::{Depth, Filter, Reports, Totals};
+use crate::report::today::StatusLine;
 
 /// A prompt or a status bar may leave stdin open and silent.
 const STDIN_PATIENCE: Duration = Duration::from_millis(300);
@@ -36,118 +36,50 @@ pub struct Arguments {
     format: Format,
 }
 
-#[skip_serializing_none]
-#[derive(Serialize)]
-struct Status {
-    model: Option<String>,
-    context_percent: Option<f64>,
-    session: Option<Totals>,
-    today: Totals,
-    /// What `--since` and `--until` select.
-    period: Option<Totals>,
-    current_blocks: Vec<CurrentBlock>,
-    limits: Vec<Limit>,
-}
-
-/// Claude Code's JSON. Anything else, or nothing, is a shell prompt.
-fn read_input() -> serde_json::Value {
+/// What an agent hands its status line. Anything else, or nothing, is a shell prompt.
+fn read_input() -> Option<StatusInput> {
     if io::stdin().is_terminal() {
-        return Default::default();
+        return None;
     }
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
-        let mut input =
-            serde_json::Deserializer::from_reader(io::stdin().lock().take(MAX_INPUT_BYTES));
-        sender.send(serde_json::Value::deserialize(&mut input).unwrap_or_default())
+        let mut input = serde_json::Deserializer::from_reader(io::stdin().lock().take(MAX_INPUT_BYTES));
+        sender.send(<Box<RawValue>>::deserialize(&mut input).ok())
     });
-    receiver.recv_timeout(STDIN_PATIENCE).unwrap_or_default()
+    let json = receiver.recv_timeout(STDIN_PATIENCE).ok()??;
+    agents::status_input(json.get().as_bytes())
 }
 
 pub fn run(app: &App, Arguments { filters, format }: Arguments) -> Result<()> {
     let input = read_input();
-    let (reports, filter) = filters.open(app)?;
-    let total =
-        |filter: &Filter| anyhow::Ok(reports.ledger(filter, Depth::Requests)?.spend().totals);
-    let session = input["session_id"].as_str();
-    let of_session = |id| {
-        total(&Filter {
-            sessions: Some(reports.ids.tree(&reports.store, id)?),
-            ..Filter::default()
-        })
+    let (reports, filter) = match filters.open_with(app, App::store_at_once) {
+        Err(error) if error.is::<Migrating>() && format.is_table() => {
+            return Ok(writeln!(io::stdout(), "{error}")?);
+        }
+        opened => opened?,
     };
-    let mut today = reports.today(&Filter {
-        until: None,
-        ..filter.clone()
-    })?;
-    today
-        .current_blocks
-        .retain(|block| session.is_none() || block.agent == crate::agents::claude::NAME);
-    let codex = today
-        .current_blocks
-        .iter()
-        .find(|block| block.agent == crate::agents::codex::NAME);
-    let limits = codex.map(|block| {
-        reports.limits(&Filter {
-            since: Some(block.start),
-            ..Filter::default()
-        })
-    });
-    let status = Status {
-        model: input["model"]["display_name"].as_str().map(str::to_owned),
-        context_percent: input["context_window"]["used_percentage"].as_f64(),
-        session: session.map(of_session).transpose()?,
-        today: today.today,
-        period: filter
-            .since
-            .or(filter.until)
-            .map(|_| total(&filter))
-            .transpose()?,
-        limits: limits.transpose()?.unwrap_or_default(),
-        current_blocks: today.current_blocks,
-    };
-    format.print(&status, &[&status], |out| {
-        writeln!(out, "{}", line(&parts(&status, &reports).join(" · ")))
-    })
+    let status = reports.status_line(&filter, input)?;
+    let text = line(&parts(&status, reports.time()).join(" · "));
+    format.print(&status, &[&status], |out| writeln!(out, "{text}"))
 }
 
-fn parts(status: &Status, reports: &Reports) -> Vec<String> {
+fn parts(status: &StatusLine, now: Time) -> Vec<String> {
     let mut parts: Vec<_> = status.model.iter().cloned().collect();
-    parts.extend(
-        status
-            .context_percent
-            .map(|percent| format!("context {percent:.0}%")),
-    );
-    let sums = [
-        ("session", status.session),
-        ("today", Some(status.today)),
-        ("period", status.period),
-    ];
-    parts.extend(
-        sums.iter()
-            .filter_map(|(name, totals)| Some(format!("{name} {}", totals.as_ref()?.cost_text()))),
-    );
-    parts.extend(status.current_blocks.iter().map(|block| {
-        let left = time_left(block.end.since(reports.time()));
-        let agent = if status.session.is_some() {
-            String::new()
-        } else {
-            format!("{} ", block.agent.as_str())
+    parts.extend(status.context_percent.map(|percent| format!("context {percent:.0}%")));
+    for (name, totals) in [("session", status.session), ("today", Some(status.today)), ("period", status.period)] {
+        parts.extend(totals.map(|totals| format!("{name} {}", totals.cost_text())));
+    }
+    for window in &status.current_windows {
+        let agent = if status.session.is_some() { String::new() } else { format!("{} ", window.agent) };
+        let rate = match window.totals.cost() {
+            Some(_) => format!("{}/h, ", dollars(window.usd_per_hour)),
+            None => String::new(),
         };
-        let rate = block
-            .totals
-            .cost()
-            .map(|_| format!("{}/h, ", dollars(block.usd_per_hour)))
-            .unwrap_or_default();
-        format!(
-            "{agent}block {} ({rate}{left} left)",
-            block.totals.cost_text()
-        )
-    }));
-    parts.extend(
-        status
-            .limits
-            .iter()
-            .map(|limit| format!("{} {:.0}%", limit.name(), limit.used_percent)),
-    );
+        let left = time_left(window.end.since(now));
+        parts.push(format!("{agent}block {} ({rate}{left} left)", window.totals.cost_text()));
+    }
+    for limit in &status.limits {
+        parts.push(format!("{} {:.0}%", limit.name(), limit.used_percent));
+    }
     parts
 }

@@ -8,8 +8,10 @@ use unicode_width::UnicodeWidthStr;
 use super::style::{self, ACCENT, BOLD, DIM, cut_end, cut_start};
 
 const GAP: usize = 2;
-/// The least and the most that a bar takes.
-const BAR_WIDTHS: [usize; 2] = [6, 30];
+const MIN_BAR_WIDTH: usize = 6;
+const MAX_BAR_WIDTH: usize = 30;
+/// Text is cut down to this when nothing else makes a table fit.
+const NARROWEST_TEXT: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fit {
@@ -133,64 +135,57 @@ impl Table {
 
     /// Each column's width, which is 0 for one that is left out.
     fn widths(&self, room: usize) -> Vec<usize> {
-        let natural = |(index, column): (usize, &Column)| {
-            let cells = self
-                .rows
-                .iter()
-                .chain(&self.total)
-                .map(|row| row.cells[index].0.width());
-            cells.max().filter(|&width| width > 0).map_or(0, |width| {
-                column.title.lines().map(str::width).fold(width, usize::max)
-            })
-        };
-        let mut widths: Vec<_> = self.columns.iter().enumerate().map(natural).collect();
-        let least = |index: usize, width: usize, floor: usize| match self.columns[index].fit {
-            Fit::Text(least) | Fit::Path(least) => width.min(least).min(floor),
-            Fit::Number | Fit::Whole => width,
-        };
-        while span(
-            widths
-                .iter()
-                .enumerate()
-                .map(|(index, &width)| least(index, width, room)),
-        ) > room
-        {
-            let spare = (0..widths.len())
-                .filter(|&index| widths[index] > 0 && self.columns[index].spare.is_some());
-            let Some(index) = spare.max_by_key(|&index| self.columns[index].spare) else {
-                break;
-            };
-            widths[index] = 0;
-        }
-        for floor in [room, 4] {
-            while span(widths.iter().copied()) > room {
-                let cuttable = (0..widths.len())
-                    .filter(|&index| widths[index] > least(index, widths[index], floor));
-                let Some(index) = cuttable.max_by_key(|&index| widths[index]) else {
-                    break;
-                };
-                widths[index] -= (span(widths.iter().copied()) - room)
-                    .div_ceil(16)
-                    .min(widths[index] - least(index, widths[index], floor));
-            }
-        }
+        let mut widths: Vec<_> = (0..self.columns.len()).map(|index| self.natural_width(index)).collect();
+        self.drop_spare_columns(&mut widths, room);
+        self.cut_text(&mut widths, room, room);
+        self.cut_text(&mut widths, room, NARROWEST_TEXT);
         widths
     }
 
+    /// 0 for a column with nothing in it.
+    fn natural_width(&self, index: usize) -> usize {
+        let cells = self.rows.iter().chain(&self.total).map(|row| row.cells[index].0.width());
+        match cells.max().unwrap_or(0) {
+            0 => 0,
+            widest => self.columns[index].title.lines().map(str::width).fold(widest, usize::max),
+        }
+    }
+
+    /// How narrow a column may be cut: to its own least width, or to `floor` if that is less.
+    fn least_width(&self, index: usize, width: usize, floor: usize) -> usize {
+        match self.columns[index].fit {
+            Fit::Text(least) | Fit::Path(least) => width.min(least).min(floor),
+            Fit::Number | Fit::Whole => width,
+        }
+    }
+
+    fn drop_spare_columns(&self, widths: &mut [usize], room: usize) {
+        let least = |(index, &width): (usize, &usize)| self.least_width(index, width, room);
+        while span(widths.iter().enumerate().map(least)) > room {
+            let spare = (0..widths.len()).filter(|&index| widths[index] > 0 && self.columns[index].spare.is_some());
+            let Some(index) = spare.max_by_key(|&index| self.columns[index].spare) else { break };
+            widths[index] = 0;
+        }
+    }
+
+    /// Narrows the widest text, a little at a time.
+    fn cut_text(&self, widths: &mut [usize], room: usize, floor: usize) {
+        while let excess @ 1.. = span(widths.iter().copied()).saturating_sub(room) {
+            let slack = |index: usize| widths[index] - self.least_width(index, widths[index], floor);
+            let cuttable = (0..widths.len()).filter(|&index| slack(index) > 0);
+            let Some(index) = cuttable.max_by_key(|&index| widths[index]) else { break };
+            widths[index] -= excess.div_ceil(16).min(slack(index));
+        }
+    }
+
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let (room, highest) = (
-            style::width(),
-            self.rows
-                .iter()
-                .filter_map(|row| row.bar)
-                .fold(0.0, f64::max),
-        );
+        let room = style::width();
+        let highest = self.rows.iter().filter_map(|row| row.bar).fold(0.0, f64::max);
         let full = self.full_bar.unwrap_or(highest);
-        let widths =
-            self.widths(room.saturating_sub(if full > 0.0 { BAR_WIDTHS[0] + GAP } else { 0 }));
+        let widths = self.widths(room.saturating_sub(if full > 0.0 { MIN_BAR_WIDTH + GAP } else { 0 }));
         let used = span(widths.iter().copied());
         let bar_width = if full > 0.0 {
-            room.saturating_sub(used + GAP).min(BAR_WIDTHS[1])
+            room.saturating_sub(used + GAP).min(MAX_BAR_WIDTH)
         } else {
             0
         };
@@ -265,11 +260,8 @@ impl Table {
                 cut_end(text, width)
             };
             let padding = width.saturating_sub(text.width());
-            let (before, after) = if column.fit == Fit::Number {
-                (padding, GAP)
-            } else {
-                (0, padding + GAP)
-            };
+            let before = if column.fit == Fit::Number { padding } else { 0 };
+            let after = padding - before + GAP;
             let style = if text.is_empty() {
                 Style::new()
             } else {

@@ -7,11 +7,12 @@ use anyhow::Result;
 use super::filters::Filters;
 use super::output::for_people;
 use super::style::{ACCENT, BOLD, DIM, paragraph};
-use super::{sessions, usage_table};
-use crate::cli::App;
+use super::{sessions, usage_output};
+use crate::cli::app::App;
 use crate::event::period;
 use crate::present::format::{compact, counted};
-use crate::report::{Depth, Filter};
+use crate::report::Filter;
+use crate::report::sessions::Order;
 
 const LATEST_SESSIONS: usize = 5;
 const NEXT: [(&str, &str); 6] = [
@@ -26,45 +27,36 @@ const NEXT: [(&str, &str); 6] = [
 pub fn today(app: &App) -> Result<()> {
     let filters = Filters::default();
     let (reports, everything) = filters.open(app)?;
-    if reports.ids.latest().is_none() {
-        return filters.explain_empty(app, (&reports, &everything), "sessions", |_| Ok(false));
+    if reports.latest()?.is_none() {
+        return filters.explain_empty(app, &reports, &everything, "sessions", |_| Ok(false));
     }
-    let ledger = reports.ledger(&everything, Depth::Turns)?;
-    let mut latest = reports.sessions_in(&ledger);
-    latest.truncate(LATEST_SESSIONS);
+    let latest = reports.sessions(&everything, Order::Recent, LATEST_SESSIONS)?;
     let today = reports.today(&everything)?;
-    let week = Filter {
+    let week = reports.totals(&Filter {
         since: Some(period::start("7d", &reports.now)?),
         ..everything
-    };
-    let week = reports.ledger(&week, Depth::Requests)?.spend().totals;
+    })?;
     for_people(|out| {
-        for (name, totals) in [
-            ("Today", today.today),
-            ("Last 7 days", week),
-            ("All time", ledger.spend().totals),
-        ] {
-            let (requests, tokens) = (
-                counted(totals.requests, "request"),
-                compact(totals.tokens()),
-            );
+        for (name, totals) in [("Today", today.totals), ("Last 7 days", week), ("All time", latest.totals)] {
+            let requests = counted(totals.requests, "request");
+            let tokens = compact(totals.tokens());
             writeln!(
                 out,
                 "{name:12}{BOLD}{:>11}{BOLD:#}  {DIM}{requests}, {tokens} tokens{DIM:#}",
                 totals.cost_text()
             )?;
         }
-        for block in &today.current_blocks {
+        for block in &today.current_windows {
             paragraph(
                 out,
-                &usage_table::burn_rate(block, &reports.now),
+                &usage_output::burn_rate(block, &reports.now),
                 "",
                 Default::default(),
             )?;
         }
         paragraph(out, "Costs are estimates at API prices.\n", "", DIM)?;
-        sessions::write_table(out, &reports, &latest)?;
-        usage_table::unpriced(out, &ledger.unpriced(), &app.home.config_file())?;
+        sessions::write_table(out, &reports, &latest.rows)?;
+        usage_output::unpriced(out, &latest.unpriced, &app.home.config_file())?;
         writeln!(out)?;
         Ok(NEXT.iter().try_for_each(|(command, answer)| {
             writeln!(out, "{ACCENT}{command:24}{ACCENT:#}{answer}")

@@ -8,11 +8,12 @@ use super::filters::Filters;
 use super::output::{Format, Limit, Rows, write_rest};
 use super::style::{ACCENT, BAD, DIM, GOOD, paragraph};
 use super::table::{Cell, Column, Table};
-use super::usage_table::turn_name;
-use crate::cli::App;
+use super::usage_output::turn_name;
+use crate::cli::app::App;
+use crate::cli::values;
 use crate::present::format::{duration, grouped, moment, percent};
 use crate::report::Filter;
-use crate::report::tools::{Group, Tool, Wanted};
+use crate::report::tools::{Occurrences, ToolKind, Tool, WantedCalls};
 
 /// Calls, failures and durations of tools, commands, skills, sub-agents and MCP servers
 #[derive(clap::Args)]
@@ -24,8 +25,8 @@ pub struct Arguments {
     /// List the latest calls of this tool, command, skill, sub-agent type or MCP server
     name: Option<String>,
     /// Only these tables
-    #[arg(long, value_name = "KIND", value_delimiter = ',')]
-    by: Vec<Group>,
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = values::one_of::<ToolKind>())]
+    by: Vec<ToolKind>,
     /// Only calls that failed
     #[arg(long, requires = "name")]
     failed: bool,
@@ -58,7 +59,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     };
     let all = tools(&filter)?;
     if all.is_empty() {
-        filters.explain_empty(app, (&reports, &filter), "such calls", |filter| {
+        filters.explain_empty(app, &reports, &filter, "such calls", |filter| {
             Ok(!tools(filter)?.is_empty())
         })?;
     }
@@ -89,33 +90,16 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
 
 fn table(tools: &[Tool], name_width: usize) -> Table {
     let kind = tools[0].kind;
-    let figures = [
-        ("  Calls", 0),
-        ("Failed", 2),
-        (" Rate", 0),
-        (" Median", 1),
-        ("    p95", 3),
-    ];
-    let figures = figures.map(|(title, rank)| {
-        if rank == 0 {
-            Column::number(title)
-        } else {
-            Column::number(title).spare(rank)
-        }
-    });
-    let mut table = Table::new(
-        [Column::text(&format!("{:name_width$}", kind.label()), 20)]
-            .into_iter()
-            .chain(figures),
-    );
+    let mut table = Table::new([
+        Column::text(&format!("{:name_width$}", kind.label()), 20),
+        Column::number("  Calls"),
+        Column::number("Failed").spare(2),
+        Column::number(" Rate"),
+        Column::number(" Median").spare(1),
+        Column::number("    p95").spare(3),
+    ]);
     for tool in tools {
-        let if_it_can_fail = |text: String| {
-            if kind == Group::Slash {
-                String::new()
-            } else {
-                text
-            }
-        };
+        let if_it_can_fail = |text: String| if kind.can_fail() { text } else { String::new() };
         let colour = if tool.fails_often() {
             BAD
         } else {
@@ -129,7 +113,7 @@ fn table(tools: &[Tool], name_width: usize) -> Table {
             tool.median_ms.map(duration).unwrap_or_default().into(),
             tool.p95_ms.map(duration).unwrap_or_default().into(),
         ];
-        table.row(cells).bar(if kind == Group::Command {
+        table.row(cells).bar(if kind == ToolKind::Command {
             tool.failed
         } else {
             tool.calls
@@ -151,16 +135,16 @@ fn list_calls(
     }: &Arguments,
 ) -> Result<()> {
     let (reports, filter) = filters.open(app)?;
-    let wanted = Wanted {
-        group: by.first().copied(),
+    let wanted = WantedCalls {
+        kinds: by,
         name,
         only_failed: *failed,
     };
-    let (calls, count) = reports.occurrences(&filter, &wanted, limit.rows(format, 20))?;
+    let Occurrences { rows: calls, count } = reports.occurrences(&filter, &wanted, limit.rows(format, 20))?;
     if calls.is_empty() {
         let things = format!("{}calls of {name:?}", if *failed { "failed " } else { "" });
-        filters.explain_empty(app, (&reports, &filter), &things, |filter| {
-            Ok(reports.occurrences(filter, &wanted, 0)?.1 > 0)
+        filters.explain_empty(app, &reports, &filter, &things, |filter| {
+            Ok(reports.occurrences(filter, &wanted, 0)?.count > 0)
         })?;
     }
     format.print(&Rows { rows: &calls }, &calls, |out| {
@@ -175,7 +159,7 @@ fn list_calls(
         for call in &calls {
             table.row([
                 moment(call.time, &reports.now).into(),
-                Cell::styled(turn_name(&call.turn, Some(&reports.ids)), ACCENT),
+                Cell::styled(turn_name(&call.turn, &reports), ACCENT),
                 call.project.as_deref().unwrap_or_default().into(),
                 call.failure().map_or(Cell::styled("ok", GOOD), |failure| {
                     Cell::styled(failure, BAD)

@@ -4,12 +4,14 @@ use anyhow::{Context, Result, bail};
 
 use super::filters::Filters;
 use super::output::{Format, Limit};
-use super::usage_table::{self, Setting};
-use crate::cli::App;
+use super::usage_output::{self, Layout};
+use crate::cli::app::App;
 use crate::cli::text::note;
 use crate::report::fleet::{self, Question};
 use crate::report::usage::{Key, Usage};
-use crate::report::{Condition, Depth};
+use crate::report::{Condition, Reports};
+use crate::cli::values;
+use crate::pricing::Prices;
 
 /// Tokens and cost, by day or by any other keys
 #[derive(clap::Args)]
@@ -26,7 +28,7 @@ Examples:
 )]
 pub struct Arguments {
     /// What to group by; several keys are separated by commas
-    #[arg(long, value_name = "KEY", value_delimiter = ',', default_value = "day")]
+    #[arg(long, value_name = "KEY", value_delimiter = ',', default_value = "day", value_parser = values::one_of::<Key>())]
     by: Vec<Key>,
     /// Ask this ClickHouse sink instead of this machine; it can also group by user, host and team
     #[arg(long, value_name = "SINK")]
@@ -39,86 +41,60 @@ pub struct Arguments {
     limit: Limit,
 }
 
-pub fn run(
-    app: &App,
-    Arguments {
-        by,
-        from,
-        filters,
-        format,
-        limit,
-    }: Arguments,
-) -> Result<()> {
-    let is_ranked = by.iter().any(|key| key.depth() == Depth::Turns);
-    let setting = Setting {
-        now: &filters.now()?,
-        ids: None,
+pub fn run(app: &App, arguments: Arguments) -> Result<()> {
+    let Arguments { by, from, filters, format, limit } = arguments;
+    let is_ranked = by.iter().any(|key| key.needs_turns());
+    let mut layout = Layout {
+        now: &filters.query().now()?,
+        reports: None,
         config_file: app.home.config_file(),
         limit: limit.rows(&format, if is_ranked { 20 } else { usize::MAX }),
         keeps_last: by[0].is_time(),
     };
     if let Some(sink) = from {
-        return usage_table::print(of_fleet(app, &sink, &by, &filters)?, &format, &setting);
+        return usage_output::print(of_fleet(app, &sink, &by, &filters)?, &format, &layout);
     }
     if let Some(key) = by.iter().find(|key| key.is_label()) {
-        bail!(
-            "`--by {}` compares the machines that ship to a ClickHouse sink. Add --from and its name",
-            key.name()
-        );
+        bail!("`--by {}` compares the machines that ship to a ClickHouse sink. Add --from and its name", key.name());
     }
     let (reports, filter) = filters.open(app)?;
-    let usage = reports.usage(
-        &filter,
-        &by,
-        if setting.keeps_last {
-            usize::MAX
-        } else {
-            setting.limit
-        },
-    )?;
+    let usage = reports.usage(&filter, &by, if layout.keeps_last { usize::MAX } else { layout.limit })?;
     if usage.rows.is_empty() {
-        filters.explain_empty(app, (&reports, &filter), "requests", |filter| {
-            Ok(!reports.usage(filter, &[], 1)?.rows.is_empty())
-        })?;
+        let has_rows = |filter: &_| Ok(!reports.usage(filter, &[], 1)?.rows.is_empty());
+        filters.explain_empty(app, &reports, &filter, "requests", has_rows)?;
     }
-    usage_table::print(
-        usage,
-        &format,
-        &Setting {
-            ids: Some(&reports.ids),
-            ..setting
-        },
-    )
+    layout.reports = Some(&reports);
+    usage_output::print(usage, &format, &layout)
 }
 
 fn of_fleet(app: &App, sink: &str, by: &[Key], filters: &Filters) -> Result<Usage> {
-    let (config, now) = (app.config()?, filters.now()?);
-    let (settings, filter) = (config.sink(sink)?, filters.filter(&now)?);
+    let config = app.config()?;
+    let settings = config.sink(sink)?;
+    let query = filters.query();
+    let now = query.now()?;
+    let filter = query.filter_without_session(&now)?;
+    let session = match query.session {
+        // It is this machine's last. Any other start may name a session of another.
+        Some(start) if start == "last" => {
+            Some(Reports::new(app.synced_store(&config)?, Prices::default(), now.clone()).resolve(&start)?)
+        }
+        start => start,
+    };
     let ask = |by, filter: &_| {
-        let question = Question {
-            by,
-            filter,
-            session: filters.session.as_deref(),
-            zone: now.time_zone(),
-        };
+        let question = Question { by, filter, session: session.as_deref(), zone: now.time_zone() };
         fleet::usage(settings, &question).with_context(|| format!("cannot ask the sink {sink}"))
     };
     let usage = ask(by, &filter)?;
     if usage.rows.is_empty() {
-        let culprits = filter.culprits(|filter| Ok(!ask(&[], filter)?.rows.is_empty()))?;
-        let culprits = culprits
-            .into_iter()
-            .chain(filters.session.is_some().then_some(Condition::Session));
-        match culprits
-            .map(|condition| filters.flag(condition))
-            .collect::<Vec<_>>()
-            .join(" and ")
-            .as_str()
-        {
-            "" => note(format_args!(
-                "No requests in {sink}. `argos backfill` ships this machine's."
-            )),
-            flags => note(format_args!("No requests in {sink} with {flags}.")),
+        let mut conditions = filter.conditions_that_empty(|filter| Ok(!ask(&[], filter)?.rows.is_empty()))?;
+        if session.is_some() {
+            conditions.push(Condition::Session);
+        }
+        let flags: Vec<_> = conditions.into_iter().map(|condition| filters.flag(condition)).collect();
+        if flags.is_empty() {
+            note(format_args!("No requests in {sink}. `argos backfill` ships this machine's."));
+        } else {
+            note(format_args!("No requests in {sink} with {}.", flags.join(" and ")));
         }
     }
     if !usage.unpriced.is_empty() {

@@ -3,180 +3,159 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use anstyle::Style;
 use anyhow::Result;
 use jiff::ZonedDateTime;
+use strum::VariantArray;
 
 use super::output::{Format, Out};
 use super::style::{DIM, WARNING, line, paragraph};
 use super::table::{Cell, Column, Table};
-use crate::cli::text::grouped;
 use crate::event::Time;
-use crate::present::format::{compact, counted, dollars, formatted, moment, percent};
-use crate::report::blocks::{self, CurrentBlock};
-use crate::report::usage::{Row, Subject, Usage, Why};
-use crate::report::{Part, SessionIds, Totals, Unpriced};
+use crate::present::format::{compact, counted, dollars, formatted, grouped, moment};
+use crate::report::billing_windows::{self, CurrentWindow};
+use crate::report::usage::{Key, KeyValue, Usage, UsageRow};
+use crate::report::{CostBreakdown, CostKind, Reports, Totals, TurnLabel, Unpriced};
 
-pub struct Setting<'a> {
+/// How to print a report.
+pub struct Layout<'a> {
     pub now: &'a ZonedDateTime,
     /// For short ids, where the sessions are this machine's.
-    pub ids: Option<&'a SessionIds>,
+    pub reports: Option<&'a Reports>,
     pub config_file: PathBuf,
     pub limit: usize,
     /// Whether the limit keeps the last rows, as it should where they are in order of time.
     pub keeps_last: bool,
 }
 
-pub fn print(mut usage: Usage, format: &Format, setting: &Setting) -> Result<()> {
-    let excess = usage.rows.len().saturating_sub(setting.limit);
-    let first = if setting.keeps_last {
-        0
-    } else {
-        usage.rows.len() - excess
-    };
+/// What the columns between a row's keys and its cost show.
+#[derive(Clone, Copy)]
+enum Figures {
+    Tokens,
+    /// What the cost went to.
+    Split,
+}
+
+pub fn print(mut usage: Usage, format: &Format, layout: &Layout) -> Result<()> {
+    let excess = usage.rows.len().saturating_sub(layout.limit);
+    let first = if layout.keeps_last { 0 } else { usage.rows.len() - excess };
     usage.rows.drain(first..first + excess);
     usage.rows_left_out += excess;
     format.print(&usage, &usage.rows, |out| {
-        table(&usage, setting).write(out)?;
+        table(&usage, layout).write(out)?;
         writeln!(out)?;
-        usage.current_blocks.iter().try_for_each(|block| {
-            paragraph(out, &burn_rate(block, setting.now), "", Default::default())
-        })?;
-        if let Some(why) = usage.why.filter(|_| usage.totals.cost_usd > 0.0) {
-            paragraph(out, &explanation(&why, usage.totals.cost_usd), "", DIM)?;
+        for window in &usage.current_windows {
+            paragraph(out, &burn_rate(window, layout.now), "", Style::new())?;
         }
-        let more = if usage.rows_left_out > 0 {
-            " `--limit 0` prints every row."
-        } else {
-            ""
-        };
-        paragraph(
-            out,
-            &format!("Costs are estimates at API prices.{more}"),
-            "",
-            DIM,
-        )?;
-        unpriced(out, &usage.unpriced, &setting.config_file)
+        if let Some(breakdown) = usage.breakdown
+            && usage.totals.cost_usd > 0.0
+        {
+            paragraph(out, &breakdown.explanation(), "", DIM)?;
+        }
+        let more = if usage.rows_left_out > 0 { " `--limit 0` prints every row." } else { "" };
+        paragraph(out, &format!("Costs are estimates at API prices.{more}"), "", DIM)?;
+        unpriced(out, &usage.unpriced, &layout.config_file)
     })
 }
 
-fn table(usage: &Usage, setting: &Setting) -> Table {
-    let (keys, is_split) = (&usage.rows[0].keys, usage.rows[0].why.is_some());
-    let key_columns = keys.iter().map(|(name, _)| {
-        let title = name[..1].to_uppercase() + &name[1..];
-        let is_whole = ["hour", "day", "week", "month", "block", "session", "turn"].contains(name);
-        if is_whole {
-            Column::whole(&title)
-        } else {
-            Column::text(&title, 25)
-        }
-    });
-    let figure_columns = match is_split {
-        true => [
-            ("Output", 2),
-            ("New\ninput", 3),
-            ("Cache\nreads", 4),
-            ("Cache\nrebuilds", 1),
-            ("Sub-\nagents", 1),
-        ],
-        false => [
-            ("Requests", 2),
-            ("Input", 3),
-            ("Cache\nread", 4),
-            ("Cache\nwrite", 5),
-            ("Output", 1),
-        ],
-    };
-    let figure_columns = figure_columns.map(|(title, rank)| Column::number(title).spare(rank));
-    let mut table = Table::new(
-        key_columns
-            .chain(figure_columns)
-            .chain([Column::number("Cost")]),
-    );
-    let figures = |totals: &Totals, why: Option<Why>| {
-        let Totals {
-            requests,
-            input,
-            cache_read,
-            cache_write,
-            output,
-            ..
-        } = *totals;
-        let texts = match is_split {
-            true => Part::ALL.map(|part| {
-                why.map(|why| why.split.of(part))
-                    .filter(|&cost| cost > 1e-9)
-                    .map(dollars)
-                    .unwrap_or_default()
-            }),
-            false => [
-                grouped(requests),
-                compact(input),
-                compact(cache_read),
-                compact(cache_write),
-                compact(output),
+impl Figures {
+    fn columns(self) -> Vec<Column> {
+        let mut columns = match self {
+            Figures::Tokens => vec![
+                Column::number("Requests").spare(2),
+                Column::number("Input").spare(3),
+                Column::number("Cache\nread").spare(4),
+                Column::number("Cache\nwrite").spare(5),
+                Column::number("Output").spare(1),
             ],
+            Figures::Split => CostKind::VARIANTS.iter().copied().map(split_column).collect(),
         };
-        texts.map(Cell::from).into_iter().chain([cost(totals)])
-    };
+        columns.push(Column::number("Cost"));
+        columns
+    }
+
+    fn cells(self, totals: &Totals, breakdown: Option<CostBreakdown>) -> Vec<Cell> {
+        let split = breakdown.unwrap_or_default().split;
+        let spent_on = |&kind: &CostKind| match split.of(kind) {
+            spent if spent > 1e-9 => dollars(spent),
+            _ => String::new(),
+        };
+        let texts = match self {
+            Figures::Tokens => vec![
+                grouped(totals.requests),
+                compact(totals.input),
+                compact(totals.cache_read),
+                compact(totals.cache_write),
+                compact(totals.output),
+            ],
+            Figures::Split => CostKind::VARIANTS.iter().map(spent_on).collect(),
+        };
+        texts.into_iter().map(Cell::from).chain([cost(totals)]).collect()
+    }
+}
+
+fn split_column(kind: CostKind) -> Column {
+    match kind {
+        CostKind::Output => Column::number("Output").spare(2),
+        CostKind::NewInput => Column::number("New\ninput").spare(3),
+        CostKind::CacheReads => Column::number("Cache\nreads").spare(4),
+        CostKind::CacheRebuilds => Column::number("Cache\nrebuilds").spare(1),
+        CostKind::Subagents => Column::number("Sub-\nagents").spare(1),
+    }
+}
+
+fn key_column(key: Key) -> Column {
+    let title = key.name()[..1].to_uppercase() + &key.name()[1..];
+    if key.is_time() || key.needs_turns() { Column::whole(&title) } else { Column::text(&title, 25) }
+}
+
+fn table(usage: &Usage, layout: &Layout) -> Table {
+    let keys = &usage.rows[0].keys;
+    let figures = if usage.rows[0].breakdown.is_some() { Figures::Split } else { Figures::Tokens };
+    let mut table = Table::new(keys.iter().map(|pair| key_column(pair.key)).chain(figures.columns()));
     let labelled = |label: String| {
-        std::iter::once(label.into()).chain(keys[1..].iter().map(|_| Cell::from("")))
+        let blanks = keys[1..].iter().map(|_| Cell::from(""));
+        [label.into()].into_iter().chain(blanks)
     };
     let add_rest = |table: &mut Table, word: &str| {
         if usage.rows_left_out > 0 {
-            let label = format!("{} {word}", grouped(usage.rows_left_out as u64));
-            table.row(labelled(label).chain(figures(&usage.rest(), None)));
+            let label = format!("{} {word}", grouped(usage.rows_left_out));
+            table.row(labelled(label).chain(figures.cells(&usage.rest(), None)));
         }
     };
-    if setting.keeps_last {
+    if layout.keeps_last {
         add_rest(&mut table, "before");
     }
-    for (index, row) in usage.rows.iter().enumerate() {
-        let above = index
-            .checked_sub(1)
-            .map_or(&[][..], |above| &usage.rows[above].keys);
-        let repeated = row
-            .keys
-            .iter()
-            .zip(above)
-            .take_while(|(own, above)| own == above)
-            .count()
-            .min(keys.len() - 1);
-        let labels = (0..keys.len()).map(|at| {
-            if at < repeated {
-                "".into()
-            } else {
-                label(row, at, setting).into()
-            }
-        });
-        let added = table
-            .row(labels.chain(figures(&row.totals, row.why)))
-            .bar(row.totals.cost_usd);
-        if let Some(subject) = &row.subject {
-            added.note(Cell::styled(
-                format!(
-                    "{} · {}",
-                    moment(subject.started, setting.now),
-                    subject.text()
-                ),
-                DIM,
-            ));
-        }
-        if let Some((why, cause)) = row.why.and_then(|why| Some((why, why.costly_rebuilds()?))) {
-            added.note(Cell::styled(
-                format!(
-                    "↻ {} tokens paid for again: {}",
-                    compact(why.rebuilds.tokens),
-                    cause.label()
-                ),
-                WARNING,
-            ));
-        }
+    let mut above: &[KeyValue] = &[];
+    for row in &usage.rows {
+        add_row(&mut table, row, above, figures, layout);
+        above = &row.keys;
     }
-    if !setting.keeps_last {
+    if !layout.keeps_last {
         add_rest(&mut table, "more");
     }
-    table.total(labelled("Total".into()).chain(figures(&usage.totals, usage.why)));
+    table.total(labelled("Total".into()).chain(figures.cells(&usage.totals, usage.breakdown)));
     table
+}
+
+/// The keys that it shares with the row above are left blank.
+fn add_row(table: &mut Table, row: &UsageRow, above: &[KeyValue], figures: Figures, layout: &Layout) {
+    let shared = row.keys.iter().zip(above).take_while(|(own, above)| own == above).count();
+    let blanks = shared.min(row.keys.len() - 1);
+    let labels = row.keys.iter().enumerate().map(|(index, pair)| {
+        if index < blanks { Cell::from("") } else { key_text(pair, row, layout).into() }
+    });
+    let added = table.row(labels.chain(figures.cells(&row.totals, row.breakdown)));
+    added.bar(row.totals.cost_usd);
+    if let Some(label) = &row.label {
+        added.note(Cell::styled(format!("{} · {}", moment(label.started, layout.now), label.text()), DIM));
+    }
+    if let Some(breakdown) = row.breakdown
+        && let Some(cause) = breakdown.costly_rebuilds()
+    {
+        let tokens = compact(breakdown.rebuilds.tokens);
+        added.note(Cell::styled(format!("↻ {tokens} tokens paid for again: {}", cause.label()), WARNING));
+    }
 }
 
 pub fn cost(totals: &Totals) -> Cell {
@@ -191,72 +170,42 @@ pub fn cost(totals: &Totals) -> Cell {
 }
 
 /// `1a2b3c4d#3`, which `argos show` takes.
-pub fn turn_name(subject: &Subject, ids: Option<&SessionIds>) -> String {
-    let session = ids.map_or(&*subject.session_id, |ids| ids.short(&subject.session_id));
-    subject
-        .turn_number
-        .map_or(session.to_owned(), |number| format!("{session}#{number}"))
+pub fn turn_name(label: &TurnLabel, reports: &Reports) -> String {
+    let session = reports.short_id(&label.session_id);
+    label.turn_number.map_or(session.to_owned(), |number| format!("{session}#{number}"))
 }
 
-fn label(row: &Row, at: usize, setting: &Setting) -> String {
-    let (name, value) = &row.keys[at];
-    match (
-        *name,
-        &row.subject,
-        setting.ids,
-        Time::parse(value.as_bytes()),
-    ) {
-        ("turn", Some(subject), ..) => turn_name(subject, setting.ids),
-        ("session", _, Some(ids), _) => ids.short(value).to_owned(),
-        ("block", _, _, Some(start)) => {
-            let end = formatted(Time(start.0 + blocks::LENGTH), setting.now, "%H:%M");
-            format!("{}–{end}", formatted(start, setting.now, "%Y-%m-%d %H:%M"))
-        }
-        _ => value.clone(),
+fn key_text(pair: &KeyValue, row: &UsageRow, layout: &Layout) -> String {
+    if pair.key == Key::Block
+        && let Some(start) = Time::parse(pair.value.as_bytes())
+    {
+        let end = formatted(start.plus(billing_windows::LENGTH), layout.now, "%H:%M");
+        return format!("{}–{end}", formatted(start, layout.now, "%Y-%m-%d %H:%M"));
+    }
+    match (pair.key, &row.label, layout.reports) {
+        (Key::Turn, Some(label), Some(reports)) => turn_name(label, reports),
+        (Key::Session, _, Some(reports)) => reports.short_id(&pair.value).to_owned(),
+        _ => pair.value.clone(),
     }
 }
 
-pub fn burn_rate(block: &CurrentBlock, now: &ZonedDateTime) -> String {
-    let (rate, projected) = (dollars(block.usd_per_hour), dollars(block.projected_usd));
-    let course = match block.totals.cost() {
+pub fn burn_rate(window: &CurrentWindow, now: &ZonedDateTime) -> String {
+    let rate = dollars(window.usd_per_hour);
+    let projected = dollars(window.projected_usd);
+    let course = match window.totals.cost() {
         Some(_) => format!(
             "{} at {rate}/h, on course for {projected} by",
-            block.totals.cost_text()
+            window.totals.cost_text()
         ),
         None => format!(
             "{} tokens a minute, until",
-            compact(block.tokens_per_minute)
+            compact(window.tokens_per_minute)
         ),
     };
     format!(
         "Current {} block: {course} {}.",
-        block.agent.as_str(),
-        formatted(block.end, now, "%H:%M")
-    )
-}
-
-/// Where the money went, and why the cache was rebuilt.
-pub fn explanation(why: &Why, cost: f64) -> String {
-    let parts: Vec<_> = why
-        .split
-        .parts()
-        .map(|(part, spent)| format!("{} {}", part.label(), percent(spent, cost)))
-        .collect();
-    let causes: Vec<_> = why
-        .rebuilds
-        .causes()
-        .iter()
-        .map(|(cause, spent)| format!("{} {}", cause.label(), dollars(*spent)))
-        .collect();
-    let rebuilds = format!(
-        "\n{}: {}.",
-        counted(why.rebuilds.count, "rebuild"),
-        causes.join(", ")
-    );
-    format!(
-        "Spent on {}.{}",
-        parts.join(", "),
-        if causes.is_empty() { "" } else { &rebuilds }
+        window.agent.as_str(),
+        formatted(window.end, now, "%H:%M")
     )
 }
 
@@ -268,7 +217,7 @@ pub fn unpriced(
     if models.is_empty() {
         return Ok(());
     }
-    let requests = counted(models.iter().map(|model| model.requests).sum(), "request");
+    let requests = counted(models.iter().map(|model| model.requests).sum::<i64>(), "request");
     let advice = format!(
         "\nThe cost leaves out {requests} with no known price. Add these lines to {}, in US dollars for a million tokens:",
         config_file.display()

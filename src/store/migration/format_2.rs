@@ -13,6 +13,7 @@ use crate::event::{
     AgentName, Body, Context, DedupScope, Folders, Hook, Id, Kind, NewEvent, Provider, Recorded,
     Site, TextRange, Time, Tokens, Usage,
 };
+use crate::project::{self, Project};
 use crate::store::dedup::global_ids::{self, Counted};
 use crate::store::dedup::links::Links;
 use crate::store::dedup::SeenIds;
@@ -111,12 +112,16 @@ struct Beginning {
     cwd: String,
     checkout: Option<String>,
     repository: Option<String>,
+    /// Its remote was cut inside a password, which then became the project's name.
+    has_cut_remote: bool,
 }
 
 struct Converter<'a> {
     db: &'a Connection,
     seen: SeenIds,
     beginnings: HashMap<String, Beginning>,
+    /// Folders without their symbolic links, by the folders that were asked about.
+    resolved: HashMap<String, Vec<String>>,
     /// The keys in `global_ids` that a stored event accounts for.
     stored_ids: HashSet<i64>,
     last_seq: u64,
@@ -128,6 +133,7 @@ pub fn convert(db: &Connection, progress: &dyn Fn(u64, u64)) -> Result<()> {
         db,
         seen: SeenIds::default(),
         beginnings: HashMap::default(),
+        resolved: HashMap::default(),
         stored_ids: HashSet::default(),
         last_seq: 0,
     };
@@ -216,22 +222,31 @@ impl Converter<'_> {
                 cwd: cwd.clone(),
                 checkout: context.checkout.clone(),
                 repository: session.repository.clone(),
+                has_cut_remote: session.remote.as_ref().is_some_and(|url| project::without_credentials(url).is_none()),
             });
         }
     }
 
     /// Only its checkout was stored with an event, so its session's beginning gives the rest.
-    fn context(&self, old: OldContext) -> Arc<Context> {
+    fn context(&mut self, mut old: OldContext) -> Arc<Context> {
         let beginning = self.beginnings.get(&old.session_id);
+        if beginning.is_some_and(|beginning| beginning.has_cut_remote) {
+            old.project = old.checkout.as_ref().map(|checkout| Project::without_disk(checkout, "", None).name);
+        }
         let folders = old.checkout.as_ref().map(|checkout| {
             let here = beginning.filter(|beginning| beginning.checkout == old.checkout);
             let repository = here.and_then(|beginning| beginning.repository.clone());
+            let cwd = here.map_or(checkout, |beginning| &beginning.cwd);
+            let start = beginning.map_or(checkout, |beginning| &beginning.cwd);
+            let all = [cwd, start, repository.as_deref().unwrap_or_default()];
+            let resolved = self.resolved.entry(all.join("\n")).or_insert_with(|| project::resolved_folders(&all));
             Folders {
-                cwd: here.map_or(checkout, |beginning| &beginning.cwd).clone(),
-                start: beginning.map_or(checkout, |beginning| &beginning.cwd).clone(),
+                cwd: cwd.clone(),
+                start: start.clone(),
+                resolved: resolved.clone(),
                 repository_name: if repository.is_none() { old.project.clone() } else { None },
                 repository,
-                ..Folders::default()
+                was_gone: false,
             }
         });
         Arc::new(Context {

@@ -4,9 +4,9 @@ use anyhow::Result;
 use askama::Template;
 
 use crate::report::NONE;
-use crate::report::files::{self, File, Wanted};
-use crate::ui::figures::Count;
-use crate::ui::frame::{Frame, Pager};
+use crate::report::files::{self, File, WantedFiles};
+use crate::ui::filters::Count;
+use crate::ui::page_context::{PageContext, Pager};
 
 const ON_A_PAGE: usize = 50;
 const EDITS: usize = 100;
@@ -14,7 +14,7 @@ const EDITS: usize = 100;
 #[derive(Template)]
 #[template(path = "files.html")]
 struct Files<'a> {
-    frame: &'a Frame,
+    page: &'a PageContext,
     rows: &'a [File],
     most_edits: u64,
     pager: Pager,
@@ -23,25 +23,25 @@ struct Files<'a> {
 #[derive(Template)]
 #[template(path = "edits.html")]
 struct Edits<'a> {
-    frame: &'a Frame,
+    page: &'a PageContext,
     path: &'a str,
     edits: files::Edits,
 }
 
-pub fn files(frame: &Frame) -> Result<String> {
-    if let Some(path) = frame.here.get("path") {
-        let edits = frame
+pub fn files(page: &PageContext) -> Result<String> {
+    if let Some(path) = page.here.get("path") {
+        let edits = page
             .reports
-            .edits(&frame.filter, &Wanted::Under(path), EDITS)?;
-        return Ok(Edits { frame, path, edits }.render()?);
+            .edits(&page.filter, &WantedFiles::Under(path), EDITS)?;
+        return Ok(Edits { page, path, edits }.render()?);
     }
-    let mut files = frame.reports.files(&frame.filter)?;
-    if let Some(words) = frame.here.get("q").map(str::to_lowercase) {
+    let mut files = page.reports.files(&page.filter)?;
+    if let Some(words) = page.here.get("q").map(str::to_lowercase) {
         files.retain(|file| file.path.to_lowercase().contains(words.trim()));
     }
-    let pager = frame.pager(files.len(), ON_A_PAGE);
+    let pager = page.pager(files.len(), ON_A_PAGE);
     Ok(Files {
-        frame,
+        page,
         rows: &files[pager.shown.clone()],
         most_edits: files.first().map_or(0, |file| file.edits),
         pager,

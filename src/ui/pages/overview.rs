@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use anyhow::Result;
 use askama::Template;
 
-use super::tiles::{Tile, previous_spend, tiles};
+use super::tiles::{Tile, previous_cost, tiles};
 use crate::report::limits::Limit;
-use crate::report::sessions::Session;
-use crate::report::usage::{Key, Row};
-use crate::report::{Depth, Ledger, Part, Spend, Unpriced};
+use crate::report::sessions::SessionRow;
+use crate::report::usage::{Key, UsageRow};
+use crate::report::{Detail, UsageTable, CostKind, Cost, Unpriced};
 use crate::ui::chart::{Chart, Slice, SplitBar, Unit};
-use crate::ui::figures::{Amount, Count};
-use crate::ui::frame::{Choice, Frame, choice};
-use crate::ui::link::Link;
+use crate::ui::filters::{Amount, Count};
+use crate::ui::page_context::{Choice, PageContext, choice};
+use crate::ui::page_url::PageUrl;
 use crate::ui::timeline::Timeline;
 
 /// The last is for all that have no colour of their own.
@@ -28,16 +28,16 @@ const LIST_ROWS: usize = 6;
 #[derive(Template)]
 #[template(path = "overview.html")]
 struct Overview<'a> {
-    frame: &'a Frame,
-    spend: Spend,
+    page: &'a PageContext,
+    cost: Cost,
     tiles: Vec<Tile>,
     unpriced: Vec<Unpriced>,
     step: &'static str,
     stackings: Vec<Choice>,
     chart: Chart,
     series: Vec<Series>,
-    sessions: Vec<Session>,
-    turns: Vec<Row>,
+    sessions: Vec<SessionRow>,
+    turns: Vec<UsageRow>,
     limits: Vec<(Limit, Chart)>,
 }
 
@@ -46,38 +46,34 @@ struct Series {
     class: &'static str,
     name: String,
     totals: crate::report::Totals,
-    link: Link,
+    link: PageUrl,
 }
 
-pub fn overview(frame: &Frame) -> Result<String> {
-    let (reports, filter) = (&frame.reports, &frame.filter);
-    let other = frame.again()?;
-    let aside = std::thread::spawn(move || {
-        anyhow::Ok((
-            previous_spend(&other)?,
-            other.reports.limits(&other.filter)?,
-        ))
-    });
-    let ledger = reports.ledger(filter, Depth::Turns)?;
-    let (spend, mut sessions) = (ledger.spend(), reports.sessions_in(&ledger));
+pub fn overview(page: &PageContext) -> Result<String> {
+    let reports = &page.reports;
+    let other = page.again()?;
+    let aside = std::thread::spawn(move || anyhow::Ok((previous_cost(&other)?, other.reports.limits(&other.filter)?)));
+    let table = reports.usage_table(&page.filter, Detail::Turns)?;
+    let cost = table.cost();
+    let mut sessions = table.sessions(reports.time());
     let timeline = Timeline::new(
-        frame,
-        ledger
+        page,
+        table
             .first_request()
             .unwrap_or(reports.time())
             .min(reports.time()),
     )?;
-    let by = choice(&frame.here, "by")?
+    let by = choice(&page.here, "by")?
         .filter(|by| STACKINGS.iter().any(|(key, _)| key == by))
         .unwrap_or(Key::Model);
-    let series = series(frame, &ledger, by);
-    let chart = cost_chart(frame, &ledger, &timeline, by, &series);
-    let turns = ledger
+    let series = series(page, &table, by);
+    let chart = cost_chart(page, &table, &timeline, by, &series);
+    let turns = table
         .rows(&[Key::Turn], reports.now.time_zone())
         .take(LIST_ROWS)
         .collect();
     let (previous, limits) = aside.join().expect("a report does not panic")?;
-    let tiles = tiles(frame, &spend, previous, &sessions);
+    let tiles = tiles(page, &cost, previous, &sessions);
     sessions.sort_by_key(|session| !session.running);
     sessions.truncate(
         sessions
@@ -86,16 +82,16 @@ pub fn overview(frame: &Frame) -> Result<String> {
             .count()
             .max(LIST_ROWS),
     );
-    let page = Overview {
-        frame,
-        spend,
+    let overview = Overview {
+        page,
+        cost,
         tiles,
-        unpriced: ledger.unpriced(),
+        unpriced: table.unpriced(),
         step: timeline.key.name(),
         stackings: STACKINGS
             .map(|(key, label)| Choice {
                 label: label.into(),
-                link: frame.here.with("by", key.name()),
+                link: page.here.with("by", key.name()),
                 is_current: key == by,
             })
             .into(),
@@ -105,22 +101,20 @@ pub fn overview(frame: &Frame) -> Result<String> {
         turns,
         limits: limits
             .into_iter()
-            .map(|limit| with_chart(frame, &timeline, limit))
+            .map(|limit| with_chart(page, &timeline, limit))
             .collect(),
     };
-    Ok(page.render()?)
+    Ok(overview.render()?)
 }
 
-fn series(frame: &Frame, ledger: &Ledger, by: Key) -> Vec<Series> {
-    let (mut series, sessions) = (
-        Vec::<Series>::new(),
-        frame.here.to("/sessions").with("sort", "cost"),
-    );
-    for (index, row) in ledger
-        .rows(&[by], frame.reports.now.time_zone())
+fn series(page: &PageContext, table: &UsageTable, by: Key) -> Vec<Series> {
+    let mut series: Vec<Series> = Vec::new();
+    let sessions = page.here.to("/sessions").with("sort", "cost");
+    for (index, row) in table
+        .rows(&[by], page.reports.now.time_zone())
         .enumerate()
     {
-        let name = &row.keys[0].1;
+        let name = &row.keys[0].value;
         match COLOURS.get(index) {
             Some(class) => series.push(Series {
                 class,
@@ -130,10 +124,8 @@ fn series(frame: &Frame, ledger: &Ledger, by: Key) -> Vec<Series> {
             }),
             None => {
                 let rest = &mut series[COLOURS.len() - 1];
-                (rest.name, rest.link) = (
-                    format!("{} others", index + 2 - COLOURS.len()),
-                    sessions.clone(),
-                );
+                rest.name = format!("{} others", index + 2 - COLOURS.len());
+                rest.link = sessions.clone();
                 rest.totals += row.totals;
             }
         }
@@ -142,19 +134,19 @@ fn series(frame: &Frame, ledger: &Ledger, by: Key) -> Vec<Series> {
 }
 
 fn cost_chart(
-    frame: &Frame,
-    ledger: &Ledger,
+    page: &PageContext,
+    table: &UsageTable,
     timeline: &Timeline,
     by: Key,
     series: &[Series],
 ) -> Chart {
     let mut costs: HashMap<String, [f64; COLOURS.len()]> = HashMap::new();
-    for row in ledger.rows(&[timeline.key, by], frame.reports.now.time_zone()) {
+    for row in table.rows(&[timeline.key, by], page.reports.now.time_zone()) {
         let colour = series
             .iter()
-            .position(|series| series.name == row.keys[1].1)
+            .position(|series| series.name == row.keys[1].value)
             .unwrap_or(COLOURS.len() - 1);
-        costs.entry(row.keys[0].1.clone()).or_default()[colour] += row.totals.cost_usd;
+        costs.entry(row.keys[0].value.clone()).or_default()[colour] += row.totals.cost_usd;
     }
     let slices = |_, step: &str| {
         let costs = series
@@ -173,14 +165,14 @@ fn cost_chart(
         "Cost over time",
         Unit::Dollars,
         timeline.columns(
-            frame,
-            &frame.here.to("/sessions").with("sort", "cost"),
+            page,
+            &page.here.to("/sessions").with("sort", "cost"),
             slices,
         ),
     )
 }
 
-fn with_chart(frame: &Frame, timeline: &Timeline, limit: Limit) -> (Limit, Chart) {
+fn with_chart(page: &PageContext, timeline: &Timeline, limit: Limit) -> (Limit, Chart) {
     let mut peaks = HashMap::new();
     for reading in &limit.readings {
         let peak = peaks.entry(timeline.index(reading.time)).or_insert(0.0);
@@ -196,8 +188,8 @@ fn with_chart(frame: &Frame, timeline: &Timeline, limit: Limit) -> (Limit, Chart
         .collect()
     };
     let columns = timeline.columns(
-        frame,
-        &frame.here.to("/sessions").with("agent", "codex"),
+        page,
+        &page.here.to("/sessions").with("agent", limit.agent),
         slices,
     );
     let chart = Chart::new(&limit.name(), Unit::Percent, columns);

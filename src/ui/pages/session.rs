@@ -7,15 +7,15 @@ use anyhow::Result;
 use askama::Template;
 
 use crate::report::call::Call;
-use crate::report::conversation::{Conversation, Turn};
+use crate::report::conversation::{Conversation, TurnRow};
 use crate::report::steps::{Action, Step};
-use crate::report::{Part, Spend};
+use crate::report::{CostKind, Cost};
 use crate::ui::chart::{Chart, Column, Slice, SplitBar, Unit};
-use crate::ui::figures::{Amount, Count};
-use crate::ui::frame::Frame;
-use crate::ui::link::Link;
+use crate::ui::filters::{Amount, Count};
+use crate::ui::page_context::PageContext;
+use crate::ui::page_url::PageUrl;
 use crate::ui::markdown;
-use crate::ui::refusal::Refusal;
+use crate::ui::http_error::HttpError;
 
 /// With more turns than this, a column stands for several.
 const MAX_COLUMNS: usize = 72;
@@ -26,13 +26,13 @@ const FAILURE_LINES: usize = 5;
 #[derive(Template)]
 #[template(path = "session.html")]
 struct Session<'a> {
-    frame: &'a Frame,
+    page: &'a PageContext,
     conversation: &'a Conversation,
     context_chart: Chart,
     cost_chart: Chart,
     turns_in_a_column: usize,
     shown: Range<usize>,
-    turns: Vec<(&'a Turn, Steps<'a>)>,
+    turns: Vec<(&'a TurnRow, Steps<'a>)>,
 }
 
 #[derive(Template)]
@@ -50,8 +50,8 @@ impl<'a> Steps<'a> {
     }
 
     /// It changes once the call has a result, so that a live page fetches it again.
-    fn source(&self, seq: &u64, call: &Call) -> Link {
-        Link::default()
+    fn source(&self, seq: &u64, call: &Call) -> PageUrl {
+        PageUrl::default()
             .under("/calls", self.session_id)
             .with("seq", seq)
             .with("ended", call.failed.is_some())
@@ -73,37 +73,32 @@ fn line_class(line: &str) -> &'static str {
     }
 }
 
-pub fn session(frame: &Frame) -> Result<String> {
-    let id = frame
-        .reports
-        .ids
-        .resolve(&frame.id)
-        .map_err(Refusal::not_found)?;
-    let conversation = &frame.reports.conversation(id)?;
+pub fn session(page: &PageContext) -> Result<String> {
+    let conversation = &page.reports.conversation(&page.id).map_err(HttpError::not_found_unless_failed)?;
     let pages = conversation.pages();
-    let number: Option<usize> = frame
+    let number: Option<usize> = page
         .here
         .get("turn")
         .and_then(|number| number.parse().ok());
     // The last page may have only just begun, so it comes with the one before.
     let latest = pages.len().saturating_sub(2);
-    let page = number
+    let earlier = number
         .and_then(|number| pages.iter().position(|page| number <= page.end))
         .filter(|&page| page < latest);
-    let shown = page.map_or(pages[latest].start..conversation.turns.len(), |page| {
+    let shown = earlier.map_or(pages[latest].start..conversation.turns.len(), |page| {
         pages[page].clone()
     });
-    let steps = frame.reports.steps(conversation, shown.clone())?;
+    let steps = page.reports.steps(conversation, shown.clone())?;
     let turns = conversation.turns[shown.clone()].iter().zip(&steps);
     let turns = turns
         .map(|(turn, steps)| (turn, Steps::new(&conversation.session.session_id, steps)))
         .collect();
     let turns_in_a_column = conversation.turns.len().div_ceil(MAX_COLUMNS);
-    let columns = |measure| columns(frame, conversation.turns.chunks(turns_in_a_column), measure);
+    let columns = |measure| columns(page, conversation.turns.chunks(turns_in_a_column), measure);
     let context_chart = Chart::new("Context size by turn", Unit::Tokens, columns(context_of));
     let cost_chart = Chart::new("Cost by turn", Unit::Dollars, columns(cost_of));
     Ok(Session {
-        frame,
+        page,
         conversation,
         context_chart,
         cost_chart,
@@ -114,29 +109,29 @@ pub fn session(frame: &Frame) -> Result<String> {
     .render()?)
 }
 
-pub fn call(frame: &Frame) -> Result<String> {
-    let seq = frame
+pub fn call(page: &PageContext) -> Result<String> {
+    let seq = page
         .here
         .get("seq")
         .and_then(|seq| seq.parse().ok())
         .unwrap_or_default();
-    let call = frame
+    let call = page
         .reports
-        .call(&frame.id, seq)?
-        .ok_or_else(|| Refusal::not_found("that call is not stored"))?;
+        .call(&page.id, seq)?
+        .ok_or_else(|| HttpError::not_found("that call is not stored"))?;
     Ok(Unfolded { call }.render()?)
 }
 
 /// A column's slices, and its mark.
 type Measure = (Vec<Slice>, Option<String>);
 
-fn columns(frame: &Frame, runs: Chunks<Turn>, measure: fn(&[Turn]) -> Measure) -> Vec<Column> {
+fn columns(page: &PageContext, runs: Chunks<TurnRow>, measure: fn(&[TurnRow]) -> Measure) -> Vec<Column> {
     let columns = runs.map(|turns| {
         let number = turns[0].turn_number;
         let title = match turns {
             [turn] => format!(
                 "Turn {number}: {}",
-                turn.prompt.as_deref().unwrap_or("(no prompt)")
+                turn.name()
             ),
             _ => format!("Turns {number}–{}", number + turns.len() - 1),
         };
@@ -144,7 +139,7 @@ fn columns(frame: &Frame, runs: Chunks<Turn>, measure: fn(&[Turn]) -> Measure) -
         Column {
             label: number.to_string(),
             title,
-            link: frame.here.at_turn(number),
+            link: page.here.at_turn(number),
             slices,
             mark,
         }
@@ -152,7 +147,7 @@ fn columns(frame: &Frame, runs: Chunks<Turn>, measure: fn(&[Turn]) -> Measure) -
     columns.collect()
 }
 
-fn context_of(turns: &[Turn]) -> Measure {
+fn context_of(turns: &[TurnRow]) -> Measure {
     let value = turns
         .iter()
         .map(|turn| turn.context_tokens)
@@ -169,12 +164,11 @@ fn context_of(turns: &[Turn]) -> Measure {
     )
 }
 
-fn cost_of(turns: &[Turn]) -> Measure {
-    let spend: Spend = turns.iter().map(|turn| turn.spend).sum();
+fn cost_of(turns: &[TurnRow]) -> Measure {
+    let cost: Cost = turns.iter().map(|turn| &turn.cost).sum();
     (
-        Slice::all_of(&spend.split),
-        spend
-            .why()
+        Slice::all_of(&cost.breakdown.split),
+        cost.breakdown
             .costly_rebuilds()
             .map(|cause| format!("Cache rebuilt: {}", cause.label())),
     )

@@ -3,13 +3,13 @@
 use anyhow::Result;
 use askama::Template;
 
-use crate::report::search::{Hits, Source};
-use crate::report::sessions::{Order, Session};
-use crate::report::{Part, Spend};
+use crate::report::search::Hits;
+use crate::report::sessions::{Order, SessionRow};
+use crate::report::{CostKind, Cost};
 use crate::ui::chart::SplitBar;
-use crate::ui::figures::{Amount, Count};
-use crate::ui::frame::{Frame, Pager, choice};
-use crate::ui::refusal::Refusal;
+use crate::ui::filters::{Amount, Count};
+use crate::ui::page_context::{PageContext, Pager, choice};
+use crate::ui::http_error::HttpError;
 
 const ON_A_PAGE: usize = 50;
 const HITS: usize = 30;
@@ -17,44 +17,44 @@ const HITS: usize = 30;
 #[derive(Template)]
 #[template(path = "sessions.html")]
 struct Sessions<'a> {
-    frame: &'a Frame,
+    page: &'a PageContext,
     sort: &'a str,
-    rows: &'a [Session],
-    spend: Spend,
+    rows: &'a [SessionRow],
+    cost: Cost,
     highest: f64,
     pager: Pager,
     hits: Option<Hits>,
 }
 
-pub fn sessions(frame: &Frame) -> Result<String> {
-    let words = frame
+pub fn sessions(page: &PageContext) -> Result<String> {
+    let words = page
         .here
         .get("q")
         .map(str::trim)
         .filter(|words| !words.is_empty());
-    let mut sessions = frame.reports.sessions(&frame.filter)?;
+    let mut sessions = page.reports.sessions(&page.filter, Order::Recent, usize::MAX)?.rows;
     sessions.retain(|session| words.is_none_or(|words| session.matches(words)));
-    choice::<Order>(&frame.here, "sort")?
+    choice::<Order>(&page.here, "sort")?
         .unwrap_or_default()
         .sort(&mut sessions);
-    let pager = frame.pager(sessions.len(), ON_A_PAGE);
+    let pager = page.pager(sessions.len(), ON_A_PAGE);
     let rows = &sessions[pager.shown.clone()];
     let hits = words.map(|words| {
-        frame
+        page
             .reports
-            .search(&frame.filter, words, &Source::ALL, HITS)
+            .search(&page.filter, words, &[], HITS)
     });
-    let page = Sessions {
-        frame,
-        sort: frame.here.get("sort").unwrap_or("recent"),
+    let listing = Sessions {
+        page,
+        sort: page.here.get("sort").unwrap_or("recent"),
         rows,
-        spend: sessions.iter().map(|session| session.spend).sum(),
+        cost: sessions.iter().map(|session| &session.cost).sum(),
         highest: rows
             .iter()
-            .map(|session| session.spend.totals.cost_usd)
+            .map(|session| session.cost.totals.cost_usd)
             .fold(0.0, f64::max),
         pager,
-        hits: hits.transpose().map_err(Refusal::bad_request)?,
+        hits: hits.transpose().map_err(HttpError::bad_request)?,
     };
-    Ok(page.render()?)
+    Ok(listing.render()?)
 }

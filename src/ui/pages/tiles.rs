@@ -4,53 +4,53 @@ use anyhow::Result;
 
 use crate::event::Time;
 use crate::present::format;
-use crate::report::sessions::Session;
-use crate::report::{Depth, Filter, Part, Spend};
+use crate::report::sessions::SessionRow;
+use crate::report::{Detail, Filter, CostKind, Cost};
 use crate::ui::chart::Unit;
-use crate::ui::figures::{Amount, Count};
-use crate::ui::frame::Frame;
-use crate::ui::link::Link;
+use crate::ui::filters::{Amount, Count};
+use crate::ui::page_context::PageContext;
+use crate::ui::page_url::PageUrl;
 
 pub struct Tile {
     pub label: &'static str,
     pub value: String,
     pub detail: String,
     pub change: Option<String>,
-    pub link: Link,
+    pub link: PageUrl,
 }
 
 /// As long a time before the period, up to the same time of day, so that a morning is not held against a whole day.
-pub fn previous_spend(frame: &Frame) -> Result<Option<Spend>> {
-    let Some(since) = frame.filter.since else {
+pub fn previous_cost(page: &PageContext) -> Result<Option<Cost>> {
+    let Some(since) = page.filter.since else {
         return Ok(None);
     };
-    let until = frame
+    let until = page
         .filter
         .until
-        .unwrap_or(frame.reports.time())
-        .min(frame.reports.time());
+        .unwrap_or(page.reports.time())
+        .min(page.reports.time());
     let shift = until.since(since).next_multiple_of(Time::DAY as u64) as i64;
     let before = Filter {
-        since: Some(Time(since.0 - shift)),
-        until: Some(Time(until.0 - shift)),
-        ..frame.filter.clone()
+        since: Some(since.plus(-shift)),
+        until: Some(until.plus(-shift)),
+        ..page.filter.clone()
     };
     Ok(Some(
-        frame.reports.ledger(&before, Depth::Requests)?.spend(),
+        page.reports.usage_table(&before, Detail::Sums)?.cost(),
     ))
 }
 
 pub fn tiles(
-    frame: &Frame,
-    spend: &Spend,
-    previous: Option<Spend>,
-    sessions: &[Session],
+    page: &PageContext,
+    cost: &Cost,
+    previous: Option<Cost>,
+    sessions: &[SessionRow],
 ) -> Vec<Tile> {
-    let tile = |label, sort, value, detail, (measure, unit): (fn(&Spend) -> f64, Unit)| {
+    let tile = |label, sort, value, detail, (measure, unit): (fn(&Cost) -> f64, Unit)| {
         let change = previous
             .as_ref()
             .map(measure)
-            .map(|before| match measure(spend) - before {
+            .map(|before| match measure(cost) - before {
                 _ if before <= 0.0 => "None in the previous period".into(),
                 rise => format!(
                     "{} {} vs previous {}",
@@ -64,10 +64,11 @@ pub fn tiles(
             value,
             detail,
             change,
-            link: frame.here.to("/sessions").with("sort", sort),
+            link: page.here.to("/sessions").with("sort", sort),
         }
     };
-    let (totals, rebuilt) = (&spend.totals, spend.split.of(Part::CacheRebuilds));
+    let totals = &cost.totals;
+    let rebuilt = cost.breakdown.split.of(CostKind::CacheRebuilds);
     let cached = format::percent(totals.cache_read as f64, totals.context_tokens() as f64);
     let turns: usize = sessions.iter().map(|session| session.turns).sum();
     vec![
@@ -76,7 +77,7 @@ pub fn tiles(
             "cost",
             totals.cost_text(),
             "Estimated at API prices".into(),
-            (|spend| spend.totals.cost_usd, Unit::Dollars),
+            (|cost| cost.totals.cost_usd, Unit::Dollars),
         ),
         tile(
             "Tokens",
@@ -86,7 +87,7 @@ pub fn tiles(
                 "{} output · {cached} of input cached",
                 totals.output.compact()
             ),
-            (|spend| spend.totals.tokens() as f64, Unit::Tokens),
+            (|cost| cost.totals.tokens() as f64, Unit::Tokens),
         ),
         tile(
             "Requests",
@@ -97,14 +98,14 @@ pub fn tiles(
                 turns.counted("turn"),
                 sessions.len().counted("session")
             ),
-            (|spend| spend.totals.requests as f64, Unit::Tokens),
+            (|cost| cost.totals.requests as f64, Unit::Tokens),
         ),
         tile(
             "Lost to cache rebuilds",
             "rebuilds",
             rebuilt.dollars(),
             format!("{} of the cost", rebuilt.percent_of(&totals.cost_usd)),
-            (|spend| spend.split.of(Part::CacheRebuilds), Unit::Dollars),
+            (|cost| cost.breakdown.split.of(CostKind::CacheRebuilds), Unit::Dollars),
         ),
     ]
 }

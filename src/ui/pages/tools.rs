@@ -3,10 +3,10 @@
 use anyhow::Result;
 use askama::Template;
 
-use crate::report::tools::{Group, Occurrence, Tool, Wanted};
-use crate::ui::figures::{Amount, Count};
-use crate::ui::frame::{Frame, choice};
-use crate::ui::link::Link;
+use crate::report::tools::{ToolKind, Occurrence, Occurrences, Tool, WantedCalls};
+use crate::ui::filters::{Amount, Count};
+use crate::ui::page_context::{PageContext, choice};
+use crate::ui::page_url::PageUrl;
 
 /// Of each kind, unless one kind is chosen.
 const ROWS: usize = 12;
@@ -15,45 +15,44 @@ const CALLS: usize = 100;
 #[derive(Template)]
 #[template(path = "tools.html")]
 struct Tools<'a> {
-    frame: &'a Frame,
+    page: &'a PageContext,
     tables: Vec<Table<'a>>,
 }
 
 struct Table<'a> {
-    kind: Group,
+    kind: ToolKind,
     rows: &'a [Tool],
     more: usize,
     most_calls: u64,
-    link: Link,
+    link: PageUrl,
 }
 
 #[derive(Template)]
 #[template(path = "calls.html")]
 struct Calls<'a> {
-    frame: &'a Frame,
-    wanted: Wanted<'a>,
+    page: &'a PageContext,
+    wanted: WantedCalls<'a>,
     calls: Vec<Occurrence>,
     count: usize,
 }
 
-pub fn tools(frame: &Frame) -> Result<String> {
-    let group = choice(&frame.here, "kind")?;
-    if let Some(name) = frame.here.get("name") {
-        let wanted = Wanted {
-            group,
+pub fn tools(page: &PageContext) -> Result<String> {
+    let group = choice(&page.here, "kind")?;
+    if let Some(name) = page.here.get("name") {
+        let wanted = WantedCalls { kinds: group.as_slice(),
             name,
-            only_failed: frame.here.get("failed").is_some(),
+            only_failed: page.here.get("failed").is_some(),
         };
-        let (calls, count) = frame.reports.occurrences(&frame.filter, &wanted, CALLS)?;
+        let Occurrences { rows: calls, count } = page.reports.occurrences(&page.filter, &wanted, CALLS)?;
         return Ok(Calls {
-            frame,
+            page,
             wanted,
             calls,
             count,
         }
         .render()?);
     }
-    let tools = frame.reports.tools(&frame.filter)?;
+    let tools = page.reports.tools(&page.filter)?;
     let groups = tools
         .chunk_by(|a, b| a.kind == b.kind)
         .filter(|all| group.is_none_or(|group| group == all[0].kind));
@@ -63,20 +62,18 @@ pub fn tools(frame: &Frame) -> Result<String> {
         } else {
             &all[..ROWS.min(all.len())]
         };
-        let (kind, most_calls) = (
-            all[0].kind,
-            rows.iter().map(|tool| tool.calls).max().unwrap_or_default(),
-        );
+        let kind = all[0].kind;
+        let most_calls = rows.iter().map(|tool| tool.calls).max().unwrap_or_default();
         Table {
             kind,
             rows,
             more: all.len() - rows.len(),
             most_calls,
-            link: frame.here.with("kind", kind.name()),
+            link: page.here.with("kind", kind.name()),
         }
     });
     Ok(Tools {
-        frame,
+        page,
         tables: tables.collect(),
     }
     .render()?)

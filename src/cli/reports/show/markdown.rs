@@ -4,13 +4,13 @@ use std::io::{self, Write};
 
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::{NOT_KEPT, call_facts, facts, subagent_facts, turn_facts, turn_split};
+use super::phrases::{Calls, NOT_KEPT, call_facts, facts, subagent_facts, turn_facts, turn_split};
 use crate::cli::reports::output::Out;
 use crate::cli::reports::style::line;
 use crate::cli::text::printable;
 use crate::report::Reports;
 use crate::report::call::Call;
-use crate::report::conversation::{Conversation, Turn};
+use crate::report::conversation::{Conversation, TurnRow};
 use crate::report::steps::{Action, Step};
 
 pub fn header(out: &mut Out, reports: &Reports, conversation: &Conversation) -> io::Result<()> {
@@ -26,9 +26,9 @@ pub fn header(out: &mut Out, reports: &Reports, conversation: &Conversation) -> 
 pub fn turn(
     out: &mut Out,
     reports: &Reports,
-    turn: &Turn,
+    turn: &TurnRow,
     steps: &[Step],
-    full: bool,
+    calls: Calls,
 ) -> io::Result<()> {
     let facts = [turn_facts(reports, turn), turn_split(turn)].join(": ");
     let facts = escaped(facts.trim_end_matches(": "));
@@ -36,12 +36,13 @@ pub fn turn(
         out,
         "\n## Turn {}\n\n*{facts}*\n{}",
         turn.turn_number,
-        all_steps(steps, full).trim_end()
+        all_steps(steps, calls).trim_end()
     )
 }
 
-fn all_steps(steps: &[Step], full: bool) -> String {
-    let (mut text, mut in_list) = (String::new(), false);
+fn all_steps(steps: &[Step], calls: Calls) -> String {
+    let mut text = String::new();
+    let mut in_list = false;
     for step in steps {
         let is_item = matches!(step.action, Action::ToolCall(_) | Action::Subagent(_));
         text += if in_list && is_item { "" } else { "\n" };
@@ -49,12 +50,12 @@ fn all_steps(steps: &[Step], full: bool) -> String {
         text += &match &step.action {
             Action::Prompt { text } => prefixed(&inert(text.as_deref().unwrap_or(NOT_KEPT)), "> "),
             Action::Reply { text } => inert(text.as_deref().unwrap_or(NOT_KEPT)) + "\n",
-            Action::ToolCall(call) => call_item(call, full),
+            Action::ToolCall(call) => call_item(call, calls),
             Action::Compaction(_) => "*The context was compacted.*\n".into(),
             Action::Error { text } => format!("**Error:** {}\n", escaped(text)),
             Action::Subagent(subagent) => {
-                let inner = if full {
-                    prefixed(&all_steps(&subagent.steps, full), "  ")
+                let inner = if calls == Calls::Unfolded {
+                    prefixed(&all_steps(&subagent.steps, calls), "  ")
                 } else {
                     String::new()
                 };
@@ -65,7 +66,7 @@ fn all_steps(steps: &[Step], full: bool) -> String {
     text
 }
 
-fn call_item(call: &Call, full: bool) -> String {
+fn call_item(call: &Call, calls: Calls) -> String {
     let summary = line(&call.summary);
     let ticks = "`".repeat(longest_run(&summary) + 1);
     let summary = if summary.is_empty() {
@@ -81,17 +82,18 @@ fn call_item(call: &Call, full: bool) -> String {
     .trim_end()
     .to_owned()
         + "\n";
-    let input = call.input_text().filter(|_| full && call.diff.is_none());
-    let output = call
-        .output
-        .as_ref()
-        .filter(|output| (full || call.has_failed()) && !output.trim().is_empty());
-    for (text, language) in [
-        (call.diff.as_ref(), "diff"),
-        (input.as_ref(), "text"),
-        (output, "text"),
-    ] {
-        item.extend(text.map(|text| prefixed(&fenced(text, language), "  ")));
+    let is_unfolded = calls == Calls::Unfolded;
+    let mut add_block = |text: &str, language| item += &prefixed(&fenced(text, language), "  ");
+    match (&call.diff, call.input_text()) {
+        (Some(diff), _) => add_block(diff, "diff"),
+        (None, Some(input)) if is_unfolded => add_block(&input, "text"),
+        _ => {}
+    }
+    if let Some(output) = &call.output
+        && (is_unfolded || call.has_failed())
+        && !output.trim().is_empty()
+    {
+        add_block(output, "text");
     }
     item
 }

@@ -5,16 +5,15 @@ use std::io::{self, Write};
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::{NOT_KEPT, call_facts, facts, subagent_facts, turn_facts, turn_split};
+use super::phrases::{Calls, NOT_KEPT, call_facts, facts, subagent_facts, turn_facts, turn_split};
 use crate::cli::reports::output::Out;
 use crate::cli::reports::style::{
     self, ACCENT, BAD, BOLD, DIM, GOOD, WARNING, cut_end, line, paragraph,
 };
-use crate::cli::reports::usage_table::explanation;
 use crate::cli::text::printable;
 use crate::report::Reports;
 use crate::report::call::Call;
-use crate::report::conversation::{Conversation, Turn};
+use crate::report::conversation::{Conversation, TurnRow};
 use crate::report::steps::{Action, Step};
 
 /// How much of a failed call's output shows while it is folded.
@@ -35,16 +34,16 @@ pub fn header(out: &mut Out, reports: &Reports, conversation: &Conversation) -> 
             out,
             &format!(
                 "Forked from {}, which has the earlier turns.",
-                reports.ids.short(origin)
+                reports.short_id(origin)
             ),
             "",
             DIM,
         )?;
     }
-    match session.spend.totals.cost_usd {
-        0.0 => Ok(()),
-        cost => paragraph(out, &explanation(&session.spend.why(), cost), "", DIM),
+    if session.cost.totals.cost_usd > 0.0 {
+        paragraph(out, &session.cost.breakdown.explanation(), "", DIM)?;
     }
+    Ok(())
 }
 
 pub fn footer(out: &mut Out, conversation: &Conversation) -> io::Result<()> {
@@ -58,9 +57,9 @@ pub fn footer(out: &mut Out, conversation: &Conversation) -> io::Result<()> {
 pub fn turn(
     out: &mut Out,
     reports: &Reports,
-    turn: &Turn,
+    turn: &TurnRow,
     steps: &[Step],
-    full: bool,
+    calls: Calls,
 ) -> io::Result<()> {
     let title = format!(
         "── Turn {} · {} ",
@@ -73,14 +72,14 @@ pub fn turn(
         "\n{ACCENT}{}{rule}{ACCENT:#}",
         cut_end(&title, style::width())
     )?;
-    write_steps(out, steps, "", full)?;
+    write_steps(out, steps, "", calls)?;
     match turn_split(turn) {
         split if split.is_empty() => Ok(()),
         split => paragraph(out, &format!("\n{split}"), "", DIM),
     }
 }
 
-fn write_steps(out: &mut Out, steps: &[Step], indent: &str, full: bool) -> io::Result<()> {
+fn write_steps(out: &mut Out, steps: &[Step], indent: &str, calls: Calls) -> io::Result<()> {
     let is_prose =
         |step: &Step| matches!(step.action, Action::Prompt { .. } | Action::Reply { .. });
     for (index, step) in steps.iter().enumerate() {
@@ -100,7 +99,7 @@ fn write_steps(out: &mut Out, steps: &[Step], indent: &str, full: bool) -> io::R
                 indent,
                 Style::new(),
             )?,
-            Action::ToolCall(call) => write_call(out, call, indent, full)?,
+            Action::ToolCall(call) => write_call(out, call, indent, calls)?,
             Action::Compaction(_) => {
                 paragraph(out, "  ↻ The context was compacted", indent, WARNING)?
             }
@@ -112,8 +111,8 @@ fn write_steps(out: &mut Out, steps: &[Step], indent: &str, full: bool) -> io::R
                     indent,
                     ACCENT,
                 )?;
-                if full {
-                    write_steps(out, &subagent.steps, &format!("{indent}  │ "), full)?;
+                if calls == Calls::Unfolded {
+                    write_steps(out, &subagent.steps, &format!("{indent}  │ "), calls)?;
                 }
             }
         }
@@ -121,14 +120,15 @@ fn write_steps(out: &mut Out, steps: &[Step], indent: &str, full: bool) -> io::R
     Ok(())
 }
 
-fn write_call(out: &mut Out, call: &Call, indent: &str, full: bool) -> io::Result<()> {
+fn write_call(out: &mut Out, call: &Call, indent: &str, calls: Calls) -> io::Result<()> {
     let (mark, colour) = match call.failed {
         Some(true) => ("✗", BAD),
         Some(false) => ("✓", GOOD),
         None => ("·", DIM),
     };
     let indent = format!("{indent}  {}", if call.nested { "  " } else { "" });
-    let (name, facts) = (line(&call.name), call_facts(call));
+    let name = line(&call.name);
+    let facts = call_facts(call);
     let room = style::width().saturating_sub(indent.width() + facts.width() + 4);
     let name = cut_end(&name, room);
     let summary = cut_end(&line(&call.summary), room.saturating_sub(name.width() + 1)).into_owned();
@@ -143,17 +143,15 @@ fn write_call(out: &mut Out, call: &Call, indent: &str, full: bool) -> io::Resul
         format!(" {summary}").trim_end()
     )?;
 
-    let (indent, output) = (
-        format!("{indent}    "),
-        call.output.as_deref().unwrap_or_default().trim_end(),
-    );
-    if !full && call.has_failed() {
+    let indent = format!("{indent}    ");
+    let output = call.output.as_deref().unwrap_or_default().trim_end();
+    if calls == Calls::Folded && call.has_failed() {
         let room = style::width().saturating_sub(indent.width());
         return call.last_lines(FAILURE_LINES).iter().try_for_each(|text| {
             writeln!(out, "{indent}{DIM}{}{DIM:#}", cut_end(&line(text), room))
         });
     }
-    if !full {
+    if calls == Calls::Folded {
         return Ok(());
     }
     for text in call.diff.iter().flat_map(|diff| diff.lines()) {
@@ -162,7 +160,9 @@ fn write_call(out: &mut Out, call: &Call, indent: &str, full: bool) -> io::Resul
             .find(|(sign, _)| text.starts_with(sign));
         paragraph(out, text, &indent, colour.map_or(DIM, |(_, colour)| colour))?;
     }
-    if let Some(input) = call.input_text().filter(|_| call.diff.is_none()) {
+    if call.diff.is_none()
+        && let Some(input) = call.input_text()
+    {
         paragraph(out, &input, &indent, Style::new())?;
     }
     if output.is_empty() {
