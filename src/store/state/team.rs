@@ -51,7 +51,8 @@ pub(in crate::store) fn is_on_server(db: &Connection, session: &str) -> Result<b
 
 /// Whether the server has, or may have, anything under this session's id.
 pub(in crate::store) fn is_on_server(db: &rusqlite::Connection, session: &str) -> Result<bool> {
-    let mut select = db.prepare_cached("SELECT EXISTS (SELECT * FROM team_remote WHERE session = ?)")?;
+    let mut select =
+        db.prepare_cached("SELECT EXISTS (SELECT * FROM team_remote WHERE session = ?)")?;
     Ok(select.query_row([session], |row| row.get(0))?)
 }
 
