@@ -50,9 +50,15 @@ impl Plan {
         if let Some(project) = &what.project
             && removal.events == 0
         {
-            bail!("nothing of the project {project:?} is stored. `argos usage --by project` lists the names");
+            bail!(
+                "nothing of the project {project:?} is stored. `argos usage --by project` lists the names"
+            );
         }
-        Ok(Plan { store: reports.store, what, removal })
+        Ok(Plan {
+            store: reports.store,
+            what,
+            removal,
+        })
     }
 
     pub fn carry_out(mut self, home: &Home) -> Result<Remains> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::opening::{Freshness, open_to_write};
+use super::opening::{Freshness, free_side_files, open_to_write};
 use super::reading::{self, ingest_hooks};
 use crate::app::settings;
 use crate::ingest::{Inputs, Progress, ReaderLock, Scan, is_little};
@@ -23,6 +23,7 @@ pub struct Migrating;
 /// Opens the store, and reads what is new if that is little and nobody else reads.
 pub fn store_at_once(inputs: &Inputs, freshness: Freshness) -> Result<Store> {
     let home = &inputs.home;
+    free_side_files(home);
     let size = Store::file(&home.argos).metadata().map(|file| file.len());
     if size.is_ok_and(|size| size > SMALL_STORE_BYTES) && Store::needs_migration(home) {
         start_detached(home)?;

@@ -1,7 +1,7 @@
 //! Opens the store for a command, also where nothing can be written.
 
-use std::thread;
 use std::time::Duration;
+use std::{fs, thread};
 
 use anyhow::Result;
 
@@ -40,9 +40,15 @@ impl Opened {
     }
 }
 
+/// It fails on a read-only store, whose connection would stay so after the cause is gone.
 pub fn open_to_write(home: &Home, show: ShowHeadway) -> Result<Store> {
+    free_side_files(home);
     migrate(home, show)?;
-    Store::open(home)
+    let store = Store::open(home)?;
+    if store.is_read_only() {
+        return Err(Diagnostic::problem(cannot_write(home), WRITE_FIX).into());
+    }
+    Ok(store)
 }
 
 /// Opens the store and catches up. If that cannot be done, what is stored has to do.
@@ -51,6 +57,7 @@ pub fn open_for_report(
     freshness: Freshness,
     show: ShowHeadway,
 ) -> Result<Opened> {
+    free_side_files(&inputs.home);
     let store = match migrate(&inputs.home, show) {
         Ok(()) => Store::open_to_read(&inputs.home)?,
         Err(cause) => Store::open_to_read(&inputs.home).map_err(|_| cause)?,
@@ -61,9 +68,7 @@ pub fn open_for_report(
         obstacle: None,
     };
     if opened.store.is_read_only() {
-        let file = Store::file(&inputs.home.argos);
-        let what = format!("cannot write to the store {}", file.display());
-        opened.obstacle = Some(Diagnostic::note(what, WRITE_FIX));
+        opened.obstacle = Some(Diagnostic::note(cannot_write(&inputs.home), WRITE_FIX));
     } else if freshness == Freshness::CatchUp {
         match reading::run(inputs, &mut opened.store, show) {
             Ok(caught_up) => opened.caught_up = Some(caught_up),
@@ -75,6 +80,26 @@ pub fn open_for_report(
         }
     }
     Ok(opened)
+}
+
+fn cannot_write(home: &Home) -> String {
+    let file = Store::file(&home.argos);
+    format!("cannot write to the store {}", file.display())
+}
+
+/// Makes SQLite's side files writable if the store is. Reading a read-only store leaves them behind
+/// with its mode, and they would block every write after the user has given access back.
+pub(super) fn free_side_files(home: &Home) {
+    let file = Store::file(&home.argos);
+    for side_file in ["db-wal", "db-shm"].map(|extension| file.with_extension(extension)) {
+        if let Ok(side) = side_file.metadata()
+            && side.permissions().readonly()
+            && let Ok(store) = file.metadata()
+        {
+            // If this fails, so does the next write, and that says why.
+            let _ = fs::set_permissions(side_file, store.permissions());
+        }
+    }
 }
 
 /// Migrates an older store, or waits while another process does.

@@ -134,6 +134,8 @@ fn reports_on_a_read_only_store_or_folder() {
         let run = |arguments: &[&str]| sandbox.obeying_modes(arguments).output().unwrap().into();
         reports_answer_from_what_is_stored(run, &stored);
         set_mode(&sandbox.path(name), 0o700);
+        let ran = run(&["backfill"]);
+        assert_eq!(ran.code, Some(0), "{}", ran.stderr);
     }
 }
 
