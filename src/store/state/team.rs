@@ -49,13 +49,6 @@ pub(in crate::store) fn is_on_server(db: &Connection, session: &str) -> Result<b
     Ok(select.exists([session])?)
 }
 
-/// Whether the server has, or may have, anything under this session's id.
-pub(in crate::store) fn is_on_server(db: &rusqlite::Connection, session: &str) -> Result<bool> {
-    let mut select =
-        db.prepare_cached("SELECT EXISTS (SELECT * FROM team_remote WHERE session = ?)")?;
-    Ok(select.query_row([session], |row| row.get(0))?)
-}
-
 impl Store {
     /// Adds to what is known, and returns each session's activity as it is afterwards.
     pub fn note_team_activity(&self, activities: &[Activity]) -> Result<Vec<Activity>> {
