@@ -43,7 +43,10 @@ pub fn repair(home: &Home, config: &Config) -> Result<Option<Repaired>> {
 
 fn is_damaged(home: &Home) -> Result<bool> {
     match Store::open(home) {
-        Ok(store) => Ok(store.check().iter().any(|finding| finding.severity == Severity::Problem)),
+        Ok(store) => Ok(store
+            .check()
+            .iter()
+            .any(|finding| finding.severity == Severity::Problem)),
         Err(error) if error.is::<NewerFormat>() => Err(error),
         Err(_) => Ok(true),
     }
@@ -55,7 +58,9 @@ fn repair_in(scratch: &Home, home: &Home, config: &Config) -> Result<Repaired> {
     let mut repair = Repair::begin(&home.argos, &scratch.argos)?;
     let losses = repair.mend(&transcripts)?;
 
-    let time = jiff::ZonedDateTime::now().strftime("%Y%m%d-%H%M%S%.3f").to_string();
+    let time = jiff::ZonedDateTime::now()
+        .strftime("%Y%m%d-%H%M%S%.3f")
+        .to_string();
     let original = home.argos.join(format!("{ORIGINAL_PREFIX}{time}"));
     os::private_dir(&original).with_context(|| format!("cannot create {}", original.display()))?;
     repair.install(&original)?;
@@ -79,6 +84,11 @@ fn repair_in(scratch: &Home, home: &Home, config: &Config) -> Result<Repaired> {
 /// The folders in which repairs have kept a damaged store.
 pub fn damaged_originals(home: &Home) -> Vec<PathBuf> {
     let entries = fs::read_dir(&home.argos).into_iter().flatten().flatten();
-    let originals = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(ORIGINAL_PREFIX));
+    let originals = entries.filter(|entry| {
+        entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(ORIGINAL_PREFIX)
+    });
     originals.map(|entry| entry.path()).collect()
 }

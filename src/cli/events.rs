@@ -129,7 +129,9 @@ impl Printer {
 
     fn is_wanted(&self, event: &Event) -> bool {
         let context = &event.context;
-        let is_in_session = |start: &String| context.session_id.starts_with(start) || context.root().starts_with(start);
+        let is_in_session = |start: &String| {
+            context.session_id.starts_with(start) || context.root().starts_with(start)
+        };
         self.filter.admits(context) && self.session_start.as_ref().is_none_or(is_in_session)
     }
 }

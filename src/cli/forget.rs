@@ -41,10 +41,21 @@ struct Target {
 }
 
 pub fn run(app: &App, arguments: Arguments) -> Result<()> {
-    let Target { session, project, before } = arguments.target;
+    let Target {
+        session,
+        project,
+        before,
+    } = arguments.target;
     let (store, reader) = app.whole_store(&app.config()?)?;
     let reports = Reports::new(store, Prices::default(), ZonedDateTime::now());
-    let plan = Plan::new(reports, forget::Target { session, project, before })?;
+    let plan = Plan::new(
+        reports,
+        forget::Target {
+            session,
+            project,
+            before,
+        },
+    )?;
     let amount = format!(
         "{} of {}",
         counted(plan.removal.events, "event"),
@@ -69,15 +80,24 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
         );
     }
     for folder in remains.damaged_originals {
-        note(format_args!("The damaged store in {} may still hold them. Delete that folder.", folder.display()));
+        note(format_args!(
+            "The damaged store in {} may still hold them. Delete that folder.",
+            folder.display()
+        ));
     }
     Ok(())
 }
 
 fn confirm(amount: &str) -> Result<()> {
-    ensure!(io::stdin().is_terminal(), "this would remove {amount} for good. Add --yes to go ahead");
+    ensure!(
+        io::stdin().is_terminal(),
+        "this would remove {amount} for good. Add --yes to go ahead"
+    );
     note(format_args!("Remove {amount} for good? [y/N]"));
     let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-    ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was removed");
+    ensure!(
+        matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
+        "nothing was removed"
+    );
     Ok(())
 }

@@ -41,7 +41,9 @@ fn describe(repaired: &Repaired) -> Vec<String> {
     lines.extend(gone(&repaired.gone_events, "event"));
     lines.extend(gone(&repaired.gone_texts, "text"));
     if repaired.events_before == 0 {
-        lines.push("Sessions whose transcripts are deleted are gone, unless you have a backup.".into());
+        lines.push(
+            "Sessions whose transcripts are deleted are gone, unless you have a backup.".into(),
+        );
     } else if repaired.gone_events.is_empty() && repaired.gone_texts.is_empty() {
         lines.push("Nothing is known to be gone.".into());
     }
@@ -57,12 +59,17 @@ fn gone(by_session: &BTreeMap<String, u64>, noun: &str) -> Vec<String> {
         return Vec::new();
     }
     let total = counted(by_session.values().sum::<u64>(), noun);
-    let mut lines = vec![format!("Gone, since no transcript has them any more: {total}.")];
+    let mut lines = vec![format!(
+        "Gone, since no transcript has them any more: {total}."
+    )];
     for (session, &count) in by_session.iter().take(MAX_LISTED) {
         lines.push(format!("  {session}: {}", counted(count, noun)));
     }
     if by_session.len() > MAX_LISTED {
-        lines.push(format!("  and {} more", counted(by_session.len() - MAX_LISTED, "session")));
+        lines.push(format!(
+            "  and {} more",
+            counted(by_session.len() - MAX_LISTED, "session")
+        ));
     }
     lines
 }

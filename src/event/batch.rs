@@ -66,7 +66,10 @@ pub struct TextRange {
 
 impl TextRange {
     /// Stands for text that damage took, which a repair may find in its transcript again.
-    pub const LOST: TextRange = TextRange { start: u32::MAX, length: 0 };
+    pub const LOST: TextRange = TextRange {
+        start: u32::MAX,
+        length: 0,
+    };
 
     /// What was added to `buffer` since it was `start` bytes long.
     pub fn since(start: usize, buffer: &[u8]) -> TextRange {

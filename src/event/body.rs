@@ -9,7 +9,9 @@ use super::kinds::*;
 use super::usage::Usage;
 
 /// What happened. The order of the kinds is part of the stored form.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, Encode, Decode, strum::EnumDiscriminants)]
+#[derive(
+    Clone, Debug, PartialEq, Serialize, JsonSchema, Encode, Decode, strum::EnumDiscriminants,
+)]
 #[strum_discriminants(name(Kind))]
 #[strum_discriminants(derive(Hash, strum::VariantArray, strum::IntoStaticStr, strum::FromRepr))]
 #[strum_discriminants(strum(serialize_all = "snake_case"))]

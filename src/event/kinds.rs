@@ -150,9 +150,21 @@ pub struct FileChange {
 }
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Encode, Decode,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Encode,
+    Decode,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[cbor(index_only)]
 pub enum Operation {
     #[default]
@@ -179,9 +191,21 @@ pub struct TurnEnd {
 }
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Encode, Decode,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Encode,
+    Decode,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[cbor(index_only)]
 pub enum Outcome {
     #[default]
@@ -249,7 +273,19 @@ pub struct Hook {
 }
 
 /// What a hook told.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, Encode, Decode, strum::IntoStaticStr, strum::EnumString)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    JsonSchema,
+    Encode,
+    Decode,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
 #[cbor(index_only)]
 pub enum HookName {
     /// A turn ended.

@@ -12,8 +12,19 @@ const MIN_TOKENS: i64 = 2000;
 const MIN_SHARE: i64 = 10;
 
 /// Why a cache was rebuilt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
-#[derive(strum::VariantArray, strum::IntoStaticStr)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Encode,
+    Decode,
+    strum::VariantArray,
+    strum::IntoStaticStr,
+)]
 #[strum(serialize_all = "snake_case")]
 #[cbor(index_only)]
 pub enum Cause {

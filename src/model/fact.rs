@@ -11,7 +11,9 @@ pub enum Fact {
     Session(Box<event::Session>),
     Prompt(Box<event::Prompt>),
     Reply,
-    Call { is_nested: bool },
+    Call {
+        is_nested: bool,
+    },
     Result,
     Request(Box<Usage>),
     End(Box<event::TurnEnd>),

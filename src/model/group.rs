@@ -13,9 +13,7 @@ use crate::event::{Site, Time, Tokens, Usage};
 /// Every time zone's midnight is at the start of a quarter of an hour.
 pub const QUARTER: i64 = 15 * Time::MINUTE;
 /// The sizes of input above which any model's price changes. A test holds the prices to them.
-pub const SIZE_STEPS: [i64; 7] = [
-    0, 100_000, 128_000, 199_999, 200_000, 272_000, 512_000,
-];
+pub const SIZE_STEPS: [i64; 7] = [0, 100_000, 128_000, 199_999, 200_000, 272_000, 512_000];
 
 /// All that a request's price depends on, apart from its time.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Encode, Decode)]

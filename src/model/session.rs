@@ -91,7 +91,12 @@ impl Session {
                 // shrinks shows the next.
                 starts_task = self.root_id.is_some() && self.context_size() < context_before;
             }
-            Fact::Call { .. } | Fact::Result | Fact::End(_) | Fact::Stop | Fact::Hook | Fact::Other => {}
+            Fact::Call { .. }
+            | Fact::Result
+            | Fact::End(_)
+            | Fact::Stop
+            | Fact::Hook
+            | Fact::Other => {}
         }
         let Some(id) = record.turn_id() else { return };
         let known = self.turns.iter().rposition(|turn| turn.id == id);
@@ -119,7 +124,10 @@ impl Session {
             self.origin = site.clone();
         }
         let is_request = matches!(record.fact, Fact::Request(_));
-        let is_landmark = matches!(record.fact, Fact::Session(_) | Fact::Prompt(_) | Fact::End(_));
+        let is_landmark = matches!(
+            record.fact,
+            Fact::Session(_) | Fact::Prompt(_) | Fact::End(_)
+        );
         if is_request || is_landmark {
             self.started = self.started.min(record.time);
         }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use minicbor::{Decoder, Encoder, decode, encode};
+use minicbor::decode::Error as DecodeError;
+use minicbor::encode::{Error as EncodeError, Write};
+use minicbor::{Decoder, Encoder};
 
 use crate::event::Site;
 
@@ -12,18 +14,15 @@ pub trait SiteIds {
     fn site_of(&mut self, id: i64) -> Option<Arc<Site>>;
 }
 
-pub fn encode<C: SiteIds, W: encode::Write>(
+pub fn encode<C: SiteIds, W: Write>(
     site: &Arc<Site>,
     encoder: &mut Encoder<W>,
     sites: &mut C,
-) -> Result<(), encode::Error<W::Error>> {
+) -> Result<(), EncodeError<W::Error>> {
     encoder.i64(sites.id_of(site))?.ok()
 }
 
-pub fn decode<C: SiteIds>(
-    decoder: &mut Decoder,
-    sites: &mut C,
-) -> Result<Arc<Site>, decode::Error> {
+pub fn decode<C: SiteIds>(decoder: &mut Decoder, sites: &mut C) -> Result<Arc<Site>, DecodeError> {
     let site = sites.site_of(decoder.i64()?);
-    site.ok_or_else(|| decode::Error::message("a site is missing"))
+    site.ok_or_else(|| DecodeError::message("a site is missing"))
 }

@@ -44,7 +44,9 @@ impl SessionTree {
                     ..Turn::default()
                 });
             }
-            session.turns.sort_by_key(|turn| (turn.started, turn.first_seq));
+            session
+                .turns
+                .sort_by_key(|turn| (turn.started, turn.first_seq));
             for (turn_index, turn) in session.turns.iter().enumerate() {
                 tree.turn_indexes.insert((index, turn.key()), turn_index);
             }

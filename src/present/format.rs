@@ -35,7 +35,11 @@ fn sign(is_negative: bool) -> &'static str {
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: impl Whole) -> String {
     let number = number.whole();
-    format!("{}{}", sign(number < 0), indicatif::HumanCount(number.unsigned_abs() as u64))
+    format!(
+        "{}{}",
+        sign(number < 0),
+        indicatif::HumanCount(number.unsigned_abs() as u64)
+    )
 }
 
 /// `1 file`, `2 files`.
@@ -66,12 +70,22 @@ pub fn dollars(amount: f64) -> String {
     match (amount.abs() * 100.0).round() as u64 {
         0 if amount > 1e-9 => "<$0.01".into(),
         0 => "$0.00".into(),
-        cents => format!("{}${}.{:02}", sign(amount < 0.0), grouped(cents / 100), cents % 100),
+        cents => format!(
+            "{}${}.{:02}",
+            sign(amount < 0.0),
+            grouped(cents / 100),
+            cents % 100
+        ),
     }
 }
 
 /// A share that is neither none nor all is never rounded to look so.
-pub fn percent(part: f64, whole: f64) -> String {    let share = if whole > 0.0 { 100.0 * part / whole } else { 0.0 };
+pub fn percent(part: f64, whole: f64) -> String {
+    let share = if whole > 0.0 {
+        100.0 * part / whole
+    } else {
+        0.0
+    };
     match share {
         ..1e-9 => "0%".into(),
         ..0.1 => "<0.1%".into(),

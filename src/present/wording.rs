@@ -56,20 +56,32 @@ impl CostBreakdown {
         let share = |kind| percent(self.split.of(kind), self.split.total());
         let (largest, _) = self.split.parts().max_by(|a, b| a.1.total_cmp(&b.1))?;
         Some(match self.costly_rebuilds() {
-            Some(cause) => format!("{} rebuilds: {}", share(CostKind::CacheRebuilds), cause.label()),
+            Some(cause) => format!(
+                "{} rebuilds: {}",
+                share(CostKind::CacheRebuilds),
+                cause.label()
+            ),
             None => format!("{} {}", share(largest), largest.label()),
         })
     }
 
     /// Where the money went, and why the cache was rebuilt.
     pub fn explanation(&self) -> String {
-        let share = |(kind, spent): (CostKind, f64)| format!("{} {}", kind.label(), percent(spent, self.split.total()));
+        let share = |(kind, spent): (CostKind, f64)| {
+            format!("{} {}", kind.label(), percent(spent, self.split.total()))
+        };
         let parts: Vec<_> = self.split.parts().map(share).collect();
         let mut text = format!("Spent on {}.", parts.join(", "));
         let causes = self.rebuilds.causes().into_iter();
-        let causes: Vec<_> = causes.map(|(cause, spent)| format!("{} {}", cause.label(), dollars(spent))).collect();
+        let causes: Vec<_> = causes
+            .map(|(cause, spent)| format!("{} {}", cause.label(), dollars(spent)))
+            .collect();
         if !causes.is_empty() {
-            text += &format!("\n{}: {}.", counted(self.rebuilds.count, "rebuild"), causes.join(", "));
+            text += &format!(
+                "\n{}: {}.",
+                counted(self.rebuilds.count, "rebuild"),
+                causes.join(", ")
+            );
         }
         text
     }
@@ -79,8 +91,12 @@ impl Unpriced {
     /// The table for `config.toml`. A model's tiers are in order, and the line for a later one
     /// also serves the first.
     pub fn lines_to_add(models: &[Unpriced]) -> String {
-        let lines = models.chunk_by(|a, b| a.model == b.model).filter_map(<[_]>::last);
-        lines.fold("[prices]".into(), |table, model| table + "\n" + &model.line_to_add)
+        let lines = models
+            .chunk_by(|a, b| a.model == b.model)
+            .filter_map(<[_]>::last);
+        lines.fold("[prices]".into(), |table, model| {
+            table + "\n" + &model.line_to_add
+        })
     }
 }
 
@@ -93,7 +109,10 @@ impl SessionRow {
 impl TurnLabel {
     /// A turn's prompt, or else its session's title.
     pub fn text(&self) -> &str {
-        self.prompt.as_deref().or(self.title.as_deref()).unwrap_or(NO_PROMPT)
+        self.prompt
+            .as_deref()
+            .or(self.title.as_deref())
+            .unwrap_or(NO_PROMPT)
     }
 }
 
@@ -104,14 +123,19 @@ impl TurnRow {
 
     /// How it ended, if not well.
     pub fn bad_outcome(&self) -> Option<&'static str> {
-        self.outcome.filter(|&outcome| outcome != Outcome::Completed).map(Outcome::name)
+        self.outcome
+            .filter(|&outcome| outcome != Outcome::Completed)
+            .map(Outcome::name)
     }
 }
 
 impl Subagent {
     /// `Explore · 12 tool calls · $0.40`.
     pub fn summary(&self) -> String {
-        let calls = self.steps.iter().filter(|step| matches!(step.action, Action::ToolCall(_)));
+        let calls = self
+            .steps
+            .iter()
+            .filter(|step| matches!(step.action, Action::ToolCall(_)));
         let mut parts: Vec<_> = self.subagent_type.iter().cloned().collect();
         parts.push(counted(calls.count(), "tool call"));
         parts.push(self.totals.cost_text());
@@ -132,7 +156,11 @@ impl Call {
     /// The end of its output, where a failure mostly says what went wrong.
     pub fn last_lines(&self, count: usize) -> Vec<&str> {
         let lines = self.output.iter().flat_map(|output| output.lines());
-        let mut last: Vec<_> = lines.filter(|line| !line.trim().is_empty()).rev().take(count).collect();
+        let mut last: Vec<_> = lines
+            .filter(|line| !line.trim().is_empty())
+            .rev()
+            .take(count)
+            .collect();
         last.reverse();
         last
     }
@@ -140,8 +168,12 @@ impl Call {
     /// The input for people: a field on each line, and strings without their escapes.
     pub fn input_text(&self) -> Option<String> {
         let input = self.input.as_ref()?;
-        let Value::Object(fields) = input else { return Some(plain_text(input)) };
-        let lines = fields.iter().map(|(name, value)| format!("{name}: {}", plain_text(value)));
+        let Value::Object(fields) = input else {
+            return Some(plain_text(input));
+        };
+        let lines = fields
+            .iter()
+            .map(|(name, value)| format!("{name}: {}", plain_text(value)));
         Some(lines.collect::<Vec<_>>().join("\n"))
     }
 }
@@ -180,13 +212,17 @@ impl Hit {
     /// `prompt`, or `Bash output`.
     pub fn place(&self) -> String {
         let part: &str = self.part.into();
-        self.tool.as_ref().map_or(part.into(), |tool| format!("{tool} {part}"))
+        self.tool
+            .as_ref()
+            .map_or(part.into(), |tool| format!("{tool} {part}"))
     }
 }
 
 /// A limit's id with `5-hour` or `weekly`. Some agents record a minute less.
 fn limit_name(limit_id: &str, window_minutes: Option<u64>) -> String {
-    let Some(minutes) = window_minutes else { return limit_id.into() };
+    let Some(minutes) = window_minutes else {
+        return limit_id.into();
+    };
     match minutes.div_ceil(60) {
         168 => format!("{limit_id} weekly"),
         _ if minutes < 59 => format!("{limit_id} {minutes}-minute"),

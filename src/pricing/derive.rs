@@ -10,9 +10,9 @@ use jiff::civil::{Date, date};
 use jiff::tz::TimeZone;
 use rayon::prelude::*;
 
-use super::table::STANDARD;
 use super::ids;
 use super::rates::rounded;
+use super::table::STANDARD;
 
 const HEADER: &str = "\
 # Derived from the genai-prices crate (MIT, https://github.com/pydantic/genai-prices). Do not edit.

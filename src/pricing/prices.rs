@@ -49,7 +49,10 @@ impl Prices {
             return card.rates(class, time);
         }
         let card = self.look_up(&class.model);
-        self.cards.entry(class.model.clone()).or_insert(card).rates(class, time)
+        self.cards
+            .entry(class.model.clone())
+            .or_insert(card)
+            .rates(class, time)
     }
 
     fn look_up(&self, model: &str) -> Card {
@@ -80,7 +83,14 @@ pub struct NeededRates {
 
 /// The line for `config.toml` that gives a model a price, once its blanks are filled in.
 pub fn line_to_add(model: &str, needed: NeededRates) -> String {
-    let writes = if needed.cache_write { ", cache_write = _, cache_write_1h = _" } else { "" };
+    let writes = if needed.cache_write {
+        ", cache_write = _, cache_write_1h = _"
+    } else {
+        ""
+    };
     let fast = if needed.fast { ", fast = _" } else { "" };
-    format!("{} = {{ input = _, cache_read = _{writes}, output = _{fast} }}", toml::Value::from(model))
+    format!(
+        "{} = {{ input = _, cache_read = _{writes}, output = _{fast} }}",
+        toml::Value::from(model)
+    )
 }

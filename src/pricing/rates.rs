@@ -44,7 +44,8 @@ impl Rates {
 
     /// What a rebuild of the cache cost.
     pub fn paid_again(&self, paid: &PaidAgain) -> f64 {
-        self.input_cost(paid.input, paid.web_searches) + self.write_cost(paid.cache_write, paid.cache_write_1h)
+        self.input_cost(paid.input, paid.web_searches)
+            + self.write_cost(paid.cache_write, paid.cache_write_1h)
     }
 
     fn input_cost(&self, input: f64, web_searches: f64) -> f64 {
@@ -52,7 +53,8 @@ impl Rates {
     }
 
     fn write_cost(&self, written: f64, for_an_hour: f64) -> f64 {
-        (written - for_an_hour) * self.cache_write / MILLION + for_an_hour * self.cache_write_1h / MILLION
+        (written - for_an_hour) * self.cache_write / MILLION
+            + for_an_hour * self.cache_write_1h / MILLION
     }
 
     pub(super) fn tokens_times(self, factor: f64) -> Rates {
@@ -72,4 +74,3 @@ pub fn rounded(dollars: f64) -> f64 {
     // Adding zero turns the negative zero of a cancelled difference into a plain one.
     (dollars * 1e10).round() / 1e10 + 0.0
 }
-

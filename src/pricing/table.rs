@@ -123,9 +123,7 @@ impl Card {
 
     fn tier_rates(&self, tier: Option<&str>, time: Time, over: i64) -> Option<Rates> {
         let row_of = |tier: &str| {
-            let applies = |row: &&Row| {
-                row.tier == tier && row.from <= time && row.over <= over
-            };
+            let applies = |row: &&Row| row.tier == tier && row.from <= time && row.over <= over;
             self.rows.iter().rev().find(applies)
         };
         let standard = row_of(STANDARD)?;
@@ -152,7 +150,11 @@ fn midnight(date: &str) -> Option<Time> {
 fn every_size_at_which_a_price_changes_is_a_step_of_the_index() {
     let lines = TABLES.iter().flat_map(|table| table.lines());
     let models = lines.filter_map(|line| line.split(' ').next());
-    let sizes: Vec<_> = models.filter_map(Card::listed).flat_map(|card| card.rows).map(|row| row.over).collect();
+    let sizes: Vec<_> = models
+        .filter_map(Card::listed)
+        .flat_map(|card| card.rows)
+        .map(|row| row.over)
+        .collect();
     assert!(sizes.iter().any(|&over| over > 0));
     for over in sizes {
         assert!(crate::model::SIZE_STEPS.contains(&over), "{over}");

@@ -60,7 +60,9 @@ impl Reports {
             earliest.values().copied().any(is_in_reach)
         })?;
         let mut starts: Vec<_> = hours.into_iter().collect();
-        starts.dedup_by(|(agent, hour), (opener, start)| agent == opener && *hour < start.plus(LENGTH));
+        starts.dedup_by(|(agent, hour), (opener, start)| {
+            agent == opener && *hour < start.plus(LENGTH)
+        });
         Ok(Windows(starts.into_iter().collect()))
     }
 }
@@ -74,8 +76,12 @@ impl Windows {
 
     /// The open ones, with what the table has of them.
     pub(super) fn current(&self, table: &UsageTable, now: Time) -> Vec<CurrentWindow> {
-        let open = self.0.iter().filter(|(_, start)| (*start..start.plus(LENGTH)).contains(&now));
-        open.filter_map(|&(agent, start)| CurrentWindow::new(table, agent, start, now)).collect()
+        let open = self
+            .0
+            .iter()
+            .filter(|(_, start)| (*start..start.plus(LENGTH)).contains(&now));
+        open.filter_map(|&(agent, start)| CurrentWindow::new(table, agent, start, now))
+            .collect()
     }
 }
 

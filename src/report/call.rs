@@ -43,7 +43,9 @@ pub struct Call {
 
 /// A string without its quotes and escapes, and anything else as JSON.
 pub fn plain_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 impl Call {
@@ -58,7 +60,9 @@ impl Call {
             (None, None) if diff.is_none() && !input.is_null() => plain_text(input),
             (None, None) => String::new(),
         };
-        let words: Vec<_> = summary[..summary.floor_char_boundary(SUMMARY_BYTES)].split_whitespace().collect();
+        let words: Vec<_> = summary[..summary.floor_char_boundary(SUMMARY_BYTES)]
+            .split_whitespace()
+            .collect();
         Call {
             summary: words.join(" "),
             call_id: call.call_id,
@@ -115,7 +119,11 @@ impl Reports {
             match event.body {
                 Body::ToolCall(call) if event.seq == seq => {
                     let call_id = call.call_id.clone();
-                    open.open(&event.context, &call_id, Call::new(call, &event.context.site));
+                    open.open(
+                        &event.context,
+                        &call_id,
+                        Call::new(call, &event.context.site),
+                    );
                 }
                 Body::ToolResult(result) => {
                     if let Some(mut call) = open.close(&event.context, &result.call_id) {

@@ -71,16 +71,18 @@ impl UsageTable {
     pub(super) fn turn_rows(&self) -> Vec<Vec<TurnRow>> {
         let mut all = Vec::new();
         for session in &self.tree.sessions {
-            let rows = (1..).zip(&session.turns).map(|(turn_number, turn)| TurnRow {
-                turn_number,
-                turn_id: turn.id.clone(),
-                started: turn.started,
-                prompt: turn.preview.clone(),
-                outcome: turn.outcome,
-                duration_ms: turn.duration_ms,
-                last: turn.last,
-                ..TurnRow::default()
-            });
+            let rows = (1..)
+                .zip(&session.turns)
+                .map(|(turn_number, turn)| TurnRow {
+                    turn_number,
+                    turn_id: turn.id.clone(),
+                    started: turn.started,
+                    prompt: turn.preview.clone(),
+                    outcome: turn.outcome,
+                    duration_ms: turn.duration_ms,
+                    last: turn.last,
+                    ..TurnRow::default()
+                });
             let rows: &mut Vec<_> = all.push_mut(rows.collect());
             for &time in &session.compactions {
                 rows[session.turn_at(time)].compactions += 1;
@@ -121,23 +123,37 @@ impl Reports {
     }
 
     /// What was said and done in each of these turns, which are counted from 0.
-    pub fn steps(&self, conversation: &Conversation, turns: Range<usize>) -> Result<Vec<Vec<Step>>> {
+    pub fn steps(
+        &self,
+        conversation: &Conversation,
+        turns: Range<usize>,
+    ) -> Result<Vec<Vec<Step>>> {
         let all = &conversation.turns;
         let sessions = &conversation.table.tree.sessions;
-        let last = all[turns.clone()].iter().map(|turn| turn.last).max().unwrap_or_default();
+        let last = all[turns.clone()]
+            .iter()
+            .map(|turn| turn.last)
+            .max()
+            .unwrap_or_default();
         let selection = Selection {
             since: (turns.start > 0).then(|| all[turns.start].started.plus(-SLACK)),
-            until: all.get(turns.end).map(|next| next.started.max(last).plus(SLACK)),
+            until: all
+                .get(turns.end)
+                .map(|next| next.started.max(last).plus(SLACK)),
             sessions: Some(sessions.iter().map(|session| session.id.clone()).collect()),
             text: Text::With,
             ..Selection::of(&STEP_KINDS)
         };
         let mut builder = steps::Builder::new(&conversation.table, turns);
-        self.store.decode(&selection, |segment| segment.events(), |events| {
-            for event in events {
-                builder.add(event);
-            }
-        })?;
+        self.store.decode(
+            &selection,
+            |segment| segment.events(),
+            |events| {
+                for event in events {
+                    builder.add(event);
+                }
+            },
+        )?;
         Ok(builder.finish())
     }
 }
@@ -162,12 +178,19 @@ impl Conversation {
 
 /// An agent may find a session only from the folder where it began.
 fn resume_command(session: &SessionRow, cwd: Option<&str>) -> String {
-    let Some(agent) = agents::named(session.agent) else { return String::new() };
+    let Some(agent) = agents::named(session.agent) else {
+        return String::new();
+    };
     let quoter = shlex::Quoter::new().allow_nul(true);
     let words = agent.resume_command(&session.session_id);
-    let command = quoter.join(words.iter().map(String::as_str)).unwrap_or_default();
+    let command = quoter
+        .join(words.iter().map(String::as_str))
+        .unwrap_or_default();
     match cwd {
-        Some(cwd) => format!("{} && {command}", quoter.join(["cd", cwd]).unwrap_or_default()),
+        Some(cwd) => format!(
+            "{} && {command}",
+            quoter.join(["cd", cwd]).unwrap_or_default()
+        ),
         None => command,
     }
 }

@@ -120,7 +120,10 @@ impl CostBreakdown {
         let rebuilt: f64 = rebuilds.dollars.iter().sum();
         let mut split = Split::default();
         split.add(CostKind::Output, charge.output);
-        split.add(CostKind::NewInput, charge.input + charge.cache_write - rebuilt);
+        split.add(
+            CostKind::NewInput,
+            charge.input + charge.cache_write - rebuilt,
+        );
         split.add(CostKind::CacheReads, charge.cache_read);
         split.add(CostKind::CacheRebuilds, rebuilt);
         CostBreakdown { split, rebuilds }

@@ -93,7 +93,9 @@ impl Reports {
         let mut files = HashMap::<Id, File>::default();
         let mut editors = foldhash::HashSet::default();
         self.each_event(filter, &[Kind::FileChange], |event| {
-            let Body::FileChange(change) = event.body else { return };
+            let Body::FileChange(change) = event.body else {
+                return;
+            };
             let site = &event.context.site;
             let path = within_checkout(&change.path, site);
             let key = Id::of(site.project.as_deref().unwrap_or_default()).with(path);
@@ -111,7 +113,9 @@ impl Reports {
             file.last_edited = file.last_edited.max(event.time);
         })?;
         let mut files: Vec<_> = files.into_values().collect();
-        files.sort_by(|a, b| (b.edits, b.last_edited, &a.path).cmp(&(a.edits, a.last_edited, &b.path)));
+        files.sort_by(|a, b| {
+            (b.edits, b.last_edited, &a.path).cmp(&(a.edits, a.last_edited, &b.path))
+        });
         Ok(files)
     }
 
@@ -119,9 +123,11 @@ impl Reports {
     pub fn edits(&self, filter: &Filter, wanted: &WantedFiles, limit: usize) -> Result<Edits> {
         let mut found = Vec::new();
         self.each_event(filter, &[Kind::FileChange], |event| {
-            let Body::FileChange(change) = event.body else { return };
-            let mut paths = [&change.path].into_iter().chain(&change.from);
-            if paths.any(|path| wanted.names(path, &event.context.site)) {
+            let Body::FileChange(change) = event.body else {
+                return;
+            };
+            let is_wanted = |path: &str| wanted.names(path, &event.context.site);
+            if is_wanted(&change.path) || change.from.as_deref().is_some_and(is_wanted) {
                 found.push((event.context, event.time, change));
             }
         })?;

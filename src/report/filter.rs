@@ -46,29 +46,40 @@ impl Filter {
 
     pub fn admits_site(&self, site: &Site) -> bool {
         self.agent.is_none_or(|agent| agent == site.agent)
-            && self.project.as_ref().is_none_or(|name| site.is_project(name))
+            && self
+                .project
+                .as_ref()
+                .is_none_or(|name| site.is_project(name))
             && self.branch.as_ref().is_none_or(|name| site.is_branch(name))
     }
 
     pub fn admits_session(&self, id: &str) -> bool {
-        self.sessions.as_ref().is_none_or(|sessions| sessions.contains(id))
+        self.sessions
+            .as_ref()
+            .is_none_or(|sessions| sessions.contains(id))
     }
 
     /// A whole id names one model, so `gpt-5.4` is not `gpt-5.4-mini`. A later part, such as
     /// `opus`, names all that have it.
     pub fn admits_model(&self, model: &str) -> bool {
-        let Some(wanted) = &self.model else { return true };
+        let Some(wanted) = &self.model else {
+            return true;
+        };
         let wanted = wanted.to_lowercase();
         let model = model.to_lowercase();
         let plain = pricing::plain(&model);
         wanted == model
             || wanted == plain
             || format!("{plain}-").contains(&format!("-{wanted}-"))
-            || plain.strip_suffix(&wanted).is_some_and(|maker| maker.ends_with(['.', '/']))
+            || plain
+                .strip_suffix(&wanted)
+                .is_some_and(|maker| maker.ends_with(['.', '/']))
     }
 
     pub fn is_set(&self) -> bool {
-        Condition::VARIANTS.iter().any(|&condition| self.without(condition).is_some())
+        Condition::VARIANTS
+            .iter()
+            .any(|&condition| self.without(condition).is_some())
     }
 
     /// `None` if it does not have the condition.
@@ -88,10 +99,15 @@ impl Filter {
 
     /// What emptied a report: one condition if dropping it is enough, else all. None if it is
     /// empty anyway.
-    pub fn conditions_that_empty(&self, has_rows: impl Fn(&Filter) -> Result<bool>) -> Result<Vec<Condition>> {
+    pub fn conditions_that_empty(
+        &self,
+        has_rows: impl Fn(&Filter) -> Result<bool>,
+    ) -> Result<Vec<Condition>> {
         let mut conditions = Vec::new();
         for &condition in Condition::VARIANTS {
-            let Some(rest) = self.without(condition) else { continue };
+            let Some(rest) = self.without(condition) else {
+                continue;
+            };
             if has_rows(&rest)? {
                 return Ok(vec![condition]);
             }

@@ -17,7 +17,9 @@ impl Reports {
     /// The shortest start of an id that names its session alone. Some ids begin with the time, so
     /// eight characters may not do.
     pub fn short_id<'a>(&self, id: &'a str) -> &'a str {
-        let Ok(neighbours) = self.store.neighbours(id) else { return id };
+        let Ok(neighbours) = self.store.neighbours(id) else {
+            return id;
+        };
         let mut starts = (SHORT_LENGTH..id.len()).filter_map(|length| id.get(..length));
         let is_its_own = |start: &&str| neighbours.iter().all(|other| !other.starts_with(start));
         starts.find(is_its_own).unwrap_or(id)
@@ -26,10 +28,16 @@ impl Reports {
     /// The id of the one session that `start` names, or of the latest for `last`.
     pub fn resolve(&self, start: &str) -> Result<String> {
         if start == "last" {
-            let latest = self.latest()?.context("no session is stored yet. Run a coding agent first")?;
+            let latest = self
+                .latest()?
+                .context("no session is stored yet. Run a coding agent first")?;
             return Ok(latest.session_id);
         }
-        let mut ids = if start.is_empty() { Vec::new() } else { self.store.ids_starting_with(start)? };
+        let mut ids = if start.is_empty() {
+            Vec::new()
+        } else {
+            self.store.ids_starting_with(start)?
+        };
         if ids.first().is_some_and(|id| id == start) {
             ids.truncate(1);
         }
@@ -59,10 +67,14 @@ impl Reports {
             let is_all = ids.len() < count;
             let indexes = || names.iter().filter_map(|id| tree.find(id));
             // Those that come later in the list cannot have been active after this one.
-            let is_settled = indexes().any(|index| tree.sessions[index].last_active <= Some(horizon));
+            let is_settled =
+                indexes().any(|index| tree.sessions[index].last_active <= Some(horizon));
             if is_settled || is_all {
-                let sane = indexes().filter_map(|index| Some((last_before(&tree.sessions[index], horizon)?, index)));
-                let any = indexes().filter_map(|index| Some((tree.sessions[index].last_active?, index)));
+                let sane = indexes().filter_map(|index| {
+                    Some((last_before(&tree.sessions[index], horizon)?, index))
+                });
+                let any =
+                    indexes().filter_map(|index| Some((tree.sessions[index].last_active?, index)));
                 return Ok(sane.max().or(any.max()).map(|(time, index)| Latest {
                     session_id: tree.sessions[tree.root(index)].id.clone(),
                     time,
@@ -77,7 +89,10 @@ impl Reports {
         let tree = SessionTree::new(self.store.sessions_in(Scope::Holding(&[id]))?);
         let mut ids = HashSet::from([id.to_owned()]);
         for (index, session) in tree.sessions.iter().enumerate() {
-            if tree.lineage(index).any(|above| tree.sessions[above].id == id) {
+            if tree
+                .lineage(index)
+                .any(|above| tree.sessions[above].id == id)
+            {
                 ids.insert(session.id.clone());
             }
         }
@@ -92,6 +107,12 @@ pub struct Latest {
 }
 
 fn last_before(session: &Session, horizon: Time) -> Option<Time> {
-    let of_turns = session.turns.iter().flat_map(|turn| [turn.started, turn.last]);
-    of_turns.chain(session.last_active).filter(|&time| time <= horizon).max()
+    let of_turns = session
+        .turns
+        .iter()
+        .flat_map(|turn| [turn.started, turn.last]);
+    of_turns
+        .chain(session.last_active)
+        .filter(|&time| time <= horizon)
+        .max()
 }

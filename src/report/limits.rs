@@ -52,7 +52,9 @@ impl Limit {
         let age_minutes = now.since(self.recorded_at) / Time::MINUTE as u64;
         match self.resets_at {
             Some(reset) => reset <= now,
-            None => self.window_minutes.is_some_and(|minutes| age_minutes >= minutes),
+            None => self
+                .window_minutes
+                .is_some_and(|minutes| age_minutes >= minutes),
         }
     }
 
@@ -85,24 +87,33 @@ impl Reports {
     /// A limit belongs to the account, so the filter chooses its readings but not what it is now.
     pub fn limits(&self, filter: &Filter) -> Result<Vec<Limit>> {
         let selector = self.selector(filter)?;
-        let recent = Filter { since: filter.since, ..Filter::default() };
+        let recent = Filter {
+            since: filter.since,
+            ..Filter::default()
+        };
         let mut limits = BTreeMap::new();
         self.each_event(&recent, &[Kind::RateLimit], |event| {
-            let Body::RateLimit(recorded) = event.body else { return };
+            let Body::RateLimit(recorded) = event.body else {
+                return;
+            };
             let agent = event.context.site.agent;
             let limit_id = recorded.limit_id.unwrap_or_else(|| agent.to_string());
             for window in [recorded.primary, recorded.secondary].into_iter().flatten() {
-                let window_minutes = window.window_minutes.map(|minutes| minutes.div_ceil(5).saturating_mul(5));
-                let limit = limits.entry((limit_id.clone(), window_minutes)).or_insert_with(|| Limit {
-                    limit_id: limit_id.clone(),
-                    window_minutes,
-                    plan: None,
-                    used_percent: 0.0,
-                    resets_at: None,
-                    recorded_at: Time::MIN,
-                    agent,
-                    readings: Vec::new(),
-                });
+                let window_minutes = window
+                    .window_minutes
+                    .map(|minutes| minutes.div_ceil(5).saturating_mul(5));
+                let limit = limits
+                    .entry((limit_id.clone(), window_minutes))
+                    .or_insert_with(|| Limit {
+                        limit_id: limit_id.clone(),
+                        window_minutes,
+                        plan: None,
+                        used_percent: 0.0,
+                        resets_at: None,
+                        recorded_at: Time::MIN,
+                        agent,
+                        readings: Vec::new(),
+                    });
                 if selector.admits(&event.context, event.time) {
                     limit.readings.push(Reading {
                         time: event.time,
@@ -118,7 +129,10 @@ impl Reports {
                 }
             }
         })?;
-        let mut limits: Vec<_> = limits.into_values().filter(|limit| !limit.readings.is_empty()).collect();
+        let mut limits: Vec<_> = limits
+            .into_values()
+            .filter(|limit| !limit.readings.is_empty())
+            .collect();
         for limit in &mut limits {
             limit.readings.sort_by_key(|reading| reading.time);
             if limit.has_reset(self.time()) {

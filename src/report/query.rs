@@ -47,8 +47,16 @@ impl Query {
 
     /// Everything but the session, which only a store can name.
     pub fn filter_without_session(&self, now: &ZonedDateTime) -> Result<Filter> {
-        let since = self.since.as_ref().map(|text| period::start(text, now)).transpose()?;
-        let until = self.until.as_ref().map(|text| period::end(text, now)).transpose()?;
+        let since = self
+            .since
+            .as_ref()
+            .map(|text| period::start(text, now))
+            .transpose()?;
+        let until = self
+            .until
+            .as_ref()
+            .map(|text| period::end(text, now))
+            .transpose()?;
         ensure!(
             since.zip(until).is_none_or(|(since, until)| since < until),
             "--since is after --until. Swap them"

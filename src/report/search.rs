@@ -140,23 +140,57 @@ fn latest_first(event: &Event) -> Reverse<(Time, u64)> {
 
 impl Reports {
     /// Without `parts`, it looks in all.
-    pub fn search(&self, filter: &Filter, phrase: &str, parts: &[TextPart], limit: usize) -> Result<Hits> {
-        ensure!(!phrase.trim().is_empty(), "there is nothing to search for. Give a word or a phrase");
+    pub fn search(
+        &self,
+        filter: &Filter,
+        phrase: &str,
+        parts: &[TextPart],
+        limit: usize,
+    ) -> Result<Hits> {
+        ensure!(
+            !phrase.trim().is_empty(),
+            "there is nothing to search for. Give a word or a phrase"
+        );
         ensure!(
             phrase.chars().count() <= MAX_CHARACTERS,
             "the phrase is too long. Give at most {MAX_CHARACTERS} characters"
         );
-        let parts = if parts.is_empty() { TextPart::VARIANTS } else { parts };
+        let parts = if parts.is_empty() {
+            TextPart::VARIANTS
+        } else {
+            parts
+        };
         let kinds: Vec<_> = parts.iter().map(|part| part.kind()).collect();
-        let mut matches = self.latest_matches(filter, &Needle::new(phrase)?, &kinds, limit.saturating_add(1))?;
+        let mut matches = self.latest_matches(
+            filter,
+            &Needle::new(phrase)?,
+            &kinds,
+            limit.saturating_add(1),
+        )?;
         let has_more = matches.len() > limit;
         matches.truncate(limit);
-        let labels = self.labels(matches.iter().map(|found| (&*found.event.context, found.event.time)))?;
-        let rows = matches.into_iter().zip(labels).map(|(found, turn)| Hit::new(found, turn));
-        Ok(Hits { rows: rows.collect(), has_more })
+        let labels = self.labels(
+            matches
+                .iter()
+                .map(|found| (&*found.event.context, found.event.time)),
+        )?;
+        let rows = matches
+            .into_iter()
+            .zip(labels)
+            .map(|(found, turn)| Hit::new(found, turn));
+        Ok(Hits {
+            rows: rows.collect(),
+            has_more,
+        })
     }
 
-    fn latest_matches(&self, filter: &Filter, needle: &Needle, kinds: &[Kind], wanted: usize) -> Result<Vec<Match>> {
+    fn latest_matches(
+        &self,
+        filter: &Filter,
+        needle: &Needle,
+        kinds: &[Kind],
+        wanted: usize,
+    ) -> Result<Vec<Match>> {
         let selector = self.selector(filter)?;
         // Once there are enough matches, nothing before the oldest of them need be read.
         let floor = AtomicI64::new(i64::MIN);
@@ -175,20 +209,27 @@ impl Reports {
             entries.sort_by_cached_key(|entry| latest_first(&entry.event));
             let matches = entries.into_iter().filter_map(|entry| {
                 let excerpt = needle.excerpt(&segment.value(entry.text, &text)?)?;
-                Some(Match { event: entry.event, excerpt })
+                Some(Match {
+                    event: entry.event,
+                    excerpt,
+                })
             });
             Ok(matches.take(wanted).collect())
         };
-        let selection = Selection { text: Text::With, ..selector.selection(kinds) };
+        let selection = Selection {
+            text: Text::With,
+            ..selector.selection(kinds)
+        };
         let mut matches: Vec<Match> = Vec::new();
-        self.store.decode_latest_first(&selection, is_recent, of_segment, |more| {
-            matches.extend(more);
-            if matches.len() >= wanted {
-                matches.sort_by_key(|found| latest_first(&found.event));
-                matches.truncate(wanted);
-                floor.store(matches[wanted - 1].event.time.0, Relaxed);
-            }
-        })?;
+        self.store
+            .decode_latest_first(&selection, is_recent, of_segment, |more| {
+                matches.extend(more);
+                if matches.len() >= wanted {
+                    matches.sort_by_key(|found| latest_first(&found.event));
+                    matches.truncate(wanted);
+                    floor.store(matches[wanted - 1].event.time.0, Relaxed);
+                }
+            })?;
         matches.sort_by_key(|found| latest_first(&found.event));
         Ok(matches)
     }

@@ -58,11 +58,17 @@ impl Reports {
     /// With `only_kind`, the secrets of that kind alone.
     pub fn secrets(&self, filter: &Filter, only_kind: Option<&str>) -> Result<Secrets> {
         let mut markers = self.markers(filter)?;
-        markers.retain(|marker| marker.kind != NO_SECRET && only_kind.is_none_or(|kind| kind == marker.kind));
+        markers.retain(|marker| {
+            marker.kind != NO_SECRET && only_kind.is_none_or(|kind| kind == marker.kind)
+        });
         let labels = self.labels(markers.iter().map(|marker| (&*marker.context, marker.time)))?;
         let mut sightings = BTreeMap::new();
         for (marker, turn) in markers.into_iter().zip(labels) {
-            let key = (marker.kind.clone(), turn.session_id.clone(), turn.turn_number);
+            let key = (
+                marker.kind.clone(),
+                turn.session_id.clone(),
+                turn.turn_number,
+            );
             let sighting = sightings.entry(key).or_insert(Sighting {
                 kind: marker.kind,
                 count: 0,
@@ -79,9 +85,16 @@ impl Reports {
             kind: of_kind[0].kind.clone(),
             count: of_kind.iter().map(|sighting| sighting.count).sum(),
             turns: of_kind.len() as u64,
-            last_seen: of_kind.iter().map(|sighting| sighting.time).max().unwrap_or_default(),
+            last_seen: of_kind
+                .iter()
+                .map(|sighting| sighting.time)
+                .max()
+                .unwrap_or_default(),
         };
-        let mut kinds: Vec<_> = rows.chunk_by(|a, b| a.kind == b.kind).map(summary).collect();
+        let mut kinds: Vec<_> = rows
+            .chunk_by(|a, b| a.kind == b.kind)
+            .map(summary)
+            .collect();
         kinds.sort_by_key(|kind| Reverse(kind.count));
         rows.sort_by_key(|sighting| Reverse(sighting.time));
         Ok(Secrets { kinds, rows })
@@ -102,17 +115,20 @@ impl Reports {
             segment.for_each(|entry| {
                 let event = &entry.event;
                 if selector.admits(&event.context, event.time) {
-                    markers.extend(MARKER.captures_iter(entry.text.of(&text)).map(|found| Marker {
-                        kind: String::from_utf8_lossy(&found[1]).into(),
-                        time: event.time,
-                        context: event.context.clone(),
+                    markers.extend(MARKER.captures_iter(entry.text.of(&text)).map(|found| {
+                        Marker {
+                            kind: String::from_utf8_lossy(&found[1]).into(),
+                            time: event.time,
+                            context: event.context.clone(),
+                        }
                     }));
                 }
             })?;
             Ok(markers)
         };
         let mut markers = Vec::new();
-        self.store.decode(&selection, of_segment, |more| markers.extend(more))?;
+        self.store
+            .decode(&selection, of_segment, |more| markers.extend(more))?;
         Ok(markers)
     }
 }

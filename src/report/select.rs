@@ -34,21 +34,33 @@ impl Selector<'_> {
     }
 
     pub fn admits(&self, context: &Context, time: Time) -> bool {
-        let turn = || turn_of(&context.session_id, context.turn_id.as_deref().map(TurnKey::of));
+        let turn = || {
+            turn_of(
+                &context.session_id,
+                context.turn_id.as_deref().map(TurnKey::of),
+            )
+        };
         self.filter.covers(time)
             && self.filter.admits(context)
-            && self.turns.as_ref().is_none_or(|turns| turns.contains(&turn()))
+            && self
+                .turns
+                .as_ref()
+                .is_none_or(|turns| turns.contains(&turn()))
     }
 }
 
 impl Reports {
     pub(super) fn selector<'a>(&self, filter: &'a Filter) -> Result<Selector<'a>> {
         if filter.model.is_none() {
-            return Ok(Selector { filter, turns: None });
+            return Ok(Selector {
+                filter,
+                turns: None,
+            });
         }
         let table = self.usage_table(filter, Detail::Turns)?;
         let groups = table.groups.iter();
-        let turns = groups.map(|group| turn_of(&table.tree.sessions[group.session].id, group.requests.turn));
+        let turns = groups
+            .map(|group| turn_of(&table.tree.sessions[group.session].id, group.requests.turn));
         Ok(Selector {
             filter,
             turns: Some(turns.collect()),
@@ -56,7 +68,12 @@ impl Reports {
     }
 
     /// Calls `each` with the selected events of these kinds, without their long text.
-    pub(super) fn each_event(&self, filter: &Filter, kinds: &[Kind], mut each: impl FnMut(Event)) -> Result<()> {
+    pub(super) fn each_event(
+        &self,
+        filter: &Filter,
+        kinds: &[Kind],
+        mut each: impl FnMut(Event),
+    ) -> Result<()> {
         let selector = self.selector(filter)?;
         let of_segment = |segment: Segment| {
             let mut events = Vec::new();
@@ -67,11 +84,18 @@ impl Reports {
             })?;
             Ok(events)
         };
-        self.store.decode(&selector.selection(kinds), of_segment, |events| events.into_iter().for_each(&mut each))
+        self.store
+            .decode(&selector.selection(kinds), of_segment, |events| {
+                events.into_iter().for_each(&mut each)
+            })
     }
 
     /// Calls `each` with the selected tool calls, in no order.
-    pub(super) fn each_call(&self, filter: &Filter, mut each: impl FnMut(JoinedCall)) -> Result<()> {
+    pub(super) fn each_call(
+        &self,
+        filter: &Filter,
+        mut each: impl FnMut(JoinedCall),
+    ) -> Result<()> {
         let selector = self.selector(filter)?;
         let mut selection = selector.selection(&[Kind::ToolCall, Kind::ToolResult]);
         // A call counts at its own time, and its result may come after the period.
@@ -82,13 +106,17 @@ impl Reports {
             }
         };
         let mut open = OpenCalls::default();
-        self.store.decode(&selection, |segment| segment.entries(), |entries| {
-            for entry in entries {
-                if let Some(joined) = open.add(entry.event) {
-                    take(joined);
+        self.store.decode(
+            &selection,
+            |segment| segment.entries(),
+            |entries| {
+                for entry in entries {
+                    if let Some(joined) = open.add(entry.event) {
+                        take(joined);
+                    }
                 }
-            }
-        })?;
+            },
+        )?;
         open.finish().for_each(take);
         Ok(())
     }
@@ -98,8 +126,13 @@ impl Reports {
         &self,
         events: impl Iterator<Item = (&'a Context, Time)> + Clone,
     ) -> Result<Vec<TurnLabel>> {
-        let ids: BTreeSet<&str> = events.clone().map(|(context, _)| &*context.session_id).collect();
+        let ids: BTreeSet<&str> = events
+            .clone()
+            .map(|(context, _)| &*context.session_id)
+            .collect();
         let tree = self.store.trees(Scope::Holding(&Vec::from_iter(ids)))?;
-        Ok(events.map(|(context, time)| TurnLabel::of_event(&tree, context, time)).collect())
+        Ok(events
+            .map(|(context, time)| TurnLabel::of_event(&tree, context, time))
+            .collect())
     }
 }

@@ -64,10 +64,18 @@ pub enum Order {
 impl SessionRow {
     /// Whether each word is in its id, title, project or branch.
     pub fn matches(&self, words: &str) -> bool {
-        let known = [&self.title, &self.project, &self.branch].into_iter().flatten();
-        let known: Vec<_> = known.chain([&self.session_id]).map(|text| text.to_lowercase()).collect();
+        let known = [&self.title, &self.project, &self.branch]
+            .into_iter()
+            .flatten();
+        let known: Vec<_> = known
+            .chain([&self.session_id])
+            .map(|text| text.to_lowercase())
+            .collect();
         let text = known.join(" ");
-        words.to_lowercase().split_whitespace().all(|word| text.contains(word))
+        words
+            .to_lowercase()
+            .split_whitespace()
+            .all(|word| text.contains(word))
     }
 }
 
@@ -83,13 +91,20 @@ impl Order {
             Order::Tokens => rows.sort_by_key(|row| Reverse(row.cost.totals.tokens())),
             Order::Turns => rows.sort_by_key(|row| Reverse(row.turns)),
             Order::Project => rows.sort_by_cached_key(|row| row.project.clone()),
-            Order::Title => rows.sort_by_cached_key(|row| row.title.as_deref().map(str::to_lowercase)),
+            Order::Title => {
+                rows.sort_by_cached_key(|row| row.title.as_deref().map(str::to_lowercase))
+            }
         }
     }
 }
 
 impl SessionList {
-    fn new(mut rows: Vec<SessionRow>, table: &UsageTable, order: Order, limit: usize) -> SessionList {
+    fn new(
+        mut rows: Vec<SessionRow>,
+        table: &UsageTable,
+        order: Order,
+        limit: usize,
+    ) -> SessionList {
         order.sort(&mut rows);
         let totals = rows.iter().map(|row| &row.cost).sum::<Cost>().totals;
         let count = rows.len();
@@ -105,14 +120,28 @@ impl SessionList {
 
 impl Reports {
     pub fn sessions(&self, filter: &Filter, order: Order, limit: usize) -> Result<SessionList> {
-        if order == Order::Recent && limit < usize::MAX && !filter.is_set() && !self.store.hides_anything()? {
+        if order == Order::Recent
+            && limit < usize::MAX
+            && !filter.is_set()
+            && !self.store.hides_anything()?
+        {
             return self.latest_sessions(limit);
         }
         let table = self.usage_table(filter, Detail::Turns)?;
-        Ok(SessionList::new(table.sessions(self.time()), &table, order, limit))
+        Ok(SessionList::new(
+            table.sessions(self.time()),
+            &table,
+            order,
+            limit,
+        ))
     }
 
-    pub fn running_sessions(&self, filter: &Filter, order: Order, limit: usize) -> Result<SessionList> {
+    pub fn running_sessions(
+        &self,
+        filter: &Filter,
+        order: Order,
+        limit: usize,
+    ) -> Result<SessionList> {
         let scope = Scope::Active {
             since: self.time().plus(-Time::HOUR),
             until: Time::MAX,
@@ -131,7 +160,9 @@ impl Reports {
         let mut rows = loop {
             let ids = self.store.latest_sessions(candidates)?;
             let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
-            let rows = self.usage_table_in(Scope::Holding(&ids), &everything)?.sessions(self.time());
+            let rows = self
+                .usage_table_in(Scope::Holding(&ids), &everything)?
+                .sessions(self.time());
             if rows.len() >= limit || ids.len() < candidates {
                 break rows;
             }
@@ -159,7 +190,10 @@ pub(super) struct Selected<'a> {
 }
 
 fn last_active(session: &Session) -> Time {
-    session.last_active.unwrap_or(session.started).max(session.started)
+    session
+        .last_active
+        .unwrap_or(session.started)
+        .max(session.started)
 }
 
 impl UsageTable {
@@ -167,7 +201,9 @@ impl UsageTable {
     pub fn sessions(&self, now: Time) -> Vec<SessionRow> {
         let trees = self.selected().into_iter().enumerate();
         let listed = trees.filter(|(_, selected)| !selected.turns.is_empty());
-        let mut rows: Vec<_> = listed.map(|(index, selected)| self.session_row(index, selected, now)).collect();
+        let mut rows: Vec<_> = listed
+            .map(|(index, selected)| self.session_row(index, selected, now))
+            .collect();
         Order::Recent.sort(&mut rows);
         rows
     }
@@ -188,10 +224,16 @@ impl UsageTable {
         for (index, session) in tree.sessions.iter().enumerate() {
             let selected = &mut all[tree.root(index)];
             if tree.parent(index).is_some() {
-                selected.subagents_last_active = selected.subagents_last_active.max(Some(last_active(session)));
+                selected.subagents_last_active = selected
+                    .subagents_last_active
+                    .max(Some(last_active(session)));
             } else if self.filter.admits_session(&session.id) {
                 let turns = session.turns.iter().enumerate();
-                selected.turns.extend(turns.filter(|(_, turn)| self.selects(turn)).map(|(turn, _)| turn));
+                selected.turns.extend(
+                    turns
+                        .filter(|(_, turn)| self.selects(turn))
+                        .map(|(turn, _)| turn),
+                );
             }
         }
         all
@@ -200,7 +242,8 @@ impl UsageTable {
     /// Whether a turn counts even if the filter selects none of its requests.
     pub(super) fn selects(&self, turn: &Turn) -> bool {
         let filter = &self.filter;
-        let is_selected = |moment: &Moment| filter.covers(moment.time) && filter.admits_site(&moment.site);
+        let is_selected =
+            |moment: &Moment| filter.covers(moment.time) && filter.admits_site(&moment.site);
         let has_selected_end = !turn.has_requests && turn.ended.as_ref().is_some_and(is_selected);
         filter.model.is_none() && (turn.prompts.iter().any(is_selected) || has_selected_end)
     }

@@ -72,8 +72,12 @@ impl<'a> Builder<'a> {
     pub fn add(&mut self, event: Event) {
         let tree = &self.table.tree;
         let context = &event.context;
-        let Some(session) = tree.find(&context.session_id) else { return };
-        let Some(index) = tree.locate_event(context, event.time) else { return };
+        let Some(session) = tree.find(&context.session_id) else {
+            return;
+        };
+        let Some(index) = tree.locate_event(context, event.time) else {
+            return;
+        };
         let thread = Thread {
             depth: tree.lineage(session).count() - 1,
             turn: index.turn,
@@ -96,7 +100,9 @@ impl<'a> Builder<'a> {
             Body::Prompt(prompt) => Action::Prompt { text: prompt.text },
             Body::Reply(reply) => Action::Reply { text: reply.text },
             Body::Compaction(compaction) => Action::Compaction(compaction),
-            Body::TurnEnd(TurnEnd { error: Some(text), .. }) => Action::Error { text },
+            Body::TurnEnd(TurnEnd {
+                error: Some(text), ..
+            }) => Action::Error { text },
             Body::ToolCall(call) => {
                 let position = self.threads.get(&thread).map_or(0, Vec::len);
                 self.calls.open(context, &call.call_id, (thread, position));
@@ -123,7 +129,12 @@ impl<'a> Builder<'a> {
     pub fn finish(mut self) -> Vec<Vec<Step>> {
         let tree = &self.table.tree;
         let mut totals: HashMap<(usize, usize), Totals> = HashMap::default();
-        for group in self.table.groups.iter().filter(|group| self.turns.contains(&group.turn.turn)) {
+        for group in self
+            .table
+            .groups
+            .iter()
+            .filter(|group| self.turns.contains(&group.turn.turn))
+        {
             *totals.entry((group.turn.turn, group.session)).or_default() += group.cost().totals;
         }
         let mut turns: Vec<Vec<Step>> = self.turns.clone().map(|_| Vec::new()).collect();
@@ -141,7 +152,12 @@ impl<'a> Builder<'a> {
             // Only a loop of parents, which damage has made, comes back to the same depth.
             if above.depth < thread.depth {
                 let siblings = self.threads.entry(above).or_default();
-                insert_subagent(siblings, &tree.sessions[thread.session], own_totals.unwrap_or_default(), steps);
+                insert_subagent(
+                    siblings,
+                    &tree.sessions[thread.session],
+                    own_totals.unwrap_or_default(),
+                    steps,
+                );
             }
         }
         turns
@@ -166,5 +182,8 @@ fn insert_subagent(siblings: &mut Vec<Step>, session: &Session, totals: Totals, 
         totals,
         steps,
     });
-    siblings.insert(before.map_or(0, |before| before + 1), Step { seq, time, action });
+    siblings.insert(
+        before.map_or(0, |before| before + 1),
+        Step { seq, time, action },
+    );
 }

@@ -47,7 +47,11 @@ impl Reports {
         };
         let table = self.usage_table(&recent, Detail::Sums)?;
         let mut totals = Totals::default();
-        for group in table.groups.iter().filter(|group| day.contains(&group.requests.first)) {
+        for group in table
+            .groups
+            .iter()
+            .filter(|group| day.contains(&group.requests.first))
+        {
             totals += group.cost().totals;
         }
         Ok(Today {
@@ -80,7 +84,9 @@ impl Reports {
                     ..Filter::default()
                 };
                 status.session = Some(self.totals(&of_session)?);
-                status.current_windows.retain(|window| window.agent == input.agent);
+                status
+                    .current_windows
+                    .retain(|window| window.agent == input.agent);
             }
         }
         for window in &status.current_windows {

@@ -17,8 +17,19 @@ use crate::event::{Body, Context, Kind, Time};
 use crate::model::{CallEnd, JoinedCall};
 
 /// What a use counts as.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[derive(EnumCount, VariantArray, strum::IntoStaticStr)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    EnumCount,
+    VariantArray,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum ToolKind {
@@ -92,13 +103,19 @@ struct ToolUse<'a> {
 
 impl ToolUse<'_> {
     fn names(&self) -> impl Iterator<Item = (ToolKind, &str)> {
-        self.names.iter().filter_map(|(kind, name)| Some((*kind, name.as_deref()?)))
+        self.names
+            .iter()
+            .filter_map(|(kind, name)| Some((*kind, name.as_deref()?)))
     }
 
     /// As a tool, a call ends with its own result, even if its command runs on.
     fn end_as(&self, kind: ToolKind) -> Option<CallEnd> {
         let joined = self.call?;
-        if kind == ToolKind::Tool { joined.end } else { joined.final_end() }
+        if kind == ToolKind::Tool {
+            joined.end
+        } else {
+            joined.final_end()
+        }
     }
 }
 
@@ -130,9 +147,15 @@ impl Reports {
                 call: Some(&joined),
                 names: &[
                     (ToolKind::Tool, Some(Cow::from(&call.name))),
-                    (ToolKind::Command, call.command.as_deref().and_then(command::name)),
+                    (
+                        ToolKind::Command,
+                        call.command.as_deref().and_then(command::name),
+                    ),
                     (ToolKind::Skill, call.skill.as_deref().map(Cow::from)),
-                    (ToolKind::Subagent, call.subagent_type.as_deref().map(Cow::from)),
+                    (
+                        ToolKind::Subagent,
+                        call.subagent_type.as_deref().map(Cow::from),
+                    ),
                     (ToolKind::Mcp, call.mcp_server.as_deref().map(Cow::from)),
                 ],
             });
@@ -140,7 +163,10 @@ impl Reports {
         self.each_event(filter, &[Kind::Skill, Kind::Prompt], |event| {
             let name = match event.body {
                 Body::Skill(skill) => (ToolKind::Skill, Some(skill.name.into())),
-                Body::Prompt(prompt) => (ToolKind::Slash, prompt.slash_command.map(|name| format!("/{name}").into())),
+                Body::Prompt(prompt) => (
+                    ToolKind::Slash,
+                    prompt.slash_command.map(|name| format!("/{name}").into()),
+                ),
                 _ => return,
             };
             each(ToolUse {
@@ -172,16 +198,33 @@ impl Reports {
         })?;
         let mut tools = Vec::new();
         for (&kind, by_name) in ToolKind::VARIANTS.iter().zip(by_kind) {
-            tools.extend(by_name.into_iter().map(|(name, counts)| counts.row(kind, name)));
+            tools.extend(
+                by_name
+                    .into_iter()
+                    .map(|(name, counts)| counts.row(kind, name)),
+            );
         }
         tools.sort_by_cached_key(|tool| {
-            let failures = if tool.kind == ToolKind::Command { tool.failed } else { 0 };
-            (tool.kind, Reverse((failures, tool.calls)), tool.name.clone())
+            let failures = if tool.kind == ToolKind::Command {
+                tool.failed
+            } else {
+                0
+            };
+            (
+                tool.kind,
+                Reverse((failures, tool.calls)),
+                tool.name.clone(),
+            )
         });
         Ok(tools)
     }
 
-    pub fn occurrences(&self, filter: &Filter, wanted: &WantedCalls, limit: usize) -> Result<Occurrences> {
+    pub fn occurrences(
+        &self,
+        filter: &Filter,
+        wanted: &WantedCalls,
+        limit: usize,
+    ) -> Result<Occurrences> {
         let keep_latest = |candidates: &mut Vec<Candidate>| {
             candidates.sort_by_key(|candidate| Reverse((candidate.time, candidate.seq)));
             candidates.truncate(limit);
@@ -189,7 +232,9 @@ impl Reports {
         let mut candidates = Vec::new();
         let mut count = 0;
         self.each_use(filter, |one| {
-            let Some(candidate) = wanted.candidate(&one) else { return };
+            let Some(candidate) = wanted.candidate(&one) else {
+                return;
+            };
             count += 1;
             candidates.push(candidate);
             if candidates.len() / 2 > limit.max(1000) {
@@ -198,17 +243,20 @@ impl Reports {
         })?;
         keep_latest(&mut candidates);
         let labels = self.labels(candidates.iter().map(|one| (&*one.context, one.time)))?;
-        let rows = candidates.into_iter().zip(labels).map(|(one, turn)| Occurrence {
-            seq: one.seq,
-            time: one.time,
-            name: one.name,
-            command: one.command,
-            failed: one.end.is_some_and(|end| end.failed),
-            exit_code: one.end.and_then(|end| end.exit_code),
-            duration_ms: one.end.and_then(|end| end.duration_ms),
-            project: one.context.site.project.clone(),
-            turn,
-        });
+        let rows = candidates
+            .into_iter()
+            .zip(labels)
+            .map(|(one, turn)| Occurrence {
+                seq: one.seq,
+                time: one.time,
+                name: one.name,
+                command: one.command,
+                failed: one.end.is_some_and(|end| end.failed),
+                exit_code: one.end.and_then(|end| end.exit_code),
+                duration_ms: one.end.and_then(|end| end.duration_ms),
+                project: one.context.site.project.clone(),
+                turn,
+            });
         Ok(Occurrences {
             rows: rows.collect(),
             count,
@@ -241,7 +289,9 @@ impl WantedCalls<'_> {
 impl Counts {
     /// By nearest rank, so that it is a duration that a call had.
     fn percentile(&mut self, percent: usize) -> Option<u64> {
-        let rank = (self.durations.len() * percent).div_ceil(100).checked_sub(1)?;
+        let rank = (self.durations.len() * percent)
+            .div_ceil(100)
+            .checked_sub(1)?;
         Some(*self.durations.select_nth_unstable(rank).1)
     }
 

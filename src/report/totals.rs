@@ -28,7 +28,9 @@ impl Totals {
 
     /// Input, cached or not.
     pub fn context_tokens(&self) -> i64 {
-        self.input.saturating_add(self.cache_read).saturating_add(self.cache_write)
+        self.input
+            .saturating_add(self.cache_read)
+            .saturating_add(self.cache_write)
     }
 
     pub fn tokens(&self) -> i64 {

@@ -108,7 +108,10 @@ impl<'a> Loader<'a> {
 
     fn load(self, detail: Detail) -> Result<UsageTable> {
         // The sums do not tell sessions apart.
-        if detail == Detail::Sums && self.filter.sessions.is_none() && !self.store.hides_anything()? {
+        if detail == Detail::Sums
+            && self.filter.sessions.is_none()
+            && !self.store.hides_anything()?
+        {
             return self.load_sums();
         }
         with_scope(self.filter, |scope| self.load_trees(scope))
@@ -125,8 +128,13 @@ impl<'a> Loader<'a> {
                 self.push(sum, 0);
             }
         }
-        let cuts = [since, until].into_iter().flatten().filter(|&time| time != time.floor(QUARTER));
-        let mut edges: Vec<Range<Time>> = cuts.map(|time| time.floor(QUARTER)..time.floor(QUARTER).plus(1)).collect();
+        let cuts = [since, until]
+            .into_iter()
+            .flatten()
+            .filter(|&time| time != time.floor(QUARTER));
+        let mut edges: Vec<Range<Time>> = cuts
+            .map(|time| time.floor(QUARTER)..time.floor(QUARTER).plus(1))
+            .collect();
         edges.dedup();
         for edge in edges {
             for (session_id, group) in self.store.groups(edge)? {
@@ -180,18 +188,29 @@ impl<'a> Loader<'a> {
     }
 
     /// For a group that the period begins or ends in, only the log has each request's time.
-    fn part_within_period(&self, mut group: RequestGroup, session_id: &str) -> Result<Option<RequestGroup>> {
+    fn part_within_period(
+        &self,
+        mut group: RequestGroup,
+        session_id: &str,
+    ) -> Result<Option<RequestGroup>> {
         let selection = Selection {
             after_seq: group.first_seq - 1,
             since: self.filter.since.max(Some(group.first)),
-            until: Some(self.filter.until.unwrap_or(Time::MAX).min(group.last.plus(1))),
+            until: Some(
+                self.filter
+                    .until
+                    .unwrap_or(Time::MAX)
+                    .min(group.last.plus(1)),
+            ),
             sessions: Some([session_id.to_owned()].into()),
             ..Selection::of(&[Kind::Usage])
         };
         let mut tally = Tally::default();
         let mut times = Vec::new();
         self.store.scan(&selection, |event| {
-            let Body::Usage(usage) = &event.body else { return };
+            let Body::Usage(usage) = &event.body else {
+                return;
+            };
             for (class, posting) in postings(usage) {
                 if event.seq <= group.last_seq && class == group.class {
                     tally.absorb(&posting);
@@ -203,8 +222,15 @@ impl<'a> Loader<'a> {
             return Ok(None);
         };
         tally.rebuilds = std::mem::take(&mut group.tally.rebuilds);
-        tally.rebuilds.retain(|rebuild| self.filter.covers(rebuild.time));
-        Ok(Some(RequestGroup { first, last, tally, ..group }))
+        tally
+            .rebuilds
+            .retain(|rebuild| self.filter.covers(rebuild.time));
+        Ok(Some(RequestGroup {
+            first,
+            last,
+            tally,
+            ..group
+        }))
     }
 
     fn push(&mut self, requests: RequestGroup, session: usize) {
@@ -237,6 +263,8 @@ impl UsageTable {
             *models.entry((&class.model, &class.tier)).or_default() += group.cost().totals;
         }
         let unpriced = models.into_iter();
-        unpriced.map(|((model, tier), totals)| Unpriced::new(model, tier.as_deref(), &totals)).collect()
+        unpriced
+            .map(|((model, tier), totals)| Unpriced::new(model, tier.as_deref(), &totals))
+            .collect()
     }
 }

@@ -60,9 +60,12 @@ impl Filling<'_> {
 impl Reports {
     /// The first `limit` rows of a query's answer. The views hold what the filter selects.
     pub fn sql(&self, filter: &Filter, query: &str, limit: usize) -> Result<Answer> {
-        let scratch = Scratch::new(SCHEMA)?;
+        let mut scratch = Scratch::new(SCHEMA)?;
         let names = scratch.tables_of(query)?;
-        for &view in View::VARIANTS.iter().filter(|view| names.contains(view.name())) {
+        for &view in View::VARIANTS
+            .iter()
+            .filter(|view| names.contains(view.name()))
+        {
             let mut filling = Filling {
                 scratch: &scratch,
                 view,
@@ -81,7 +84,10 @@ impl Reports {
     }
 
     fn fill_sessions(&self, filter: &Filter, filling: &mut Filling) -> Result<()> {
-        for row in self.usage_table(filter, Detail::Turns)?.sessions(self.time()) {
+        for row in self
+            .usage_table(filter, Detail::Turns)?
+            .sessions(self.time())
+        {
             let own = [
                 row.session_id.into(),
                 row.title.into(),
@@ -105,11 +111,17 @@ impl Reports {
             for index in selected.turns {
                 let row = &rows[index];
                 let prompt = session.turns[index].prompts.first();
-                let names = [text(&session.id), count(row.turn_number), text(&row.turn_id), row.prompt.clone().into()];
+                let names = [
+                    text(&session.id),
+                    count(row.turn_number),
+                    text(&row.turn_id),
+                    row.prompt.clone().into(),
+                ];
                 let figures = [
                     text(row.started),
                     row.duration_ms.map_or(Value::Null, count),
-                    row.outcome.map_or(Value::Null, |outcome| text(outcome.name())),
+                    row.outcome
+                        .map_or(Value::Null, |outcome| text(outcome.name())),
                     row.context_tokens.into(),
                 ];
                 let site = site(prompt.map_or(&session.site, |prompt| &prompt.site));
@@ -122,7 +134,10 @@ impl Reports {
     /// Only the few requests that were revised are held until all their events are seen.
     fn fill_requests(&self, filter: &Filter, filling: &mut Filling) -> Result<()> {
         let tree = self.trees(filter)?;
-        let any_model = Filter { model: None, ..filter.clone() };
+        let any_model = Filter {
+            model: None,
+            ..filter.clone()
+        };
         let mut revised = HashSet::default();
         self.each_event(&any_model, &[Kind::Usage], |event| {
             if let Body::Usage(usage) = &event.body
@@ -140,7 +155,9 @@ impl Reports {
         self.each_event(&any_model, &[Kind::Usage], |mut event: Event| {
             self.prices.borrow_mut().fill(&mut event);
             match &event.body {
-                Body::Usage(usage) if !revised.contains(&usage.request_id) => add(&event.context, event.time, usage),
+                Body::Usage(usage) if !revised.contains(&usage.request_id) => {
+                    add(&event.context, event.time, usage)
+                }
                 _ => drop(requests.add(&event)),
             }
         })?;
@@ -165,7 +182,8 @@ impl Reports {
                 call.subagent_type.into(),
                 end.map(|end| end.failed).into(),
                 end.and_then(|end| end.exit_code).into(),
-                end.and_then(|end| end.duration_ms).map_or(Value::Null, count),
+                end.and_then(|end| end.duration_ms)
+                    .map_or(Value::Null, count),
             ];
             filling.add(&[&place(&tree, &joined.context, joined.time), &own]);
         })
@@ -174,7 +192,9 @@ impl Reports {
     fn fill_file_changes(&self, filter: &Filter, filling: &mut Filling) -> Result<()> {
         let tree = self.trees(filter)?;
         self.each_event(filter, &[Kind::FileChange], |event| {
-            let Body::FileChange(change) = event.body else { return };
+            let Body::FileChange(change) = event.body else {
+                return;
+            };
             let path = |absolute: &str| text(within_checkout(absolute, &event.context.site));
             let own = [
                 change.call_id.into(),
@@ -198,7 +218,11 @@ fn count(number: impl TryInto<i64>) -> Value {
 }
 
 fn site(site: &Site) -> [Value; 3] {
-    [text(site.agent), site.project.clone().into(), site.branch.clone().into()]
+    [
+        text(site.agent),
+        site.project.clone().into(),
+        site.branch.clone().into(),
+    ]
 }
 
 /// The columns that say when and where an event happened.
@@ -209,7 +233,11 @@ fn place(tree: &SessionTree, context: &Context, time: Time) -> Vec<Value> {
         text(time),
         text(root),
         index.map_or(Value::Null, |index| count(index.turn + 1)),
-        if root == context.session_id { Value::Null } else { text(&context.session_id) },
+        if root == context.session_id {
+            Value::Null
+        } else {
+            text(&context.session_id)
+        },
     ];
     values.extend(site(&context.site));
     values

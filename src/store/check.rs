@@ -33,7 +33,12 @@ impl Store {
 
     fn findings(&self, db: &Connection) -> Result<Vec<Diagnostic>> {
         let file = Store::file(&self.folder);
-        let damage = |what: &str| Diagnostic::problem(format!("the store {} is damaged: {what}", file.display()), REPAIR);
+        let damage = |what: &str| {
+            Diagnostic::problem(
+                format!("the store {} is damaged: {what}", file.display()),
+                REPAIR,
+            )
+        };
         let verdict: String = db.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
         if verdict != "ok" {
             return Ok(vec![damage(&verdict.replace('\n', " "))]);
@@ -47,7 +52,9 @@ impl Store {
         }
         if let Some(first) = log.damaged_text_files.first() {
             let count = log.damaged_text_files.len();
-            let what = format!("stored text is missing or damaged in {count} of its parts, the first in {first}");
+            let what = format!(
+                "stored text is missing or damaged in {count} of its parts, the first in {first}"
+            );
             findings.push(Diagnostic::problem(what, REPAIR));
         } else if log.has_lost_text {
             findings.push(damage("some events have lost their text"));
@@ -75,7 +82,9 @@ impl Store {
                 check.damaged_parts += 1;
             }
             if segment.intact_text()?.is_none() {
-                check.damaged_text_files.push(segment.text_path().display().to_string());
+                check
+                    .damaged_text_files
+                    .push(segment.text_path().display().to_string());
             }
             last_seq = header.last_seq;
             check.used_files.extend(header.text_file);
@@ -87,16 +96,26 @@ impl Store {
     }
 
     /// argos cannot prove that these are its own and unused, so it never deletes them.
-    fn stray_files(&self, db: &Connection, mut known: HashSet<String>) -> Result<Option<Diagnostic>> {
+    fn stray_files(
+        &self,
+        db: &Connection,
+        mut known: HashSet<String>,
+    ) -> Result<Option<Diagnostic>> {
         known.extend(TextFiles::of(db, &self.folder)?.pending());
         let folder = TextFiles::folder(&self.folder);
         let files = fs::read_dir(&folder).into_iter().flatten().flatten();
-        let mut strays: Vec<_> = files.map(|file| file.file_name().to_string_lossy().into_owned()).collect();
+        let mut strays: Vec<_> = files
+            .map(|file| file.file_name().to_string_lossy().into_owned())
+            .collect();
         strays.retain(|name| name.ends_with(".zst") && !known.contains(name));
         strays.sort_unstable();
         Ok(strays.first().map(|first| {
             Diagnostic::note(
-                format!("this store does not use {} of the files in {}, such as {first}", strays.len(), folder.display()),
+                format!(
+                    "this store does not use {} of the files in {}, such as {first}",
+                    strays.len(),
+                    folder.display()
+                ),
                 "Keep them if a store.db that was moved aside may be put back, and else delete \
                  them: `argos forget` does not reach them",
             )
@@ -107,8 +126,12 @@ impl Store {
 /// Whether every row of the index is intact, and its two kinds of sum are those of the log.
 fn index_holds(db: &Connection, in_log: Tokens) -> bool {
     let mut sites = Sites::new(db);
-    let Ok(sessions) = index::with_turns(Scope::All, &mut sites) else { return false };
-    let Ok(sums) = index::sums(Time::MIN..Time::MAX, &mut sites) else { return false };
+    let Ok(sessions) = index::with_turns(Scope::All, &mut sites) else {
+        return false;
+    };
+    let Ok(sums) = index::sums(Time::MIN..Time::MAX, &mut sites) else {
+        return false;
+    };
     let mut in_groups = Tokens::default();
     for group in sessions.iter().flat_map(|session| &session.groups) {
         in_groups += group.tally.tokens;

@@ -37,7 +37,11 @@ impl Added {
 
 impl Store {
     /// Stores the batches in one transaction, without their repeats.
-    pub fn commit(&mut self, batches: impl IntoIterator<Item = Packed>, added: &mut Added) -> Result<()> {
+    pub fn commit(
+        &mut self,
+        batches: impl IntoIterator<Item = Packed>,
+        added: &mut Added,
+    ) -> Result<()> {
         let mut counted = *added;
         self.append(|transaction| {
             let tombstones = Tombstones::load(transaction.db)?;
@@ -64,7 +68,8 @@ impl WriteTransaction<'_> {
         for (row, session) in rows.rows.iter().zip(sessions) {
             links.add(session, row.id);
         }
-        rows.rows.retain(|row| !tombstones.covers(&row.context, row.time));
+        rows.rows
+            .retain(|row| !tombstones.covers(&row.context, row.time));
         let header = Header {
             first_seq: self.head + 1,
             last_seq: self.head + rows.rows.len() as u64,
@@ -86,7 +91,11 @@ impl WriteTransaction<'_> {
         self.index(|| index::update(self.db, rows.rows.iter().map(Row::record)))
     }
 
-    fn save_checkpoints(&self, checkpoints: Vec<Checkpoint>, tombstones: &Tombstones) -> Result<()> {
+    fn save_checkpoints(
+        &self,
+        checkpoints: Vec<Checkpoint>,
+        tombstones: &Tombstones,
+    ) -> Result<()> {
         for mut checkpoint in checkpoints {
             if let Some((context, time)) = &checkpoint.latest
                 && tombstones.covers(context, *time)
@@ -98,7 +107,12 @@ impl WriteTransaction<'_> {
         Ok(())
     }
 
-    fn join_late_counts(&self, halves: Vec<LateCount>, rows: &mut Rows, tombstones: &Tombstones) -> Result<()> {
+    fn join_late_counts(
+        &self,
+        halves: Vec<LateCount>,
+        rows: &mut Rows,
+        tombstones: &Tombstones,
+    ) -> Result<()> {
         for half in halves {
             if let LateCount::Request { event, .. } = &half
                 && tombstones.covers(&event.context, event.time)
@@ -120,7 +134,11 @@ impl WriteTransaction<'_> {
                                          file_created = min(coalesce(file_created, ?3), ?3)
                  WHERE name = ?1",
             )?;
-            update.execute(params![opening.session_id, opening.first_line.0, opening.file_created.0])?;
+            update.execute(params![
+                opening.session_id,
+                opening.first_line.0,
+                opening.file_created.0
+            ])?;
         }
         Ok(())
     }

@@ -38,7 +38,13 @@ pub fn known_format(db: &Connection) -> Result<u32> {
     let found = db
         .prepare_cached("PRAGMA user_version")?
         .query_row([], |row| row.get(0))?;
-    ensure!(found <= FORMAT, NewerFormat { found, known: FORMAT });
+    ensure!(
+        found <= FORMAT,
+        NewerFormat {
+            found,
+            known: FORMAT
+        }
+    );
     Ok(found)
 }
 
@@ -87,7 +93,10 @@ impl Store {
     }
 
     /// As `write`, and a power cut cannot undo it.
-    pub(super) fn write_durably<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+    pub(super) fn write_durably<T>(
+        &self,
+        work: impl FnOnce(&Connection) -> Result<T>,
+    ) -> Result<T> {
         self.execute("PRAGMA synchronous = FULL")?;
         let result = self.write(work);
         self.execute("PRAGMA synchronous = NORMAL")?;
@@ -123,7 +132,9 @@ impl Store {
     }
 
     pub fn is_read_only(&self) -> bool {
-        let is_query_only = self.db.pragma_query_value(None, "query_only", |row| row.get(0));
+        let is_query_only = self
+            .db
+            .pragma_query_value(None, "query_only", |row| row.get(0));
         is_query_only.unwrap_or(true) || self.db.is_readonly(MAIN_DB).unwrap_or(true)
     }
 
@@ -142,7 +153,8 @@ impl Store {
         let attempt = || {
             self.db.busy_timeout(patience)?;
             let is_busy: rusqlite::Result<bool> =
-                self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+                self.db
+                    .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
             self.db.busy_timeout(BUSY_TIMEOUT)?;
             Ok(!is_busy?)
         };
@@ -150,9 +162,14 @@ impl Store {
     }
 
     pub fn size_on_disk(&self) -> u64 {
-        let text_files = fs::read_dir(self.folder.join("text")).into_iter().flatten().flatten();
+        let text_files = fs::read_dir(self.folder.join("text"))
+            .into_iter()
+            .flatten()
+            .flatten();
         let database = ["store.db", "store.db-wal"].map(|name| self.folder.join(name));
         let paths = text_files.map(|entry| entry.path()).chain(database);
-        paths.filter_map(|path| Some(fs::metadata(path).ok()?.len())).sum()
+        paths
+            .filter_map(|path| Some(fs::metadata(path).ok()?.len()))
+            .sum()
     }
 }

@@ -42,7 +42,10 @@ impl Store {
         // Under the write lock, nobody is between writing a file and committing its row. And once
         // this commit is on the disk, so are those that name the files that stay.
         let settled = self.change(|transaction| {
-            let used = names(transaction.db, "SELECT text_file FROM segments WHERE text_file NOTNULL")?;
+            let used = names(
+                transaction.db,
+                "SELECT text_file FROM segments WHERE text_file NOTNULL",
+            )?;
             let pending = files.pending();
             for name in pending.iter().filter(|name| !used.contains(*name)) {
                 files.remove(name)?;

@@ -39,7 +39,12 @@ pub fn is_damage(error: &anyhow::Error) -> bool {
     };
     let has_wrong_value = matches!(
         error.downcast_ref(),
-        Some(FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..) | Utf8Error(..))
+        Some(
+            FromSqlConversionFailure(..)
+                | IntegralValueOutOfRange(..)
+                | InvalidColumnType(..)
+                | Utf8Error(..)
+        )
     );
     let is_corrupt = matches!(
         sqlite_code(error),

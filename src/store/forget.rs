@@ -64,14 +64,18 @@ impl Store {
 
             let mut passed = 0;
             for seq in log::segments_of(db, &removal.sessions, 0)? {
-                let Some(header) = Header::holding(db, seq)?.filter(|header| header.last_seq > passed) else {
+                let Some(header) =
+                    Header::holding(db, seq)?.filter(|header| header.last_seq > passed)
+                else {
                     continue;
                 };
                 passed = header.last_seq;
                 if removal.may_touch(db, transaction.folder, &header, what)? {
-                    transaction.rewrite(header, |editable| match removal.verdict(&editable.event, what) {
-                        Verdict::TextChanged => editable.drop_text(),
-                        verdict => verdict,
+                    transaction.rewrite(header, |editable| {
+                        match removal.verdict(&editable.event, what) {
+                            Verdict::TextChanged => editable.drop_text(),
+                            verdict => verdict,
+                        }
                     })?;
                 }
             }
@@ -80,7 +84,11 @@ impl Store {
             Ok(())
         })?;
         self.settle_pending_files()?;
-        Ok(if self.erase_old_bytes(PATIENCE)? { Erasure::Complete } else { Erasure::Waiting })
+        Ok(if self.erase_old_bytes(PATIENCE)? {
+            Erasure::Complete
+        } else {
+            Erasure::Waiting
+        })
     }
 }
 
@@ -133,7 +141,13 @@ impl Removal {
     }
 
     /// A damaged lane may hold what is to be removed.
-    fn may_touch(&self, db: &Connection, folder: &Path, header: &Header, what: &Forget) -> Result<bool> {
+    fn may_touch(
+        &self,
+        db: &Connection,
+        folder: &Path,
+        header: &Header,
+        what: &Forget,
+    ) -> Result<bool> {
         let segment = Segment::load(db, folder, header.clone(), Arc::default())?;
         let mut touches = segment.has_damaged_lane;
         segment.for_each(|entry| touches |= self.verdict(&entry.event, what) != Verdict::Keep)?;

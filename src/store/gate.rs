@@ -44,7 +44,8 @@ impl Gate {
 
     /// Whether some events have yet to be masked by these rules.
     pub fn finds_old_masks(&self, db: &Connection) -> Result<bool> {
-        let mut select = db.prepare_cached("SELECT EXISTS (SELECT * FROM segments WHERE masked_by != ?)")?;
+        let mut select =
+            db.prepare_cached("SELECT EXISTS (SELECT * FROM segments WHERE masked_by != ?)")?;
         Ok(select.query_row([self.rules.mask_revision as i64], |row| row.get(0))?)
     }
 
@@ -57,14 +58,25 @@ impl Gate {
         let is_excluded = |index: usize| self.rules.excludes_session(&tree.sessions[index].origin);
         let allows = |moment: &Moment| self.rules.allows(&moment.site);
         sessions.retain_mut(|session| {
-            let index = tree.find(&session.id).expect("the tree was made of these sessions");
+            let index = tree
+                .find(&session.id)
+                .expect("the tree was made of these sessions");
             if tree.lineage(index).any(is_excluded) {
                 return false;
             }
-            session.groups.retain(|group| self.rules.allows(&group.site));
-            session.turns.retain(|turn| turn.prompts.first().or(turn.ended.as_ref()).is_none_or(allows));
-            let mut sites = [&session.site, &session.origin].into_iter().chain(session.groups.iter().map(|group| &group.site));
-            let Some(site) = sites.find(|site| self.rules.allows(site)).cloned() else {
+            session
+                .groups
+                .retain(|group| self.rules.allows(&group.site));
+            session.turns.retain(|turn| {
+                turn.prompts
+                    .first()
+                    .or(turn.ended.as_ref())
+                    .is_none_or(allows)
+            });
+            let billed = session.groups.iter().map(|group| &group.site);
+            let sites = [&session.site, &session.origin].into_iter().chain(billed);
+            let allowed = sites.cloned().find(|site| self.rules.allows(site));
+            let Some(site) = allowed else {
                 return false;
             };
             if !self.rules.allows(&session.origin) {

@@ -70,7 +70,9 @@ impl Store {
 impl WriteTransaction<'_> {
     fn settle(&mut self, session: i64, owner: i64, shipped: Shipped) -> Result<()> {
         let db = self.db;
-        let mut select = db.prepare_cached("UPDATE shared_turns SET is_due = 0 WHERE session = ? AND owner = ? RETURNING turn")?;
+        let mut select = db.prepare_cached(
+            "UPDATE shared_turns SET is_due = 0 WHERE session = ? AND owner = ? RETURNING turn",
+        )?;
         let turns = select.query_map([session, owner], |row| row.get(0).map(TurnKey))?;
         let turns: HashSet<TurnKey> = turns.collect::<Result<_, _>>()?;
         let mut is_certain = true;
@@ -87,15 +89,21 @@ impl WriteTransaction<'_> {
             }
         }
         if is_certain {
-            db.prepare_cached("DELETE FROM shared_turns WHERE session IN (?1, ?2) AND owner IN (?1, ?2)")?
-                .execute([session, owner])?;
+            db.prepare_cached(
+                "DELETE FROM shared_turns WHERE session IN (?1, ?2) AND owner IN (?1, ?2)",
+            )?
+            .execute([session, owner])?;
         }
         Ok(())
     }
 
     fn move_turns(&mut self, from: &Holder, to: &Holder, turns: &HashSet<TurnKey>) -> Result<()> {
         let db = self.db;
-        let moved = from.session.turns.iter().filter(|turn| turns.contains(&turn.key()));
+        let moved = from
+            .session
+            .turns
+            .iter()
+            .filter(|turn| turns.contains(&turn.key()));
         let selection = Selection {
             sessions: Some([from.session.id.clone()].into()),
             until: moved.map(|turn| turn.last.plus(Time::HOUR)).max(),
@@ -113,7 +121,9 @@ impl WriteTransaction<'_> {
                 if !is_moved {
                     return Verdict::Keep;
                 }
-                Arc::make_mut(&mut event.context).session_id.clone_from(&to.session.id);
+                Arc::make_mut(&mut event.context)
+                    .session_id
+                    .clone_from(&to.session.id);
                 ids.push(event.id);
                 Verdict::EventChanged
             })?;
@@ -148,27 +158,41 @@ struct Precedence {
 impl Holder {
     /// `None` for a sub-agent, and for a session that was forgotten.
     fn load(db: &Connection, number: i64) -> Result<Option<Holder>> {
-        let mut select = db.prepare_cached("SELECT name, first_line, file_created FROM session_keys WHERE id = ?")?;
-        let found = select.query_row([number], |row| row.try_into()).optional()?;
-        let Some((name, first_line, file_created)): Option<(String, Option<i64>, Option<i64>)> = found else {
+        let mut select = db.prepare_cached(
+            "SELECT name, first_line, file_created FROM session_keys WHERE id = ?",
+        )?;
+        let found = select
+            .query_row([number], |row| row.try_into())
+            .optional()?;
+        let Some((name, first_line, file_created)): Option<(String, Option<i64>, Option<i64>)> =
+            found
+        else {
             return Ok(None);
         };
         let tree = index::with_turns(Scope::Holding(&[&name]), &mut Sites::new(db))?;
-        let Some(session) = tree.into_iter().find(|session| session.id == name && session.root_id.is_none()) else {
+        let Some(session) = tree
+            .into_iter()
+            .find(|session| session.id == name && session.root_id.is_none())
+        else {
             return Ok(None);
         };
         let last = session.last_active.unwrap_or(session.started);
         Ok(Some(Holder {
             number,
             first_line: first_line.map(Time),
-            file_created: file_created.map(Time).filter(|created| created.since(last) < FILE_SLACK),
+            file_created: file_created
+                .map(Time)
+                .filter(|created| created.since(last) < FILE_SLACK),
             session,
         }))
     }
 
     /// By the best evidence that both have: their first lines, their files, or their own turns.
     fn compare(&self, owner: &Holder, shared: &HashSet<TurnKey>) -> Precedence {
-        let certain = |order| Precedence { order, is_certain: true };
+        let certain = |order| Precedence {
+            order,
+            is_certain: true,
+        };
         // A transcript that is gone has left no evidence against the order of reading.
         let Some((ours, theirs)) = self.first_line.zip(owner.first_line) else {
             return certain(Ordering::Equal);
@@ -186,7 +210,11 @@ impl Holder {
         // A fork is written together with its first own turn, so one that has none is no fork.
         let ours = self.first_own_turn(shared);
         let theirs = owner.first_own_turn(shared);
-        let copied = owner.session.turns.iter().filter(|turn| shared.contains(&turn.key()));
+        let copied = owner
+            .session
+            .turns
+            .iter()
+            .filter(|turn| shared.contains(&turn.key()));
         let branch_point = copied.map(|turn| turn.started).max();
         Precedence {
             order: ours.or(branch_point).cmp(&theirs.or(branch_point)),
@@ -195,7 +223,11 @@ impl Holder {
     }
 
     fn first_own_turn(&self, shared: &HashSet<TurnKey>) -> Option<Time> {
-        let own = self.session.turns.iter().filter(|turn| !shared.contains(&turn.key()));
+        let own = self
+            .session
+            .turns
+            .iter()
+            .filter(|turn| !shared.contains(&turn.key()));
         own.map(|turn| turn.started).min()
     }
 }

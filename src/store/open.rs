@@ -57,7 +57,10 @@ impl Store {
     /// Whether there is a store that an earlier release wrote.
     pub fn needs_migration(home: &Home) -> bool {
         let path = Store::file(&home.argos);
-        path.exists() && connect(&path).and_then(|db| known_format(&db)).is_ok_and(|format| format < FORMAT)
+        path.exists()
+            && connect(&path)
+                .and_then(|db| known_format(&db))
+                .is_ok_and(|format| format < FORMAT)
     }
 }
 

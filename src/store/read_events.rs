@@ -37,7 +37,10 @@ impl Store {
     /// The segments that may hold selected events, in `seq` order.
     ///
     /// Each is read in a transaction of its own, so a slow reader never holds up the WAL's cleaning.
-    pub fn segments(&self, selection: &Selection) -> impl Iterator<Item = Result<Segment>> + use<'_> {
+    pub fn segments(
+        &self,
+        selection: &Selection,
+    ) -> impl Iterator<Item = Result<Segment>> + use<'_> {
         let mut rest = Some(selection.clone());
         let mut ahead = VecDeque::new();
         std::iter::from_fn(move || {
@@ -52,22 +55,37 @@ impl Store {
     }
 
     /// `ahead` has the first `seq`s of the next segments, which may since have been merged.
-    fn next_segment(&self, db: &Connection, rest: &Selection, ahead: &mut VecDeque<u64>) -> Result<Option<Segment>> {
+    fn next_segment(
+        &self,
+        db: &Connection,
+        rest: &Selection,
+        ahead: &mut VecDeque<u64>,
+    ) -> Result<Option<Segment>> {
         ahead.retain(|&seq| seq > rest.after_seq);
         if ahead.is_empty() {
             let headers = log::headers(db, rest, LOOKAHEAD)?;
-            ahead.extend(headers.iter().map(|header| header.first_seq.max(rest.after_seq + 1)));
+            ahead.extend(
+                headers
+                    .iter()
+                    .map(|header| header.first_seq.max(rest.after_seq + 1)),
+            );
         }
-        let Some(&seq) = ahead.front() else { return Ok(None) };
+        let Some(&seq) = ahead.front() else {
+            return Ok(None);
+        };
         let header = Header::holding(db, seq)?;
-        header.map(|header| self.load(db, header, Arc::new(rest.clone()))).transpose()
+        header
+            .map(|header| self.load(db, header, Arc::new(rest.clone())))
+            .transpose()
     }
 
     /// The selected events in `seq` order. It holds one segment in memory at a time.
     pub fn events(&self, selection: &Selection) -> impl Iterator<Item = Result<Event>> + use<'_> {
-        self.segments(selection).flat_map(|segment| match segment.and_then(|segment| segment.events()) {
-            Ok(events) => events.into_iter().map(Ok).collect(),
-            Err(error) => vec![Err(error)],
+        self.segments(selection).flat_map(|segment| {
+            match segment.and_then(|segment| segment.events()) {
+                Ok(events) => events.into_iter().map(Ok).collect(),
+                Err(error) => vec![Err(error)],
+            }
         })
     }
 
@@ -89,8 +107,11 @@ impl Store {
                 text,
                 ..Selection::default()
             };
-            let Some(segment) = self.segments(&selection).next().transpose()? else { break };
-            let (here, later) = seqs.split_at(seqs.partition_point(|&seq| seq <= segment.last_seq()));
+            let Some(segment) = self.segments(&selection).next().transpose()? else {
+                break;
+            };
+            let (here, later) =
+                seqs.split_at(seqs.partition_point(|&seq| seq <= segment.last_seq()));
             let is_wanted = |event: &Event| here.binary_search(&event.seq).is_ok();
             events.extend(segment.events()?.into_iter().filter(is_wanted));
             seqs = later;
@@ -108,7 +129,11 @@ impl Store {
         self.read(|db| {
             let shared = Arc::new(selection.clone());
             let headers = log::headers(db, selection, usize::MAX)?.into_iter();
-            in_parallel(headers.map(|header| self.load(db, header, shared.clone())), decode, each)
+            in_parallel(
+                headers.map(|header| self.load(db, header, shared.clone())),
+                decode,
+                each,
+            )
         })
     }
 
@@ -125,7 +150,11 @@ impl Store {
             let shared = Arc::new(selection.clone());
             let headers = log::headers_latest_first(db, selection)?.into_iter();
             let headers = headers.take_while(|header| is_wanted(header.max_time));
-            in_parallel(headers.map(|header| self.load(db, header, shared.clone())), decode, each)
+            in_parallel(
+                headers.map(|header| self.load(db, header, shared.clone())),
+                decode,
+                each,
+            )
         })
     }
 
@@ -136,7 +165,8 @@ impl Store {
                 "SELECT coalesce(sum(min(events, last_seq - ?1)), 0), max(max_time) FROM segments
                  WHERE last_seq > ?1 AND events > 0",
             )?;
-            let (count, newest): (u64, Option<i64>) = select.query_row([after_seq], |row| row.try_into())?;
+            let (count, newest): (u64, Option<i64>) =
+                select.query_row([after_seq], |row| row.try_into())?;
             Ok((count, newest.map(Time)))
         })
     }
@@ -151,7 +181,9 @@ fn in_parallel<T: Send>(
     let decode = &decode;
     rayon::in_place_scope_fifo(|scope| {
         let mut pending: VecDeque<mpsc::Receiver<Result<T>>> = VecDeque::new();
-        let mut finish = |result: mpsc::Receiver<Result<T>>| result.recv().context("a worker died")?.map(&mut each);
+        let mut finish = |result: mpsc::Receiver<Result<T>>| {
+            result.recv().context("a worker died")?.map(&mut each)
+        };
         for segment in segments {
             let segment = segment?;
             let (sender, receiver) = mpsc::sync_channel(1);

@@ -17,11 +17,20 @@ const LAST_CHARACTER: char = char::MAX;
 
 impl Store {
     /// As `read`. An index that turns out to be damaged is rebuilt, and asked again.
-    pub(super) fn with_index<T>(&self, mut work: impl FnMut(&Connection) -> Result<T>) -> Result<T> {
+    pub(super) fn with_index<T>(
+        &self,
+        mut work: impl FnMut(&Connection) -> Result<T>,
+    ) -> Result<T> {
         match self.snapshot(&mut work) {
-            Err(error) if error.is::<DamagedIndex>() && self.db.is_autocommit() && !self.is_read_only() => {
+            Err(error)
+                if error.is::<DamagedIndex>()
+                    && self.db.is_autocommit()
+                    && !self.is_read_only() =>
+            {
                 self.append(|transaction| index::rebuild(transaction.db, transaction.folder))?;
-                tracing::warn!("the store's index was damaged, and is rebuilt. Run `argos doctor` to check the rest");
+                tracing::warn!(
+                    "the store's index was damaged, and is rebuilt. Run `argos doctor` to check the rest"
+                );
                 self.read(work)
             }
             result => self.explained(result),
@@ -48,10 +57,15 @@ impl Store {
         }
     }
 
-    fn through_gate(&self, load: impl Fn(&mut Sites) -> Result<Vec<Session>>) -> Result<Vec<Session>> {
+    fn through_gate(
+        &self,
+        load: impl Fn(&mut Sites) -> Result<Vec<Session>>,
+    ) -> Result<Vec<Session>> {
         self.with_sites(|sites| {
             let mut sessions = load(sites)?;
-            let Some(gate) = &self.gate else { return Ok(sessions) };
+            let Some(gate) = &self.gate else {
+                return Ok(sessions);
+            };
             if sites.loaded.values().any(|site| !gate.rules.allows(site)) {
                 gate.hide(&mut sessions);
             }
@@ -98,7 +112,11 @@ impl Store {
     }
 
     /// Gives `each` the sums from before a time, the latest first, for as long as it returns true.
-    pub fn sums_before(&self, time: Time, mut each: impl FnMut(RequestGroup) -> bool) -> Result<()> {
+    pub fn sums_before(
+        &self,
+        time: Time,
+        mut each: impl FnMut(RequestGroup) -> bool,
+    ) -> Result<()> {
         self.with_sites(|sites| index::quarters_before(time, sites, &mut each))
     }
 
@@ -121,8 +139,15 @@ impl Store {
     pub fn projects(&self) -> Result<BTreeSet<String>> {
         self.with_sites(|sites| {
             let mut sites = std::mem::replace(sites, Sites::new(sites.db)).all()?;
-            sites.retain(|site| self.gate.as_ref().is_none_or(|gate| gate.rules.allows(site)));
-            Ok(sites.iter().filter_map(|site| site.project.clone()).collect())
+            sites.retain(|site| {
+                self.gate
+                    .as_ref()
+                    .is_none_or(|gate| gate.rules.allows(site))
+            });
+            Ok(sites
+                .iter()
+                .filter_map(|site| site.project.clone())
+                .collect())
         })
     }
 
@@ -138,7 +163,10 @@ impl Store {
                            EXISTS (SELECT * FROM indexed_sessions WHERE root = own.id))
                  ORDER BY name",
             )?;
-            let ids = select.query_map(params![start, format!("{start}{LAST_CHARACTER}")], |row| row.get(0))?;
+            let ids = select
+                .query_map(params![start, format!("{start}{LAST_CHARACTER}")], |row| {
+                    row.get(0)
+                })?;
             Ok(ids.collect::<Result<_, _>>()?)
         })
     }

@@ -53,7 +53,10 @@ impl Losses {
             }
         })?;
         gone.retain(|_, ids| !ids.is_empty());
-        Ok(gone.into_iter().map(|(session, ids)| (session, ids.len() as u64)).collect())
+        Ok(gone
+            .into_iter()
+            .map(|(session, ids)| (session, ids.len() as u64))
+            .collect())
     }
 }
 
@@ -85,7 +88,9 @@ impl Repair {
                 transaction.mend_segment(header, transcripts, &mut losses)?;
             }
             transaction.rebuild_dedup(&mut losses)?;
-            transaction.db.execute_batch("UPDATE segments SET has_losses = 0; DELETE FROM late_outputs")?;
+            transaction
+                .db
+                .execute_batch("UPDATE segments SET has_losses = 0; DELETE FROM late_outputs")?;
             sources::read_all_again(transaction.db)?;
             transaction.changed_sessions.clear();
             transaction.has_removed = true;
@@ -103,18 +108,28 @@ impl Repair {
         let install = || {
             let kept_text = TextFiles::folder(keep);
             os::private_dir(&kept_text)?;
-            for file in fs::read_dir(TextFiles::folder(&folder)).into_iter().flatten() {
+            for file in fs::read_dir(TextFiles::folder(&folder))
+                .into_iter()
+                .flatten()
+            {
                 let file = file?;
                 let kept = kept_text.join(file.file_name());
-                fs::hard_link(file.path(), &kept).or_else(|_| fs::copy(file.path(), &kept).map(drop))?;
+                fs::hard_link(file.path(), &kept)
+                    .or_else(|_| fs::copy(file.path(), &kept).map(drop))?;
             }
             // The original is whole in its new place before anything is taken from the old one.
-            for name in DATABASE_FILES.into_iter().filter(|name| folder.join(name).exists()) {
+            for name in DATABASE_FILES
+                .into_iter()
+                .filter(|name| folder.join(name).exists())
+            {
                 fs::copy(folder.join(name), keep.join(name))?;
                 fs::File::open(keep.join(name))?.sync_all()?;
             }
             os::sync_dir(keep)?;
-            for name in ["store.db-wal", "store.db-shm"].into_iter().filter(|name| folder.join(name).exists()) {
+            for name in ["store.db-wal", "store.db-shm"]
+                .into_iter()
+                .filter(|name| folder.join(name).exists())
+            {
                 fs::remove_file(folder.join(name))?;
             }
             fs::rename(&self.copy_file, Store::file(&folder))?;
@@ -129,11 +144,23 @@ impl WriteTransaction<'_> {
     fn fill_gaps(&mut self) -> Result<()> {
         let db = self.db;
         let headers = Header::all_where(db, "true ORDER BY last_seq", [])?;
-        let linked: u64 = db.query_row("SELECT coalesce(max(last_seq), 0) FROM session_segments", [], |row| row.get(0))?;
-        self.head = self.head.max(linked).max(headers.last().map_or(0, |header| header.last_seq));
-        db.execute("DELETE FROM segment_lanes WHERE segment NOT IN (SELECT last_seq FROM segments)", [])?;
+        let linked: u64 = db.query_row(
+            "SELECT coalesce(max(last_seq), 0) FROM session_segments",
+            [],
+            |row| row.get(0),
+        )?;
+        self.head = self
+            .head
+            .max(linked)
+            .max(headers.last().map_or(0, |header| header.last_seq));
+        db.execute(
+            "DELETE FROM segment_lanes WHERE segment NOT IN (SELECT last_seq FROM segments)",
+            [],
+        )?;
         let mut passed = 0;
-        let ranges = headers.iter().map(|header| (header.first_seq.min(header.last_seq), header.last_seq));
+        let ranges = headers
+            .iter()
+            .map(|header| (header.first_seq.min(header.last_seq), header.last_seq));
         for (first_seq, last_seq) in ranges.chain([(self.head + 1, self.head)]) {
             if first_seq > passed + 1 {
                 let gap = Header {
@@ -142,22 +169,38 @@ impl WriteTransaction<'_> {
                     has_losses: true,
                     ..Header::default()
                 };
-                log::insert(db, &gap, &Rows::default(), StoredText::Inline(PackedText::default()))?;
+                log::insert(
+                    db,
+                    &gap,
+                    &Rows::default(),
+                    StoredText::Inline(PackedText::default()),
+                )?;
             } else {
-                db.execute("UPDATE segments SET first_seq = ? WHERE last_seq = ? AND ?1 <= ?2", params![passed + 1, last_seq])?;
+                db.execute(
+                    "UPDATE segments SET first_seq = ? WHERE last_seq = ? AND ?1 <= ?2",
+                    params![passed + 1, last_seq],
+                )?;
             }
             passed = last_seq;
         }
         Ok(())
     }
 
-    fn mend_segment(&mut self, header: Header, transcripts: &Store, losses: &mut Losses) -> Result<()> {
+    fn mend_segment(
+        &mut self,
+        header: Header,
+        transcripts: &Store,
+        losses: &mut Losses,
+    ) -> Result<()> {
         let unpacked = self.unpack(header.clone())?;
         let entries = unpacked.segment.entries()?;
         let times = entries.iter().map(|entry| entry.event.time);
         let has_true_header = entries.len() as u64 == header.events
-            && times.clone().all(|time| (header.min_time..=header.max_time).contains(&time));
-        let lacks_text = !unpacked.has_intact_text || entries.iter().any(|entry| entry.text == TextRange::LOST);
+            && times
+                .clone()
+                .all(|time| (header.min_time..=header.max_time).contains(&time));
+        let lacks_text =
+            !unpacked.has_intact_text || entries.iter().any(|entry| entry.text == TextRange::LOST);
         if unpacked.is_intact() && has_true_header && !lacks_text {
             return Ok(());
         }
@@ -171,14 +214,21 @@ impl WriteTransaction<'_> {
             };
             for event in transcripts.events(&selection) {
                 let mut event = event?;
-                if let Some(text) = event.body.take_text().filter(|_| wanted.contains(&event.id)) {
+                if let Some(text) = event
+                    .body
+                    .take_text()
+                    .filter(|_| wanted.contains(&event.id))
+                {
                     found.insert(event.id, serde_json::to_vec(&text)?);
                 }
             }
         }
         let mut rewritten = Rewritten::default();
         self.edit(&unpacked, &mut rewritten, |editable| {
-            let is_doubtful = editable.text.as_ref().is_none_or(|text| !text.is_empty() && !unpacked.has_intact_text);
+            let is_doubtful = editable
+                .text
+                .as_ref()
+                .is_none_or(|text| !text.is_empty() && !unpacked.has_intact_text);
             if !is_doubtful {
                 return Verdict::Keep;
             }
@@ -186,7 +236,10 @@ impl WriteTransaction<'_> {
                 losses.restored_texts += 1;
                 editable.text = Some(text.into());
             } else if editable.text.is_none() {
-                *losses.gone_texts.entry(editable.event.context.root().to_owned()).or_default() += 1;
+                *losses
+                    .gone_texts
+                    .entry(editable.event.context.root().to_owned())
+                    .or_default() += 1;
                 editable.text = Some(Default::default());
             }
             Verdict::TextChanged
@@ -211,11 +264,19 @@ impl WriteTransaction<'_> {
              DELETE FROM session_segments",
         )?;
         let before_all = Header::default();
-        for header in [before_all].into_iter().chain(Header::all_where(db, "true ORDER BY last_seq", [])?) {
+        for header in
+            [before_all]
+                .into_iter()
+                .chain(Header::all_where(db, "true ORDER BY last_seq", [])?)
+        {
             let mut links = Links::default();
             let stored = self.link_events(&header, &mut links)?;
-            let mut select = db.prepare_cached("SELECT name, session, ids FROM old_links WHERE last_seq BETWEEN ? AND ?")?;
-            for row in select.query_map([header.first_seq, header.last_seq], |row| row.try_into())? {
+            let mut select = db.prepare_cached(
+                "SELECT name, session, ids FROM old_links WHERE last_seq BETWEEN ? AND ?",
+            )?;
+            for row in
+                select.query_map([header.first_seq, header.last_seq], |row| row.try_into())?
+            {
                 let (name, session, ids): (String, i64, Vec<u8>) = row?;
                 for id in ids_in(&ids).filter(|id| !stored.contains(id)) {
                     if header.has_losses {
@@ -251,7 +312,8 @@ impl WriteTransaction<'_> {
             let mut counted = Counted::of(usage);
             counted.tokens = usage.tokens;
             if !global_ids::claim(db, usage.request_id, session, Some(counted))?
-                && let Some(before) = global_ids::find(db, usage.request_id)?.and_then(|claim| claim.counted)
+                && let Some(before) =
+                    global_ids::find(db, usage.request_id)?.and_then(|claim| claim.counted)
             {
                 counted.tokens += before.tokens;
                 global_ids::set_counted(db, usage.request_id, Some(counted))?;

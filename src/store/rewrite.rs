@@ -24,7 +24,10 @@ impl Editable<'_> {
     /// Removes its text, and keeps its figures.
     pub fn drop_text(&mut self) -> Verdict {
         let had_brief = self.event.body.brief_mut().is_some();
-        let had_text = self.text.replace(Cow::default()).is_none_or(|text| !text.is_empty());
+        let had_text = self
+            .text
+            .replace(Cow::default())
+            .is_none_or(|text| !text.is_empty());
         self.event.body.drop_text();
         match (had_brief, had_text) {
             (true, _) => Verdict::EventChanged,
@@ -76,14 +79,24 @@ pub struct Rewritten {
 
 impl Rewritten {
     pub fn sessions(&self) -> HashSet<String> {
-        let ids: HashSet<_> = self.rows.rows.iter().map(|row| &row.context.session_id).collect();
+        let ids: HashSet<_> = self
+            .rows
+            .rows
+            .iter()
+            .map(|row| &row.context.session_id)
+            .collect();
         ids.into_iter().cloned().collect()
     }
 }
 
 impl WriteTransaction<'_> {
     pub fn unpack(&self, header: Header) -> Result<Unpacked> {
-        let segment = Segment::load(self.db, self.folder, header, Arc::new(Selection::everything()))?;
+        let segment = Segment::load(
+            self.db,
+            self.folder,
+            header,
+            Arc::new(Selection::everything()),
+        )?;
         let intact = segment.intact_text()?;
         Ok(Unpacked {
             has_intact_text: intact.is_some(),
@@ -137,7 +150,10 @@ impl WriteTransaction<'_> {
         let Some((first, last)) = rewritten.replaced.first().zip(rewritten.replaced.last()) else {
             return Ok(());
         };
-        let is_masked_alike = rewritten.replaced.iter().all(|header| header.masked_by == first.masked_by);
+        let is_masked_alike = rewritten
+            .replaced
+            .iter()
+            .all(|header| header.masked_by == first.masked_by);
         let header = Header {
             first_seq: first.first_seq,
             last_seq: last.last_seq,
@@ -148,14 +164,22 @@ impl WriteTransaction<'_> {
         for replaced in &rewritten.replaced {
             log::delete(self.db, replaced)?;
         }
-        let text = StoredText::new(log::compress(&rewritten.text)?, header.last_seq, &mut self.text_files)?;
+        let text = StoredText::new(
+            log::compress(&rewritten.text)?,
+            header.last_seq,
+            &mut self.text_files,
+        )?;
         log::insert(self.db, &header, &rewritten.rows, text)?;
         // A large rewrite would otherwise run out of open files.
         Ok(self.text_files.sync()?)
     }
 
     /// Edits one segment. What damage has taken from it is then gone from the disk too.
-    pub fn rewrite(&mut self, header: Header, edit: impl FnMut(&mut Editable) -> Verdict) -> Result<()> {
+    pub fn rewrite(
+        &mut self,
+        header: Header,
+        edit: impl FnMut(&mut Editable) -> Verdict,
+    ) -> Result<()> {
         let unpacked = self.unpack(header)?;
         let mut rewritten = Rewritten::default();
         self.edit(&unpacked, &mut rewritten, edit)?;

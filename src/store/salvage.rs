@@ -34,10 +34,17 @@ fn copy_tables(damaged: &Connection, sound: &Connection) -> Result<()> {
     let mut select = sound.prepare("SELECT name, ncol, wr FROM pragma_table_list WHERE schema = 'main' AND type = 'table' AND strict")?;
     for table in select.query_map([], |row| row.try_into())? {
         let (name, columns, is_without_rowid): (String, usize, bool) = table?;
-        let mut insert = sound.prepare(&format!("REPLACE INTO {name} VALUES ({})", vec!["?"; columns].join(", ")))?;
+        let mut insert = sound.prepare(&format!(
+            "REPLACE INTO {name} VALUES ({})",
+            vec!["?"; columns].join(", ")
+        ))?;
         let mut copy = |values: &[Value]| match insert.execute(params_from_iter(values)) {
             // A row with a value of the wrong type is part of the damage.
-            Err(error) if error.sqlite_error_code() == Some(rusqlite::ErrorCode::ConstraintViolation) => Ok(()),
+            Err(error)
+                if error.sqlite_error_code() == Some(rusqlite::ErrorCode::ConstraintViolation) =>
+            {
+                Ok(())
+            }
             result => result.map(drop),
         };
         if is_without_rowid {
@@ -47,7 +54,10 @@ fn copy_tables(damaged: &Connection, sound: &Connection) -> Result<()> {
         }
     }
     // The new database had a row of its own, which stays only if the old one's is gone.
-    sound.execute("DELETE FROM meta WHERE rowid < (SELECT max(rowid) FROM meta)", [])?;
+    sound.execute(
+        "DELETE FROM meta WHERE rowid < (SELECT max(rowid) FROM meta)",
+        [],
+    )?;
     Ok(transaction.commit()?)
 }
 
@@ -66,10 +76,18 @@ fn copy_around_damage(damaged: &Connection, table: &str, copy: &mut CopyRow) -> 
     let mut step = 1;
     while passed + step <= i128::from(i64::MAX) {
         let start = passed + step;
-        let ahead = scan(damaged, &format!("SELECT rowid, * FROM {table} WHERE rowid >= {start} ORDER BY rowid"), copy)?;
+        let ahead = scan(
+            damaged,
+            &format!("SELECT rowid, * FROM {table} WHERE rowid >= {start} ORDER BY rowid"),
+            copy,
+        )?;
         if step > 1 && (ahead.is_complete || ahead.first_rowid.is_some()) {
             let between = format!("rowid > {passed} AND rowid < {start}");
-            scan(damaged, &format!("SELECT rowid, * FROM {table} WHERE {between} ORDER BY rowid DESC"), copy)?;
+            scan(
+                damaged,
+                &format!("SELECT rowid, * FROM {table} WHERE {between} ORDER BY rowid DESC"),
+                copy,
+            )?;
         }
         match ahead.last_rowid.map(i128::from) {
             _ if ahead.is_complete => break,
@@ -90,7 +108,9 @@ fn scan(damaged: &Connection, query: &str, copy: &mut CopyRow) -> Result<Scan> {
         last_rowid: None,
         is_complete: false,
     };
-    let Ok(mut select) = damaged.prepare(query) else { return Ok(scan) };
+    let Ok(mut select) = damaged.prepare(query) else {
+        return Ok(scan);
+    };
     let columns = select.column_count();
     let mut rows = select.query([])?;
     while let Ok(next) = rows.next() {
@@ -100,7 +120,10 @@ fn scan(damaged: &Connection, query: &str, copy: &mut CopyRow) -> Result<Scan> {
         };
         scan.last_rowid = row.get(0).ok();
         scan.first_rowid = scan.first_rowid.or(scan.last_rowid);
-        if let Ok(values) = (1..columns).map(|column| row.get(column)).collect::<Result<Vec<Value>, _>>() {
+        if let Ok(values) = (1..columns)
+            .map(|column| row.get(column))
+            .collect::<Result<Vec<Value>, _>>()
+        {
             copy(&values)?;
         }
     }

@@ -22,7 +22,11 @@ pub struct Refused(String);
 fn refused(error: rusqlite::Error) -> Refused {
     use rusqlite::ErrorCode::{AuthorizationForStatementDenied, ReadOnly};
     Refused(match error {
-        _ if matches!(error.sqlite_error_code(), Some(AuthorizationForStatementDenied | ReadOnly)) => {
+        _ if matches!(
+            error.sqlite_error_code(),
+            Some(AuthorizationForStatementDenied | ReadOnly)
+        ) =>
+        {
             "only SELECT is allowed".into()
         }
         rusqlite::Error::MultipleStatement => "give one statement at a time".into(),
@@ -56,44 +60,66 @@ impl Scratch {
     }
 
     /// Allows only reading from now on. Returns the names of the tables that statements read.
-    fn guard(&self) -> Result<Arc<Mutex<BTreeSet<String>>>> {
+    fn guard(&mut self) -> Result<Arc<Mutex<BTreeSet<String>>>> {
         let tables: Arc<Mutex<BTreeSet<String>>> = Arc::default();
         let noted = tables.clone();
-        self.db.authorizer(Some(move |context: AuthContext| match context.action {
-            AuthAction::Read { table_name, .. } => {
-                noted.lock().expect("no holder panics").insert(table_name.to_lowercase());
-                Authorization::Allow
-            }
-            AuthAction::Function { function_name: "load_extension" | "fts3_tokenizer" } => Authorization::Deny,
-            AuthAction::Select | AuthAction::Recursive | AuthAction::Function { .. } => Authorization::Allow,
-            _ => Authorization::Deny,
-        }))?;
+        self.db
+            .authorizer(Some(move |context: AuthContext| match context.action {
+                AuthAction::Read { table_name, .. } => {
+                    noted
+                        .lock()
+                        .expect("no holder panics")
+                        .insert(table_name.to_lowercase());
+                    Authorization::Allow
+                }
+                AuthAction::Function {
+                    function_name: "load_extension" | "fts3_tokenizer",
+                } => Authorization::Deny,
+                AuthAction::Select | AuthAction::Recursive | AuthAction::Function { .. } => {
+                    Authorization::Allow
+                }
+                _ => Authorization::Deny,
+            }))?;
         Ok(tables)
     }
 
     /// The tables that a query reads. It fails with [`Refused`] if the query cannot be run.
-    pub fn tables_of(&self, query: &str) -> Result<BTreeSet<String>> {
+    pub fn tables_of(&mut self, query: &str) -> Result<BTreeSet<String>> {
         let tables = self.guard()?;
         let statement = self.db.prepare(query).map_err(refused)?;
-        ensure!(statement.readonly() && statement.column_count() > 0, Refused("only SELECT is allowed".into()));
-        self.db.authorizer(None::<fn(AuthContext) -> Authorization>)?;
+        ensure!(
+            statement.readonly() && statement.column_count() > 0,
+            Refused("only SELECT is allowed".into())
+        );
+        drop(statement);
+        self.db
+            .authorizer(None::<fn(AuthContext) -> Authorization>)?;
         Ok(tables.lock().expect("no holder panics").clone())
     }
 
     pub fn insert(&self, table: &str, row: &[Value]) -> Result<()> {
         let places = "?,".repeat(row.len());
-        let statement = format!("INSERT INTO {table} VALUES ({})", places.trim_end_matches(','));
-        self.db.prepare_cached(&statement)?.execute(params_from_iter(row))?;
+        let statement = format!(
+            "INSERT INTO {table} VALUES ({})",
+            places.trim_end_matches(',')
+        );
+        self.db
+            .prepare_cached(&statement)?
+            .execute(params_from_iter(row))?;
         Ok(())
     }
 
     /// The first `limit` rows of the answer.
-    pub fn ask(self, query: &str, limit: usize) -> Result<Answer> {
+    pub fn ask(mut self, query: &str, limit: usize) -> Result<Answer> {
         self.db.pragma_update(None, "query_only", true)?;
         self.guard()?;
         let mut statement = self.db.prepare(query).map_err(refused)?;
         let mut answer = Answer {
-            columns: statement.column_names().into_iter().map(str::to_owned).collect(),
+            columns: statement
+                .column_names()
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
             rows: Vec::new(),
             has_more: false,
         };
@@ -104,7 +130,9 @@ impl Scratch {
                 break;
             }
             let values = (0..answer.columns.len()).map(|column| row.get(column));
-            answer.rows.push(values.collect::<Result<_, _>>().map_err(refused)?);
+            answer
+                .rows
+                .push(values.collect::<Result<_, _>>().map_err(refused)?);
         }
         Ok(answer)
     }

@@ -27,7 +27,10 @@ pub struct WriteTransaction<'a> {
 
 impl Store {
     /// Adds events in one transaction. A power cut may undo it.
-    pub(super) fn append<T>(&self, work: impl FnOnce(&mut WriteTransaction) -> Result<T>) -> Result<T> {
+    pub(super) fn append<T>(
+        &self,
+        work: impl FnOnce(&mut WriteTransaction) -> Result<T>,
+    ) -> Result<T> {
         let (result, writes) = self.write(|db| self.transact(db, work))?;
         self.seen.borrow_mut().writes = Some(writes);
         Ok(result)
@@ -35,7 +38,10 @@ impl Store {
 
     /// Changes stored events in one transaction. Files are deleted on the strength of it, so no
     /// power cut may undo it.
-    pub(super) fn change<T>(&self, work: impl FnOnce(&mut WriteTransaction) -> Result<T>) -> Result<T> {
+    pub(super) fn change<T>(
+        &self,
+        work: impl FnOnce(&mut WriteTransaction) -> Result<T>,
+    ) -> Result<T> {
         let (result, _) = self.write_durably(|db| self.transact(db, work))?;
         Ok(result)
     }
@@ -84,7 +90,9 @@ impl WriteTransaction<'_> {
         }
         self.text_files.sync()?;
         self.db
-            .prepare_cached("UPDATE meta SET head = ?, writes = writes + 1, removals = removals + ?")?
+            .prepare_cached(
+                "UPDATE meta SET head = ?, writes = writes + 1, removals = removals + ?",
+            )?
             .execute([self.head, self.has_removed.into()])?;
         Ok(())
     }

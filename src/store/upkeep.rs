@@ -37,7 +37,9 @@ impl Store {
         self.settle_makers(Shipped::Stay)?;
         if let Some(days) = rules.store.keep_text_days {
             // Whole days, so that a segment is not rewritten again for each event that ages.
-            let cutoff = Time::now().floor(Time::DAY).plus(-i64::from(days) * Time::DAY);
+            let cutoff = Time::now()
+                .floor(Time::DAY)
+                .plus(-i64::from(days) * Time::DAY);
             if !self.read(|db| expired(db, cutoff))?.is_empty() {
                 self.change(|transaction| transaction.expire(cutoff))?;
                 return Ok(Upkeep::More);
@@ -57,13 +59,21 @@ impl Store {
 }
 
 fn expired(db: &Connection, cutoff: Time) -> Result<Vec<Header>> {
-    Header::all_where(db, "text_time < ? LIMIT ?", params![cutoff.0, STEP_SEGMENTS])
+    Header::all_where(
+        db,
+        "text_time < ? LIMIT ?",
+        params![cutoff.0, STEP_SEGMENTS],
+    )
 }
 
 /// One that could not be masked again for its damage has the revision's complement.
 fn masked_otherwise(db: &Connection, rules: &Rules) -> Result<Vec<Header>> {
     let revision = rules.mask_revision as i64;
-    Header::all_where(db, "masked_by NOT IN (?1, ~?1) LIMIT ?2", params![revision, STEP_SEGMENTS])
+    Header::all_where(
+        db,
+        "masked_by NOT IN (?1, ~?1) LIMIT ?2",
+        params![revision, STEP_SEGMENTS],
+    )
 }
 
 /// The small segments at the end in `seq` order, with the one before them if that still has room.
@@ -72,12 +82,21 @@ fn mergeable(db: &Connection) -> Result<Vec<Header>> {
     let is_below = |header: &Header, weight: usize| {
         !header.has_losses && header.text_size + header.events as usize * EVENT_WEIGHT < weight
     };
-    let small = latest.iter().take_while(|header| is_below(header, SMALL_WEIGHT)).count();
+    let small = latest
+        .iter()
+        .take_while(|header| is_below(header, SMALL_WEIGHT))
+        .count();
     if small < MERGE_COUNT {
         return Ok(Vec::new());
     }
-    let has_room = latest.get(small).is_some_and(|header| is_below(header, StoredText::FILE_SIZE));
-    Ok(latest.into_iter().take(small + usize::from(has_room)).rev().collect())
+    let has_room = latest
+        .get(small)
+        .is_some_and(|header| is_below(header, StoredText::FILE_SIZE));
+    Ok(latest
+        .into_iter()
+        .take(small + usize::from(has_room))
+        .rev()
+        .collect())
 }
 
 impl WriteTransaction<'_> {
@@ -85,7 +104,11 @@ impl WriteTransaction<'_> {
     fn expire(&mut self, cutoff: Time) -> Result<()> {
         for header in expired(self.db, cutoff)? {
             self.rewrite(header, |editable| {
-                if editable.event.time < cutoff { editable.drop_text() } else { Verdict::Keep }
+                if editable.event.time < cutoff {
+                    editable.drop_text()
+                } else {
+                    Verdict::Keep
+                }
             })?;
         }
         Ok(())
@@ -93,7 +116,9 @@ impl WriteTransaction<'_> {
 
     /// Holds stored events against rules that are new since they were read.
     fn mask_again(&mut self, rules: &Rules) -> Result<()> {
-        late_counts::drop_waiting(self.db, |event| rules.mask_site(&event.context.site) != *event.context.site)?;
+        late_counts::drop_waiting(self.db, |event| {
+            rules.mask_site(&event.context.site) != *event.context.site
+        })?;
         for header in masked_otherwise(self.db, rules)? {
             let last_seq = header.last_seq;
             let unpacked = self.unpack(header)?;
@@ -123,14 +148,21 @@ impl WriteTransaction<'_> {
         for header in &run {
             let unpacked = self.unpack(header.clone())?;
             if !unpacked.is_intact() {
-                self.db.execute("UPDATE segments SET has_losses = 1 WHERE last_seq = ?", [header.last_seq])?;
+                self.db.execute(
+                    "UPDATE segments SET has_losses = 1 WHERE last_seq = ?",
+                    [header.last_seq],
+                )?;
                 return Ok(());
             }
             self.edit(&unpacked, &mut rewritten, |_| Verdict::Keep)?;
         }
-        let Some((first, last)) = run.first().zip(run.last()) else { return Ok(()) };
+        let Some((first, last)) = run.first().zip(run.last()) else {
+            return Ok(());
+        };
         for name in rewritten.sessions() {
-            let mut select = self.db.prepare_cached("SELECT id FROM session_keys WHERE name = ?")?;
+            let mut select = self
+                .db
+                .prepare_cached("SELECT id FROM session_keys WHERE name = ?")?;
             let session = select.query_row([name], |row| row.get(0))?;
             links::merge(self.db, session, first.first_seq, last.last_seq)?;
         }

@@ -143,7 +143,11 @@ impl Chart {
             .find(|step| 5.0 * step >= highest)
             .unwrap_or(10.0 * magnitude);
         let step = if unit == Unit::Percent { 50.0 } else { step };
-        let top = if unit == Unit::Percent { 100.0 } else { highest };
+        let top = if unit == Unit::Percent {
+            100.0
+        } else {
+            highest
+        };
         let steps = (top / step).ceil() as usize;
         Chart {
             title: title.into(),

@@ -33,7 +33,11 @@ impl HttpError {
 
     /// An error that says what to do is the store's, and any other is the address's.
     pub fn not_found_unless_failed(error: anyhow::Error) -> anyhow::Error {
-        if error.is::<crate::os::Diagnostic>() { error } else { HttpError::not_found(error) }
+        if error.is::<crate::os::Diagnostic>() {
+            error
+        } else {
+            HttpError::not_found(error)
+        }
     }
 
     pub fn page(error: &anyhow::Error) -> Response {

@@ -13,7 +13,7 @@ pub fn render(text: &str) -> String {
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Indented))
             }
             Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
-            Event::Start(Tag::PageUrl {
+            Event::Start(Tag::Link {
                 link_type,
                 dest_url,
                 ..
@@ -30,7 +30,7 @@ pub fn render(text: &str) -> String {
                 targets.push(format!("] ({dest_url})"));
                 Event::Text("[image: ".into())
             }
-            Event::End(TagEnd::PageUrl | TagEnd::Image) => {
+            Event::End(TagEnd::Link | TagEnd::Image) => {
                 Event::Text(targets.pop().unwrap_or_default().into())
             }
             // An alignment would be an inline style, which the page's rules forbids.

@@ -23,10 +23,10 @@ use axum::{Router, middleware};
 
 use crate::os::Home;
 use crate::store::Store;
-use page_context::PageContext;
 use guard::Guard;
-use page_url::PageUrl;
 use http_error::HttpError;
+use page_context::PageContext;
+use page_url::PageUrl;
 
 const LIVE_INTERVAL: Duration = Duration::from_millis(20);
 /// A page is drawn again this often even if nothing is new, as "running" and "today" go by the clock.
@@ -127,7 +127,9 @@ fn page(render: fn(&PageContext) -> Result<String>) -> MethodRouter<Arc<Home>> {
 
 /// Answers once the store has an event after `?after=`.
 async fn live(store: Arc<Mutex<Store>>, uri: Uri) -> Response {
-    let seen = PageUrl::from(&uri).get("after").and_then(|seq| seq.parse().ok());
+    let seen = PageUrl::from(&uri)
+        .get("after")
+        .and_then(|seq| seq.parse().ok());
     let started = Instant::now();
     while store.lock().expect("no holder panics").head().ok() == seen
         && started.elapsed() < LIVE_PATIENCE

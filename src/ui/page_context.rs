@@ -121,7 +121,11 @@ impl PageContext {
     }
 
     pub fn projects(&self) -> askama::Result<BTreeSet<String>> {
-        let mut projects = self.reports.store.projects().map_err(askama::Error::custom)?;
+        let mut projects = self
+            .reports
+            .store
+            .projects()
+            .map_err(askama::Error::custom)?;
         projects.extend(self.filter.project.clone());
         Ok(projects)
     }
@@ -186,7 +190,9 @@ impl PageContext {
 
 /// The address's filters. Without a period, it is the usual one.
 fn query_of(url: &PageUrl) -> Result<Query> {
-    let filters = FILTERS.iter().filter_map(|&name| Some((name, url.get(name)?)));
+    let filters = FILTERS
+        .iter()
+        .filter_map(|&name| Some((name, url.get(name)?)));
     let mut query: Query = serde_json::from_value(filters.collect())?;
     let since = query.since.get_or_insert(USUAL_PERIOD.into());
     if since == "all" {
@@ -207,8 +213,12 @@ pub fn choice<T>(url: &PageUrl, name: &str) -> Result<Option<T>>
 where
     T: VariantArray + Copy + Into<&'static str>,
 {
-    let Some(text) = url.get(name) else { return Ok(None) };
-    let named = T::VARIANTS.iter().find(|&&variant| text.eq_ignore_ascii_case(variant.into()));
+    let Some(text) = url.get(name) else {
+        return Ok(None);
+    };
+    let named = T::VARIANTS
+        .iter()
+        .find(|&&variant| text.eq_ignore_ascii_case(variant.into()));
     match named {
         Some(&variant) => Ok(Some(variant)),
         None => Err(HttpError::bad_request(format!("{text:?} is no {name}"))),

@@ -81,20 +81,20 @@ impl Timeline {
                     };
                     // A column at an end of the period may hold only part of its week.
                     let mut link = target.clone();
-                if page.filter.since.is_none_or(|since| since <= *from) {
-                    link = link.with("since", &value);
-                }
-                if page.filter.until.is_none_or(|until| until >= *to) {
-                    link = link.with("until", until);
-                }
-                Column {
-                    label: start.strftime(label).to_string(),
-                    title: start.strftime(title).to_string(),
-                    link,
-                    slices: slices(index, &value),
-                    mark: None,
-                }
-            });
+                    if page.filter.since.is_none_or(|since| since <= *from) {
+                        link = link.with("since", &value);
+                    }
+                    if page.filter.until.is_none_or(|until| until >= *to) {
+                        link = link.with("until", until);
+                    }
+                    Column {
+                        label: start.strftime(label).to_string(),
+                        title: start.strftime(title).to_string(),
+                        link,
+                        slices: slices(index, &value),
+                        mark: None,
+                    }
+                });
         columns.collect()
     }
 }

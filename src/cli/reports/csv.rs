@@ -38,7 +38,11 @@ impl Sheet {
         let cell = match value {
             Value::Object(fields) => {
                 for (key, field) in fields {
-                    let inner = if name.is_empty() { key } else { format!("{name}_{key}") };
+                    let inner = if name.is_empty() {
+                        key
+                    } else {
+                        format!("{name}_{key}")
+                    };
                     self.flatten(inner, field, record);
                 }
                 return;

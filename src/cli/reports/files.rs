@@ -96,11 +96,19 @@ fn lines(added: u64, removed: u64) -> [Cell; 2] {
 }
 
 fn list_edits(app: &App, path: &str, arguments: &Arguments) -> Result<()> {
-    let Arguments { filters, format, limit, .. } = arguments;
+    let Arguments {
+        filters,
+        format,
+        limit,
+        ..
+    } = arguments;
     let (reports, filter) = filters.open(app)?;
     let absolute = project::normalize(&std::path::absolute(app.home.expand(path))?);
     let checkout = Project::at(&absolute);
-    let within = absolute.strip_prefix(&checkout.checkout).unwrap_or(&absolute).to_string_lossy();
+    let within = absolute
+        .strip_prefix(&checkout.checkout)
+        .unwrap_or(&absolute)
+        .to_string_lossy();
     let mut wanted = WantedFiles::Around(path);
     let mut own_project = None;
     // A file in a repository on this disk is that file, in any of its worktrees, and no namesake.
@@ -110,12 +118,25 @@ fn list_edits(app: &App, path: &str, arguments: &Arguments) -> Result<()> {
     }
     let edits_with = |filter: &Filter, limit| {
         let project = own_project.clone().or(filter.project.clone());
-        reports.edits(&Filter { project, ..filter.clone() }, &wanted, limit)
+        reports.edits(
+            &Filter {
+                project,
+                ..filter.clone()
+            },
+            &wanted,
+            limit,
+        )
     };
     let edits = edits_with(&filter, limit.rows(format, 20))?;
     if edits.rows.is_empty() {
         let has_rows = |filter: &Filter| Ok(edits_with(filter, 0)?.edits > 0);
-        filters.explain_empty(app, &reports, &filter, &format!("edits of {path}"), has_rows)?;
+        filters.explain_empty(
+            app,
+            &reports,
+            &filter,
+            &format!("edits of {path}"),
+            has_rows,
+        )?;
     }
     format.print(&edits, &edits.rows, |out| {
         let mut table = Table::new([

@@ -63,7 +63,11 @@ impl Filters {
         self.open_with(app, App::synced_store)
     }
 
-    pub fn open_with(&self, app: &App, open: fn(&App, &Config) -> Result<Store>) -> Result<(Reports, Filter)> {
+    pub fn open_with(
+        &self,
+        app: &App,
+        open: fn(&App, &Config) -> Result<Store>,
+    ) -> Result<(Reports, Filter)> {
         let config = app.config()?;
         let query = self.query();
         let now = query.now()?;
@@ -85,7 +89,9 @@ impl Filters {
     ) -> Result<()> {
         if reports.latest()?.is_none() {
             if reports.store.hides_anything()? {
-                note(format_args!("No {things}: `include` or `exclude` leaves out all that is stored."));
+                note(format_args!(
+                    "No {things}: `include` or `exclude` leaves out all that is stored."
+                ));
             } else {
                 note(crate::app::no_transcripts(&app.home, &app.config()?));
             }
@@ -93,10 +99,17 @@ impl Filters {
         }
         match filter.conditions_that_empty(has_rows)?[..] {
             [] => note(format_args!("No {things}.")),
-            [one] => note(format_args!("No {things} with {}. {}", self.flag(one), advice(reports, filter, one)?)),
+            [one] => note(format_args!(
+                "No {things} with {}. {}",
+                self.flag(one),
+                advice(reports, filter, one)?
+            )),
             ref all => {
                 let flags: Vec<_> = all.iter().map(|&condition| self.flag(condition)).collect();
-                note(format_args!("No {things} with {} together. Leave some of them out.", flags.join(" and ")));
+                note(format_args!(
+                    "No {things} with {} together. Leave some of them out.",
+                    flags.join(" and ")
+                ));
             }
         }
         Ok(())
@@ -114,7 +127,11 @@ impl Filters {
             Condition::Since => query.since,
             Condition::Until => query.until,
         };
-        format!("--{} {}", <&str>::from(condition), value.unwrap_or_default())
+        format!(
+            "--{} {}",
+            <&str>::from(condition),
+            value.unwrap_or_default()
+        )
     }
 }
 
@@ -133,5 +150,9 @@ fn advice(reports: &Reports, filter: &Filter, condition: Condition) -> Result<St
     let rest = filter.without(condition).unwrap_or_default();
     let rows = reports.usage(&rest, &[key], MAX_SUGGESTIONS)?.rows;
     let names: Vec<_> = rows.iter().map(|row| row.keys[0].value.as_str()).collect();
-    Ok(if names.is_empty() { PLAIN.into() } else { format!("In use: {}.", names.join(", ")) })
+    Ok(if names.is_empty() {
+        PLAIN.into()
+    } else {
+        format!("In use: {}.", names.join(", "))
+    })
 }

@@ -109,15 +109,15 @@ pub fn run(
             ]);
             for period in &rows {
                 let cells = [
-                period.name().into(),
-                when(period.first_recorded_at).into(),
-                period.resets_at.map(when).unwrap_or_default().into(),
-                used(period.peak_percent),
+                    period.name().into(),
+                    when(period.first_recorded_at).into(),
+                    period.resets_at.map(when).unwrap_or_default().into(),
+                    used(period.peak_percent),
                 ];
                 past.row(cells).bar(period.peak_percent);
             }
             now.full_bar = Some(100.0);
-        past.full_bar = Some(100.0);
+            past.full_bar = Some(100.0);
             now.write(out)?;
             writeln!(out)?;
             past.write(out)?;

@@ -63,7 +63,10 @@ pub fn run(
         ));
     } else if hits.rows.is_empty() {
         let has_rows = |filter: &Filter| Ok(reports.search(filter, &phrase, &parts, 0)?.has_more);
-        filters.explain_empty(app, &reports, &filter,
+        filters.explain_empty(
+            app,
+            &reports,
+            &filter,
             &format!("matches for {phrase:?}"),
             has_rows,
         )?;

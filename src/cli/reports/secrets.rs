@@ -18,11 +18,13 @@ use crate::report::secrets::Secrets;
 
 /// Which kinds of secret appeared in the transcripts, and where, without their values
 #[derive(clap::Args)]
-#[command(after_help = "argos masks them, but the agents' own transcripts still hold them.
+#[command(
+    after_help = "argos masks them, but the agents' own transcripts still hold them.
 
 Examples:
   argos secrets
-  argos secrets aws-key --since 30d")]
+  argos secrets aws-key --since 30d"
+)]
 pub struct Arguments {
     /// Only this kind
     kind: Option<String>,
@@ -35,14 +37,21 @@ pub struct Arguments {
 }
 
 pub fn run(app: &App, arguments: Arguments) -> Result<()> {
-    let Arguments { kind, filters, format, limit } = arguments;
+    let Arguments {
+        kind,
+        filters,
+        format,
+        limit,
+    } = arguments;
     let (reports, filter) = filters.open(app)?;
     let mut secrets = reports.secrets(&filter, kind.as_deref())?;
     let settings = app.config()?.store;
     if settings.content == Content::None {
         note("Only stored text is searched, and content = \"none\" stores none.");
     } else if let Some(days) = settings.keep_text_days {
-        note(format_args!("Only stored text is searched, which is that of the last {days} days."));
+        note(format_args!(
+            "Only stored text is searched, which is that of the last {days} days."
+        ));
     }
     if secrets.rows.is_empty() {
         let has_rows = |filter: &_| Ok(!reports.secrets(filter, kind.as_deref())?.rows.is_empty());
@@ -69,7 +78,12 @@ fn write_kinds(out: &mut Out, reports: &Reports, secrets: &Secrets) -> io::Resul
         Column::number("Times"),
     ]);
     for kind in &secrets.kinds {
-        let cells = [kind.kind.clone(), moment(kind.last_seen, &reports.now), grouped(kind.turns), grouped(kind.count)];
+        let cells = [
+            kind.kind.clone(),
+            moment(kind.last_seen, &reports.now),
+            grouped(kind.turns),
+            grouped(kind.count),
+        ];
         table.row(cells.map(Cell::from)).bar(kind.count as f64);
     }
     table.write(out)

@@ -10,10 +10,10 @@ use super::style::{ACCENT, DIM, GOOD, paragraph};
 use super::table::{Cell, Column, Table};
 use super::usage_output::{cost, unpriced};
 use crate::cli::app::App;
+use crate::cli::values;
 use crate::present::format::{counted, grouped, moment};
 use crate::report::sessions::{Order, SessionRow};
 use crate::report::{Filter, Reports};
-use crate::cli::values;
 
 /// List sessions, with what they cost and whether they are running
 #[derive(clap::Args)]
@@ -41,22 +41,47 @@ pub struct Arguments {
 }
 
 pub fn run(app: &App, arguments: Arguments) -> Result<()> {
-    let Arguments { sort, running, filters, format, limit } = arguments;
+    let Arguments {
+        sort,
+        running,
+        filters,
+        format,
+        limit,
+    } = arguments;
     let (reports, filter) = filters.open(app)?;
     let limit = limit.rows(&format, 20);
     let list_with = |filter: &Filter| {
-        if running { reports.running_sessions(filter, sort, limit) } else { reports.sessions(filter, sort, limit) }
+        if running {
+            reports.running_sessions(filter, sort, limit)
+        } else {
+            reports.sessions(filter, sort, limit)
+        }
     };
     let list = list_with(&filter)?;
     if list.rows.is_empty() {
-        let things = if running { "running sessions" } else { "sessions" };
-        filters.explain_empty(app, &reports, &filter, things, |filter| Ok(list_with(filter)?.count > 0))?;
+        let things = if running {
+            "running sessions"
+        } else {
+            "sessions"
+        };
+        filters.explain_empty(app, &reports, &filter, things, |filter| {
+            Ok(list_with(filter)?.count > 0)
+        })?;
     }
     format.print(&list, &list.rows, |out| {
         write_table(out, &reports, &list.rows)?;
         write_rest(out, list.rows.len(), list.count)?;
-        let all = format!("{}, {} at API prices", counted(list.count, "session"), list.totals.cost_text());
-        paragraph(out, &format!("\n{all}. `argos show ID` prints one."), "", DIM)?;
+        let all = format!(
+            "{}, {} at API prices",
+            counted(list.count, "session"),
+            list.totals.cost_text()
+        );
+        paragraph(
+            out,
+            &format!("\n{all}. `argos show ID` prints one."),
+            "",
+            DIM,
+        )?;
         unpriced(out, &list.unpriced, &app.home.config_file())
     })
 }

@@ -21,12 +21,14 @@ const TABLE_ROWS: usize = 100;
 
 /// Ask anything in SQL. It can only read
 #[derive(clap::Args)]
-#[command(after_help = "The views are sessions, turns, requests, tool_calls and file_changes. \
+#[command(
+    after_help = "The views are sessions, turns, requests, tool_calls and file_changes. \
 Without a query, it lists their columns. Filters choose what the views hold.
 
 Examples:
   argos sql 'SELECT model, count(*), sum(cost_usd) FROM requests GROUP BY 1'
-  argos sql 'SELECT name, avg(failed) FROM tool_calls GROUP BY 1' --since 7d --csv")]
+  argos sql 'SELECT name, avg(failed) FROM tool_calls GROUP BY 1' --since 7d --csv"
+)]
 pub struct Arguments {
     /// One SELECT statement, in SQLite's dialect
     query: Option<String>,
@@ -61,13 +63,17 @@ impl Serialize for Object<'_> {
 
 pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     let Some(query) = &arguments.query else {
-        return super::output::for_people(|out| Ok(paragraph(out, &views()?, "", Default::default())?));
+        return super::output::for_people(|out| {
+            Ok(paragraph(out, &views()?, "", Default::default())?)
+        });
     };
     let format = &arguments.format;
     let (reports, filter) = arguments.filters.open(app)?;
     let limit = arguments.limit.rows(format, TABLE_ROWS);
     let answer = match reports.sql(&filter, query, limit.min(MAX_ROWS)) {
-        Err(error) if error.is::<Refused>() => return Err(anyhow!("cannot run the query: {error}\n\n{}", views()?)),
+        Err(error) if error.is::<Refused>() => {
+            return Err(anyhow!("cannot run the query: {error}\n\n{}", views()?));
+        }
         answer => answer?,
     };
     ensure!(
@@ -79,7 +85,14 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
         note("No rows.");
     }
     let names = distinct(&answer.columns);
-    let rows: Vec<_> = answer.rows.iter().map(|values| Object { names: &names, values }).collect();
+    let rows: Vec<_> = answer
+        .rows
+        .iter()
+        .map(|values| Object {
+            names: &names,
+            values,
+        })
+        .collect();
     format.print(&Rows { rows: &rows }, &rows, |out| draw(out, &answer))
 }
 
@@ -116,7 +129,11 @@ fn draw(out: &mut Out, answer: &Answer) -> io::Result<()> {
     let column = |(index, name): (usize, &String)| {
         let is_text = |row: &Vec<Value>| matches!(row[index], Value::Text(_) | Value::Blob(_));
         let title = super::style::line(name);
-        if answer.rows.iter().any(is_text) { Column::text(&title, 12) } else { Column::number(&title) }
+        if answer.rows.iter().any(is_text) {
+            Column::text(&title, 12)
+        } else {
+            Column::number(&title)
+        }
     };
     let mut table = Table::new(answer.columns.iter().enumerate().map(column));
     for row in &answer.rows {

@@ -43,7 +43,8 @@ fn read_input() -> Option<StatusInput> {
     }
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
-        let mut input = serde_json::Deserializer::from_reader(io::stdin().lock().take(MAX_INPUT_BYTES));
+        let mut input =
+            serde_json::Deserializer::from_reader(io::stdin().lock().take(MAX_INPUT_BYTES));
         sender.send(<Box<RawValue>>::deserialize(&mut input).ok())
     });
     let json = receiver.recv_timeout(STDIN_PATIENCE).ok()??;
@@ -65,18 +66,33 @@ pub fn run(app: &App, Arguments { filters, format }: Arguments) -> Result<()> {
 
 fn parts(status: &StatusLine, now: Time) -> Vec<String> {
     let mut parts: Vec<_> = status.model.iter().cloned().collect();
-    parts.extend(status.context_percent.map(|percent| format!("context {percent:.0}%")));
-    for (name, totals) in [("session", status.session), ("today", Some(status.today)), ("period", status.period)] {
+    parts.extend(
+        status
+            .context_percent
+            .map(|percent| format!("context {percent:.0}%")),
+    );
+    for (name, totals) in [
+        ("session", status.session),
+        ("today", Some(status.today)),
+        ("period", status.period),
+    ] {
         parts.extend(totals.map(|totals| format!("{name} {}", totals.cost_text())));
     }
     for window in &status.current_windows {
-        let agent = if status.session.is_some() { String::new() } else { format!("{} ", window.agent) };
+        let agent = if status.session.is_some() {
+            String::new()
+        } else {
+            format!("{} ", window.agent)
+        };
         let rate = match window.totals.cost() {
             Some(_) => format!("{}/h, ", dollars(window.usd_per_hour)),
             None => String::new(),
         };
         let left = time_left(window.end.since(now));
-        parts.push(format!("{agent}block {} ({rate}{left} left)", window.totals.cost_text()));
+        parts.push(format!(
+            "{agent}block {} ({rate}{left} left)",
+            window.totals.cost_text()
+        ));
     }
     for limit in &status.limits {
         parts.push(format!("{} {:.0}%", limit.name(), limit.used_percent));

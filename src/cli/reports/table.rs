@@ -135,7 +135,9 @@ impl Table {
 
     /// Each column's width, which is 0 for one that is left out.
     fn widths(&self, room: usize) -> Vec<usize> {
-        let mut widths: Vec<_> = (0..self.columns.len()).map(|index| self.natural_width(index)).collect();
+        let mut widths: Vec<_> = (0..self.columns.len())
+            .map(|index| self.natural_width(index))
+            .collect();
         self.drop_spare_columns(&mut widths, room);
         self.cut_text(&mut widths, room, room);
         self.cut_text(&mut widths, room, NARROWEST_TEXT);
@@ -144,10 +146,18 @@ impl Table {
 
     /// 0 for a column with nothing in it.
     fn natural_width(&self, index: usize) -> usize {
-        let cells = self.rows.iter().chain(&self.total).map(|row| row.cells[index].0.width());
+        let cells = self
+            .rows
+            .iter()
+            .chain(&self.total)
+            .map(|row| row.cells[index].0.width());
         match cells.max().unwrap_or(0) {
             0 => 0,
-            widest => self.columns[index].title.lines().map(str::width).fold(widest, usize::max),
+            widest => self.columns[index]
+                .title
+                .lines()
+                .map(str::width)
+                .fold(widest, usize::max),
         }
     }
 
@@ -162,8 +172,11 @@ impl Table {
     fn drop_spare_columns(&self, widths: &mut [usize], room: usize) {
         let least = |(index, &width): (usize, &usize)| self.least_width(index, width, room);
         while span(widths.iter().enumerate().map(least)) > room {
-            let spare = (0..widths.len()).filter(|&index| widths[index] > 0 && self.columns[index].spare.is_some());
-            let Some(index) = spare.max_by_key(|&index| self.columns[index].spare) else { break };
+            let spare = (0..widths.len())
+                .filter(|&index| widths[index] > 0 && self.columns[index].spare.is_some());
+            let Some(index) = spare.max_by_key(|&index| self.columns[index].spare) else {
+                break;
+            };
             widths[index] = 0;
         }
     }
@@ -171,18 +184,26 @@ impl Table {
     /// Narrows the widest text, a little at a time.
     fn cut_text(&self, widths: &mut [usize], room: usize, floor: usize) {
         while let excess @ 1.. = span(widths.iter().copied()).saturating_sub(room) {
-            let slack = |index: usize| widths[index] - self.least_width(index, widths[index], floor);
+            let slack =
+                |index: usize| widths[index] - self.least_width(index, widths[index], floor);
             let cuttable = (0..widths.len()).filter(|&index| slack(index) > 0);
-            let Some(index) = cuttable.max_by_key(|&index| widths[index]) else { break };
+            let Some(index) = cuttable.max_by_key(|&index| widths[index]) else {
+                break;
+            };
             widths[index] -= excess.div_ceil(16).min(slack(index));
         }
     }
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let room = style::width();
-        let highest = self.rows.iter().filter_map(|row| row.bar).fold(0.0, f64::max);
+        let highest = self
+            .rows
+            .iter()
+            .filter_map(|row| row.bar)
+            .fold(0.0, f64::max);
         let full = self.full_bar.unwrap_or(highest);
-        let widths = self.widths(room.saturating_sub(if full > 0.0 { MIN_BAR_WIDTH + GAP } else { 0 }));
+        let widths =
+            self.widths(room.saturating_sub(if full > 0.0 { MIN_BAR_WIDTH + GAP } else { 0 }));
         let used = span(widths.iter().copied());
         let bar_width = if full > 0.0 {
             room.saturating_sub(used + GAP).min(MAX_BAR_WIDTH)
@@ -260,7 +281,11 @@ impl Table {
                 cut_end(text, width)
             };
             let padding = width.saturating_sub(text.width());
-            let before = if column.fit == Fit::Number { padding } else { 0 };
+            let before = if column.fit == Fit::Number {
+                padding
+            } else {
+                0
+            };
             let after = padding - before + GAP;
             let style = if text.is_empty() {
                 Style::new()

@@ -37,7 +37,11 @@ pub fn today(app: &App) -> Result<()> {
         ..everything
     })?;
     for_people(|out| {
-        for (name, totals) in [("Today", today.totals), ("Last 7 days", week), ("All time", latest.totals)] {
+        for (name, totals) in [
+            ("Today", today.totals),
+            ("Last 7 days", week),
+            ("All time", latest.totals),
+        ] {
             let requests = counted(totals.requests, "request");
             let tokens = compact(totals.tokens());
             writeln!(

@@ -13,7 +13,7 @@ use crate::cli::app::App;
 use crate::cli::values;
 use crate::present::format::{duration, grouped, moment, percent};
 use crate::report::Filter;
-use crate::report::tools::{Occurrences, ToolKind, Tool, WantedCalls};
+use crate::report::tools::{Occurrences, Tool, ToolKind, WantedCalls};
 
 /// Calls, failures and durations of tools, commands, skills, sub-agents and MCP servers
 #[derive(clap::Args)]
@@ -140,7 +140,8 @@ fn list_calls(
         name,
         only_failed: *failed,
     };
-    let Occurrences { rows: calls, count } = reports.occurrences(&filter, &wanted, limit.rows(format, 20))?;
+    let Occurrences { rows: calls, count } =
+        reports.occurrences(&filter, &wanted, limit.rows(format, 20))?;
     if calls.is_empty() {
         let things = format!("{}calls of {name:?}", if *failed { "failed " } else { "" });
         filters.explain_empty(app, &reports, &filter, &things, |filter| {

@@ -7,11 +7,11 @@ use super::output::{Format, Limit};
 use super::usage_output::{self, Layout};
 use crate::cli::app::App;
 use crate::cli::text::note;
+use crate::cli::values;
+use crate::pricing::Prices;
 use crate::report::fleet::{self, Question};
 use crate::report::usage::{Key, Usage};
 use crate::report::{Condition, Reports};
-use crate::cli::values;
-use crate::pricing::Prices;
 
 /// Tokens and cost, by day or by any other keys
 #[derive(clap::Args)]
@@ -42,7 +42,13 @@ pub struct Arguments {
 }
 
 pub fn run(app: &App, arguments: Arguments) -> Result<()> {
-    let Arguments { by, from, filters, format, limit } = arguments;
+    let Arguments {
+        by,
+        from,
+        filters,
+        format,
+        limit,
+    } = arguments;
     let is_ranked = by.iter().any(|key| key.needs_turns());
     let mut layout = Layout {
         now: &filters.query().now()?,
@@ -55,10 +61,21 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
         return usage_output::print(of_fleet(app, &sink, &by, &filters)?, &format, &layout);
     }
     if let Some(key) = by.iter().find(|key| key.is_label()) {
-        bail!("`--by {}` compares the machines that ship to a ClickHouse sink. Add --from and its name", key.name());
+        bail!(
+            "`--by {}` compares the machines that ship to a ClickHouse sink. Add --from and its name",
+            key.name()
+        );
     }
     let (reports, filter) = filters.open(app)?;
-    let usage = reports.usage(&filter, &by, if layout.keeps_last { usize::MAX } else { layout.limit })?;
+    let usage = reports.usage(
+        &filter,
+        &by,
+        if layout.keeps_last {
+            usize::MAX
+        } else {
+            layout.limit
+        },
+    )?;
     if usage.rows.is_empty() {
         let has_rows = |filter: &_| Ok(!reports.usage(filter, &[], 1)?.rows.is_empty());
         filters.explain_empty(app, &reports, &filter, "requests", has_rows)?;
@@ -75,26 +92,41 @@ fn of_fleet(app: &App, sink: &str, by: &[Key], filters: &Filters) -> Result<Usag
     let filter = query.filter_without_session(&now)?;
     let session = match query.session {
         // It is this machine's last. Any other start may name a session of another.
-        Some(start) if start == "last" => {
-            Some(Reports::new(app.synced_store(&config)?, Prices::default(), now.clone()).resolve(&start)?)
-        }
+        Some(start) if start == "last" => Some(
+            Reports::new(app.synced_store(&config)?, Prices::default(), now.clone())
+                .resolve(&start)?,
+        ),
         start => start,
     };
     let ask = |by, filter: &_| {
-        let question = Question { by, filter, session: session.as_deref(), zone: now.time_zone() };
+        let question = Question {
+            by,
+            filter,
+            session: session.as_deref(),
+            zone: now.time_zone(),
+        };
         fleet::usage(settings, &question).with_context(|| format!("cannot ask the sink {sink}"))
     };
     let usage = ask(by, &filter)?;
     if usage.rows.is_empty() {
-        let mut conditions = filter.conditions_that_empty(|filter| Ok(!ask(&[], filter)?.rows.is_empty()))?;
+        let mut conditions =
+            filter.conditions_that_empty(|filter| Ok(!ask(&[], filter)?.rows.is_empty()))?;
         if session.is_some() {
             conditions.push(Condition::Session);
         }
-        let flags: Vec<_> = conditions.into_iter().map(|condition| filters.flag(condition)).collect();
+        let flags: Vec<_> = conditions
+            .into_iter()
+            .map(|condition| filters.flag(condition))
+            .collect();
         if flags.is_empty() {
-            note(format_args!("No requests in {sink}. `argos backfill` ships this machine's."));
+            note(format_args!(
+                "No requests in {sink}. `argos backfill` ships this machine's."
+            ));
         } else {
-            note(format_args!("No requests in {sink} with {}.", flags.join(" and ")));
+            note(format_args!(
+                "No requests in {sink} with {}.",
+                flags.join(" and ")
+            ));
         }
     }
     if !usage.unpriced.is_empty() {

@@ -38,7 +38,11 @@ enum Figures {
 
 pub fn print(mut usage: Usage, format: &Format, layout: &Layout) -> Result<()> {
     let excess = usage.rows.len().saturating_sub(layout.limit);
-    let first = if layout.keeps_last { 0 } else { usage.rows.len() - excess };
+    let first = if layout.keeps_last {
+        0
+    } else {
+        usage.rows.len() - excess
+    };
     usage.rows.drain(first..first + excess);
     usage.rows_left_out += excess;
     format.print(&usage, &usage.rows, |out| {
@@ -52,8 +56,17 @@ pub fn print(mut usage: Usage, format: &Format, layout: &Layout) -> Result<()> {
         {
             paragraph(out, &breakdown.explanation(), "", DIM)?;
         }
-        let more = if usage.rows_left_out > 0 { " `--limit 0` prints every row." } else { "" };
-        paragraph(out, &format!("Costs are estimates at API prices.{more}"), "", DIM)?;
+        let more = if usage.rows_left_out > 0 {
+            " `--limit 0` prints every row."
+        } else {
+            ""
+        };
+        paragraph(
+            out,
+            &format!("Costs are estimates at API prices.{more}"),
+            "",
+            DIM,
+        )?;
         unpriced(out, &usage.unpriced, &layout.config_file)
     })
 }
@@ -68,7 +81,11 @@ impl Figures {
                 Column::number("Cache\nwrite").spare(5),
                 Column::number("Output").spare(1),
             ],
-            Figures::Split => CostKind::VARIANTS.iter().copied().map(split_column).collect(),
+            Figures::Split => CostKind::VARIANTS
+                .iter()
+                .copied()
+                .map(split_column)
+                .collect(),
         };
         columns.push(Column::number("Cost"));
         columns
@@ -90,7 +107,11 @@ impl Figures {
             ],
             Figures::Split => CostKind::VARIANTS.iter().map(spent_on).collect(),
         };
-        texts.into_iter().map(Cell::from).chain([cost(totals)]).collect()
+        texts
+            .into_iter()
+            .map(Cell::from)
+            .chain([cost(totals)])
+            .collect()
     }
 }
 
@@ -106,13 +127,25 @@ fn split_column(kind: CostKind) -> Column {
 
 fn key_column(key: Key) -> Column {
     let title = key.name()[..1].to_uppercase() + &key.name()[1..];
-    if key.is_time() || key.needs_turns() { Column::whole(&title) } else { Column::text(&title, 25) }
+    if key.is_time() || key.needs_turns() {
+        Column::whole(&title)
+    } else {
+        Column::text(&title, 25)
+    }
 }
 
 fn table(usage: &Usage, layout: &Layout) -> Table {
     let keys = &usage.rows[0].keys;
-    let figures = if usage.rows[0].breakdown.is_some() { Figures::Split } else { Figures::Tokens };
-    let mut table = Table::new(keys.iter().map(|pair| key_column(pair.key)).chain(figures.columns()));
+    let figures = if usage.rows[0].breakdown.is_some() {
+        Figures::Split
+    } else {
+        Figures::Tokens
+    };
+    let mut table = Table::new(
+        keys.iter()
+            .map(|pair| key_column(pair.key))
+            .chain(figures.columns()),
+    );
     let labelled = |label: String| {
         let blanks = keys[1..].iter().map(|_| Cell::from(""));
         [label.into()].into_iter().chain(blanks)
@@ -139,22 +172,43 @@ fn table(usage: &Usage, layout: &Layout) -> Table {
 }
 
 /// The keys that it shares with the row above are left blank.
-fn add_row(table: &mut Table, row: &UsageRow, above: &[KeyValue], figures: Figures, layout: &Layout) {
-    let shared = row.keys.iter().zip(above).take_while(|(own, above)| own == above).count();
+fn add_row(
+    table: &mut Table,
+    row: &UsageRow,
+    above: &[KeyValue],
+    figures: Figures,
+    layout: &Layout,
+) {
+    let shared = row
+        .keys
+        .iter()
+        .zip(above)
+        .take_while(|(own, above)| own == above)
+        .count();
     let blanks = shared.min(row.keys.len() - 1);
     let labels = row.keys.iter().enumerate().map(|(index, pair)| {
-        if index < blanks { Cell::from("") } else { key_text(pair, row, layout).into() }
+        if index < blanks {
+            Cell::from("")
+        } else {
+            key_text(pair, row, layout).into()
+        }
     });
     let added = table.row(labels.chain(figures.cells(&row.totals, row.breakdown)));
     added.bar(row.totals.cost_usd);
     if let Some(label) = &row.label {
-        added.note(Cell::styled(format!("{} · {}", moment(label.started, layout.now), label.text()), DIM));
+        added.note(Cell::styled(
+            format!("{} · {}", moment(label.started, layout.now), label.text()),
+            DIM,
+        ));
     }
     if let Some(breakdown) = row.breakdown
         && let Some(cause) = breakdown.costly_rebuilds()
     {
         let tokens = compact(breakdown.rebuilds.tokens);
-        added.note(Cell::styled(format!("↻ {tokens} tokens paid for again: {}", cause.label()), WARNING));
+        added.note(Cell::styled(
+            format!("↻ {tokens} tokens paid for again: {}", cause.label()),
+            WARNING,
+        ));
     }
 }
 
@@ -172,7 +226,9 @@ pub fn cost(totals: &Totals) -> Cell {
 /// `1a2b3c4d#3`, which `argos show` takes.
 pub fn turn_name(label: &TurnLabel, reports: &Reports) -> String {
     let session = reports.short_id(&label.session_id);
-    label.turn_number.map_or(session.to_owned(), |number| format!("{session}#{number}"))
+    label
+        .turn_number
+        .map_or(session.to_owned(), |number| format!("{session}#{number}"))
 }
 
 fn key_text(pair: &KeyValue, row: &UsageRow, layout: &Layout) -> String {
@@ -217,7 +273,10 @@ pub fn unpriced(
     if models.is_empty() {
         return Ok(());
     }
-    let requests = counted(models.iter().map(|model| model.requests).sum::<i64>(), "request");
+    let requests = counted(
+        models.iter().map(|model| model.requests).sum::<i64>(),
+        "request",
+    );
     let advice = format!(
         "\nThe cost leaves out {requests} with no known price. Add these lines to {}, in US dollars for a million tokens:",
         config_file.display()

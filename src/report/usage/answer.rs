@@ -50,6 +50,8 @@ fn as_map<S: Serializer>(keys: &[KeyValue], serializer: S) -> Result<S::Ok, S::E
 impl Usage {
     /// The sums of the rows that were left out.
     pub fn rest(&self) -> Totals {
-        self.rows.iter().fold(self.totals, |rest, row| rest - row.totals)
+        self.rows
+            .iter()
+            .fold(self.totals, |rest, row| rest - row.totals)
     }
 }

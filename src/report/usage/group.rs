@@ -33,7 +33,14 @@ impl Reports {
     /// With the first `limit` rows.
     pub fn usage(&self, filter: &Filter, by: &[Key], limit: usize) -> Result<Usage> {
         let needs_turns = by.iter().any(|key| key.needs_turns());
-        let table = self.usage_table(filter, if needs_turns { Detail::Turns } else { Detail::Sums })?;
+        let table = self.usage_table(
+            filter,
+            if needs_turns {
+                Detail::Turns
+            } else {
+                Detail::Sums
+            },
+        )?;
         let mut keys = Vec::new();
         for key in by {
             if !keys.contains(key) {
@@ -63,7 +70,10 @@ impl Reports {
 
 impl Usage {
     /// A report of sums that were made elsewhere, in the usual order.
-    pub fn of_groups<'a>(by: &[Key], groups: impl IntoIterator<Item = (Vec<&'a str>, Totals)>) -> Usage {
+    pub fn of_groups<'a>(
+        by: &[Key],
+        groups: impl IntoIterator<Item = (Vec<&'a str>, Totals)>,
+    ) -> Usage {
         let (names, totals): (Vec<_>, Vec<_>) = groups.into_iter().unzip();
         let values: Vec<_> = names.iter().flatten().copied().map(Value::Name).collect();
         let dollars: Vec<_> = totals.iter().map(|totals| totals.cost_usd).collect();
@@ -72,7 +82,12 @@ impl Usage {
             let keys = by.iter().zip(&names[index]);
             usage.totals += totals[index];
             usage.rows.push(UsageRow {
-                keys: keys.map(|(&key, &name)| KeyValue { key, value: name.into() }).collect(),
+                keys: keys
+                    .map(|(&key, &name)| KeyValue {
+                        key,
+                        value: name.into(),
+                    })
+                    .collect(),
                 totals: totals[index],
                 ..UsageRow::default()
             });
@@ -83,7 +98,11 @@ impl Usage {
 
 impl UsageTable {
     /// The rows in order. The table must have the detail that the keys need.
-    pub fn rows(&self, by: &[Key], zone: &TimeZone) -> impl ExactSizeIterator<Item = UsageRow> {
+    pub fn rows<'a>(
+        &'a self,
+        by: &'a [Key],
+        zone: &TimeZone,
+    ) -> impl ExactSizeIterator<Item = UsageRow> + use<'a> {
         self.rows_in(by, zone, &Windows::default())
     }
 
@@ -130,7 +149,8 @@ impl UsageTable {
                 }
                 Value::Session(index) => {
                     let session = &self.tree.sessions[index];
-                    row.label.get_or_insert_with(|| TurnLabel::of_session(session));
+                    row.label
+                        .get_or_insert_with(|| TurnLabel::of_session(session));
                     session.id.clone()
                 }
             };
@@ -164,14 +184,18 @@ fn value<'a>(key: Key, group: &'a PricedGroup, zone: &TimeZone, windows: &Window
 /// Key by key: times in their order, and other values by what they cost under the keys before
 /// them. `values` has those of one row after those of another.
 fn order(by: &[Key], values: &[Value], dollars: &[f64]) -> Vec<usize> {
-    let weights: Vec<_> = (0..by.len()).map(|level| weights(by, level, values, dollars)).collect();
+    let weights: Vec<_> = (0..by.len())
+        .map(|level| weights(by, level, values, dollars))
+        .collect();
     let mut indexes: Vec<_> = (0..dollars.len()).collect();
     indexes.sort_unstable_by(|&a, &b| {
         let mut levels = weights.iter().enumerate().map(|(level, weights)| {
             let by_value = || values[a * by.len() + level].cmp(&values[b * by.len() + level]);
             weights[b].total_cmp(&weights[a]).then_with(by_value)
         });
-        levels.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        levels
+            .find(|order| order.is_ne())
+            .unwrap_or(Ordering::Equal)
     });
     indexes
 }

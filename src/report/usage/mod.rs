@@ -4,5 +4,5 @@ mod answer;
 mod group;
 mod key;
 
-pub use answer::{Usage, UsageRow};
+pub use answer::{KeyValue, Usage, UsageRow};
 pub use key::Key;

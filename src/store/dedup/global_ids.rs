@@ -37,7 +37,9 @@ fn encode(id: Id, counted: Option<Counted>) -> Option<Vec<u8>> {
 
 /// Claims an event for a session. Returns whether it is new.
 pub fn claim(db: &Connection, id: Id, session: i64, counted: Option<Counted>) -> Result<bool> {
-    let mut insert = db.prepare_cached("INSERT OR IGNORE INTO global_ids (id, session, counts) VALUES (?, ?, ?)")?;
+    let mut insert = db.prepare_cached(
+        "INSERT OR IGNORE INTO global_ids (id, session, counts) VALUES (?, ?, ?)",
+    )?;
     Ok(insert.execute(params![key(id), session, encode(id, counted)])? == 1)
 }
 
@@ -92,9 +94,13 @@ impl Counted {
     pub fn difference(self, before: Counted, stated: &Usage) -> (Id, Usage) {
         let tokens = self.tokens;
         let growing = [tokens.output, tokens.reasoning, tokens.web_searches];
-        let mut id = stated.request_id.with(growing.map(i64::to_le_bytes).as_flattened());
+        let mut id = stated
+            .request_id
+            .with(growing.map(i64::to_le_bytes).as_flattened());
         if self.revision > 0 || tokens.context() != before.tokens.context() {
-            id = id.with_number(self.revision).with_number(tokens.context() as u64);
+            id = id
+                .with_number(self.revision)
+                .with_number(tokens.context() as u64);
         }
         let usage = Usage {
             tokens: tokens - before.tokens,

@@ -29,7 +29,9 @@ struct Waiting {
 
 impl Waiting {
     fn encode(event: NewEvent, key: i64) -> Option<Vec<u8>> {
-        let Body::Usage(usage) = event.body else { return None };
+        let Body::Usage(usage) = event.body else {
+            return None;
+        };
         let context = Arc::unwrap_or_clone(event.context);
         let waiting = Waiting {
             time: event.time,
@@ -77,7 +79,8 @@ pub fn join(db: &Connection, half: LateCount) -> Result<Option<NewEvent>> {
         LateCount::Output { output, .. } => (key, output, None),
         LateCount::Request { event, .. } => (key, 0, Waiting::encode(*event, key)),
     };
-    let (output, request): (i64, Option<Vec<u8>>) = upsert.query_row(values, |row| row.try_into())?;
+    let (output, request): (i64, Option<Vec<u8>>) =
+        upsert.query_row(values, |row| row.try_into())?;
     let waiting = request.and_then(|bytes| Waiting::decode(&bytes, key));
     match waiting {
         Some(mut waiting) if output > waiting.usage.tokens.output => {
@@ -94,7 +97,8 @@ pub fn drop_waiting(db: &Connection, is_dropped: impl Fn(&NewEvent) -> bool) -> 
     let rows = select.query_map([], |row| row.try_into())?;
     for (key, bytes) in rows.collect::<Result<Vec<(i64, Vec<u8>)>, _>>()? {
         if Waiting::decode(&bytes, key).is_none_or(|waiting| is_dropped(&waiting.into_event())) {
-            db.prepare_cached("DELETE FROM late_outputs WHERE id = ?")?.execute(params![key])?;
+            db.prepare_cached("DELETE FROM late_outputs WHERE id = ?")?
+                .execute(params![key])?;
         }
     }
     Ok(())

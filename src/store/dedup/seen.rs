@@ -68,7 +68,9 @@ impl SeenIds {
         let mut verdicts = Vec::with_capacity(rows.rows.len());
         for run in rows.rows.chunk_by_mut(is_same_session) {
             let first = &run[0];
-            if first.scope == DedupScope::KnownSessionOnly && self.find(db, &first.context.session_id)?.is_none() {
+            if first.scope == DedupScope::KnownSessionOnly
+                && self.find(db, &first.context.session_id)?.is_none()
+            {
                 verdicts.resize(verdicts.len() + run.len(), false);
                 continue;
             }
@@ -113,7 +115,12 @@ impl SeenIds {
         }
     }
 
-    fn find_or_add(&mut self, db: &Connection, name: &str, family: Option<i64>) -> Result<SessionKey> {
+    fn find_or_add(
+        &mut self,
+        db: &Connection,
+        name: &str,
+        family: Option<i64>,
+    ) -> Result<SessionKey> {
         if let Some(key) = self.find(db, name)? {
             return Ok(key);
         }
@@ -150,7 +157,13 @@ impl SeenIds {
 
     /// Whether an event that any session could repeat is new. A request whose counts have changed
     /// becomes its difference.
-    fn claim(&mut self, db: &Connection, row: &mut Row, bodies: &mut Vec<u8>, session: i64) -> Result<bool> {
+    fn claim(
+        &mut self,
+        db: &Connection,
+        row: &mut Row,
+        bodies: &mut Vec<u8>,
+        session: i64,
+    ) -> Result<bool> {
         let usage = match &row.fact {
             Fact::Request(usage) => Some(&**usage),
             _ => None,
@@ -159,11 +172,15 @@ impl SeenIds {
         if !is_retraction && global_ids::claim(db, row.id, session, usage.map(Counted::of))? {
             return Ok(true);
         }
-        let Some(claim) = global_ids::find(db, row.id)? else { return Ok(false) };
+        let Some(claim) = global_ids::find(db, row.id)? else {
+            return Ok(false);
+        };
         if claim.session != session {
             self.note_shared(db, &row.context, session, claim.session)?;
         }
-        let Some((usage, before)) = usage.zip(claim.counted) else { return Ok(false) };
+        let Some((usage, before)) = usage.zip(claim.counted) else {
+            return Ok(false);
+        };
         let after = before.revised_by(Counted::of(usage));
         if after != before {
             global_ids::set_counted(db, row.id, Some(after))?;
@@ -186,21 +203,33 @@ impl SeenIds {
 
     /// Joins the families of two sessions that hold the same event, and notes its turn, since the
     /// owner may be a fork that was only read first.
-    fn note_shared(&mut self, db: &Connection, context: &Context, session: i64, owner: i64) -> Result<()> {
+    fn note_shared(
+        &mut self,
+        db: &Connection,
+        context: &Context,
+        session: i64,
+        owner: i64,
+    ) -> Result<()> {
         if let Some(turn) = &context.turn_id
             && context.root_session_id.is_none()
         {
-            db.prepare_cached("REPLACE INTO shared_turns (session, owner, turn, is_due) VALUES (?, ?, ?, 1)")?
-                .execute([session, owner, TurnKey::of(turn).0])?;
+            db.prepare_cached(
+                "REPLACE INTO shared_turns (session, owner, turn, is_due) VALUES (?, ?, ?, 1)",
+            )?
+            .execute([session, owner, TurnKey::of(turn).0])?;
         }
         let mut select = db.prepare_cached("SELECT family FROM session_keys WHERE id = ?")?;
         let ours: i64 = select.query_row([session], |row| row.get(0))?;
-        let theirs: i64 = select.query_row([owner], |row| row.get(0)).optional()?.unwrap_or(ours);
+        let theirs: i64 = select
+            .query_row([owner], |row| row.get(0))
+            .optional()?
+            .unwrap_or(ours);
         if theirs != ours {
             db.prepare_cached("UPDATE session_keys SET family = ? WHERE family = ?")?
                 .execute([theirs, ours])?;
             self.sessions.clear();
-            self.families.retain(|&family, _| family != theirs && family != ours);
+            self.families
+                .retain(|&family, _| family != theirs && family != ours);
         }
         Ok(())
     }

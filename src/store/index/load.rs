@@ -17,7 +17,10 @@ use crate::model::{RequestGroup, Session};
 pub enum Scope<'a> {
     All,
     /// Those that were at work between two times.
-    Active { since: Time, until: Time },
+    Active {
+        since: Time,
+        until: Time,
+    },
     /// Those that hold these sessions.
     Holding(&'a [&'a str]),
 }
@@ -25,7 +28,9 @@ pub enum Scope<'a> {
 impl Scope<'_> {
     /// A condition on a column that holds a session's number, and its parameters.
     fn condition(self, column: &str) -> Result<(String, Vec<Value>)> {
-        let members = |roots: &str| format!("{column} IN (SELECT id FROM indexed_sessions WHERE root IN ({roots}))");
+        let members = |roots: &str| {
+            format!("{column} IN (SELECT id FROM indexed_sessions WHERE root IN ({roots}))")
+        };
         Ok(match self {
             Scope::All => ("true".into(), Vec::new()),
             Scope::Active { since, until } => (
@@ -67,7 +72,9 @@ pub fn with_turns(scope: Scope, sites: &mut Sites) -> Result<Vec<Session>> {
     let (condition, parameters) = scope.condition("session")?;
     let db = sites.db;
 
-    let mut select = db.prepare_cached(&format!("SELECT session, key, data FROM turns WHERE {condition}"))?;
+    let mut select = db.prepare_cached(&format!(
+        "SELECT session, key, data FROM turns WHERE {condition}"
+    ))?;
     let mut rows = select.query(params_from_iter(&parameters))?;
     while let Some(row) = rows.next()? {
         let key = [row.get(0)?, row.get(1)?];
@@ -76,7 +83,9 @@ pub fn with_turns(scope: Scope, sites: &mut Sites) -> Result<Vec<Session>> {
             sessions[index].turns.push(turn);
         }
     }
-    let mut select = db.prepare_cached(&format!("SELECT session, number, data FROM request_groups WHERE {condition}"))?;
+    let mut select = db.prepare_cached(&format!(
+        "SELECT session, number, data FROM request_groups WHERE {condition}"
+    ))?;
     let mut rows = select.query(params_from_iter(&parameters))?;
     while let Some(row) = rows.next()? {
         let key = [row.get(0)?, row.get(1)?];
@@ -132,6 +141,7 @@ pub fn latest(db: &Connection, limit: usize) -> Result<Vec<String>> {
 
 /// How many trees have a prompt, a request or a turn's end.
 pub fn count_roots(db: &Connection) -> Result<usize> {
-    let mut select = db.prepare_cached("SELECT count(DISTINCT root) FROM indexed_sessions WHERE has_work")?;
+    let mut select =
+        db.prepare_cached("SELECT count(DISTINCT root) FROM indexed_sessions WHERE has_work")?;
     Ok(select.query_row([], |row| row.get(0))?)
 }

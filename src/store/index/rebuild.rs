@@ -28,16 +28,21 @@ pub fn rebuild_sessions(db: &Connection, folder: &Path, sessions: HashSet<String
     let mut quarters = BTreeSet::new();
     for name in &sessions {
         let number = "(SELECT id FROM session_keys WHERE name = ?)";
-        let mut delete = db.prepare_cached(&format!("DELETE FROM request_groups WHERE session = {number} RETURNING quarter"))?;
+        let mut delete = db.prepare_cached(&format!(
+            "DELETE FROM request_groups WHERE session = {number} RETURNING quarter"
+        ))?;
         for quarter in delete.query_map([name], |row| row.get(0))? {
             quarters.insert(Time(quarter?));
         }
-        db.prepare_cached(&format!("DELETE FROM turns WHERE session = {number}"))?.execute([name])?;
-        db.prepare_cached(&format!("DELETE FROM indexed_sessions WHERE id = {number}"))?.execute([name])?;
+        db.prepare_cached(&format!("DELETE FROM turns WHERE session = {number}"))?
+            .execute([name])?;
+        db.prepare_cached(&format!("DELETE FROM indexed_sessions WHERE id = {number}"))?
+            .execute([name])?;
     }
     let mut sites = Sites::new(db);
     for quarter in quarters {
-        db.prepare_cached("DELETE FROM usage_sums WHERE quarter = ?")?.execute([quarter.0])?;
+        db.prepare_cached("DELETE FROM usage_sums WHERE quarter = ?")?
+            .execute([quarter.0])?;
         let mut additions = Additions::default();
         for (_, group) in groups_in(quarter..quarter.plus(1), &mut sites)? {
             additions.add(&group, &mut sites);
@@ -55,7 +60,10 @@ fn replay(db: &Connection, folder: &Path, selection: Selection) -> Result<()> {
     let selection = Arc::new(selection);
     for header in log::headers(db, &selection, usize::MAX)? {
         let entries = Segment::load(db, folder, header, selection.clone())?.entries()?;
-        let facts: Vec<_> = entries.iter().map(|entry| Fact::from(entry.event.body.clone())).collect();
+        let facts: Vec<_> = entries
+            .iter()
+            .map(|entry| Fact::from(entry.event.body.clone()))
+            .collect();
         let records = entries.iter().zip(&facts).map(|(entry, fact)| Record {
             seq: entry.event.seq,
             time: entry.event.time,

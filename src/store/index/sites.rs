@@ -50,10 +50,15 @@ impl<'a> Sites<'a> {
         Ok(sealed(bytes, key))
     }
 
-    pub fn decode<T: for<'b> Decode<'b, Self>>(&mut self, data: ValueRef, key: RowKey) -> Result<T> {
+    pub fn decode<T: for<'b> Decode<'b, Self>>(
+        &mut self,
+        data: ValueRef,
+        key: RowKey,
+    ) -> Result<T> {
         let stored = data.as_blob().map_err(|_| DamagedIndex)?;
         let bytes = verified(stored, key).ok_or(DamagedIndex)?;
-        minicbor::decode_with(bytes, self).map_err(|_| self.failure.take().unwrap_or(DamagedIndex.into()))
+        minicbor::decode_with(bytes, self)
+            .map_err(|_| self.failure.take().unwrap_or(DamagedIndex.into()))
     }
 
     pub fn all(mut self) -> Result<Vec<Arc<Site>>> {
@@ -66,7 +71,9 @@ impl<'a> Sites<'a> {
     }
 
     fn load(&mut self, id: i64) -> Result<Arc<Site>> {
-        let mut select = self.db.prepare_cached("SELECT data FROM sites WHERE id = ?")?;
+        let mut select = self
+            .db
+            .prepare_cached("SELECT data FROM sites WHERE id = ?")?;
         let data: Option<Vec<u8>> = select.query_row([id], |row| row.get(0)).optional()?;
         self.take(id, &data.ok_or(DamagedIndex)?)
     }

@@ -45,8 +45,10 @@ impl Additions {
 
     pub fn save(self, sites: &mut Sites) -> Result<()> {
         let db = sites.db;
-        let mut select = db.prepare_cached("SELECT data FROM usage_sums WHERE quarter = ? AND key = ?")?;
-        let mut replace = db.prepare_cached("REPLACE INTO usage_sums (quarter, key, data) VALUES (?, ?, ?)")?;
+        let mut select =
+            db.prepare_cached("SELECT data FROM usage_sums WHERE quarter = ? AND key = ?")?;
+        let mut replace =
+            db.prepare_cached("REPLACE INTO usage_sums (quarter, key, data) VALUES (?, ?, ?)")?;
         for (key, mut sum) in self.0 {
             if let Some(row) = select.query(key)?.next()? {
                 absorb(&mut sum, &sites.decode(row.get_ref(0)?, key)?);
@@ -60,7 +62,9 @@ impl Additions {
 /// The sums of the quarters that begin in this period, in order of time.
 pub fn sums(period: Range<Time>, sites: &mut Sites) -> Result<Vec<RequestGroup>> {
     let db = sites.db;
-    let mut select = db.prepare_cached("SELECT quarter, key, data FROM usage_sums WHERE quarter >= ? AND quarter < ?")?;
+    let mut select = db.prepare_cached(
+        "SELECT quarter, key, data FROM usage_sums WHERE quarter >= ? AND quarter < ?",
+    )?;
     let mut rows = select.query([period.start.0, period.end.0])?;
     let mut sums = Vec::new();
     while let Some(row) = rows.next()? {
@@ -70,9 +74,15 @@ pub fn sums(period: Range<Time>, sites: &mut Sites) -> Result<Vec<RequestGroup>>
 }
 
 /// Gives `each` the sums from before a time, the latest first, for as long as it returns true.
-pub fn quarters_before(time: Time, sites: &mut Sites, mut each: impl FnMut(RequestGroup) -> bool) -> Result<()> {
+pub fn quarters_before(
+    time: Time,
+    sites: &mut Sites,
+    mut each: impl FnMut(RequestGroup) -> bool,
+) -> Result<()> {
     let db = sites.db;
-    let mut select = db.prepare_cached("SELECT quarter, key, data FROM usage_sums WHERE quarter < ? ORDER BY quarter DESC")?;
+    let mut select = db.prepare_cached(
+        "SELECT quarter, key, data FROM usage_sums WHERE quarter < ? ORDER BY quarter DESC",
+    )?;
     let mut rows = select.query([time.0])?;
     while let Some(row) = rows.next()? {
         if !each(sites.decode(row.get_ref(2)?, [row.get(0)?, row.get(1)?])?) {

@@ -68,9 +68,12 @@ impl OpenSession {
             first_group_number: 0,
             summed: Tally::default(),
         };
-        let mut select = db.prepare_cached("SELECT root, has_work, data FROM indexed_sessions WHERE id = ?")?;
+        let mut select =
+            db.prepare_cached("SELECT root, has_work, data FROM indexed_sessions WHERE id = ?")?;
         let mut rows = select.query([number])?;
-        let Some(row) = rows.next()? else { return Ok(open) };
+        let Some(row) = rows.next()? else {
+            return Ok(open);
+        };
         open.stored = Some(StoredSession {
             root: row.get(0)?,
             has_work: row.get(1)?,
@@ -108,14 +111,23 @@ impl OpenSession {
 
     fn save(mut self, additions: &mut Additions, sites: &mut Sites) -> Result<()> {
         let db = sites.db;
-        let mut replace = db.prepare_cached("REPLACE INTO turns (session, key, first_seq, data) VALUES (?, ?, ?, ?)")?;
+        let mut replace = db.prepare_cached(
+            "REPLACE INTO turns (session, key, first_seq, data) VALUES (?, ?, ?, ?)",
+        )?;
         for turn in &self.session.turns {
             let key = [self.number, turn.key().0];
-            replace.execute(params![key[0], key[1], turn.first_seq, sites.encode(turn, key)?])?;
+            replace.execute(params![
+                key[0],
+                key[1],
+                turn.first_seq,
+                sites.encode(turn, key)?
+            ])?;
         }
         if self.stored.is_some() && self.session.turns.len() > self.loaded_turns {
-            db.prepare_cached("UPDATE shared_turns SET is_due = 1 WHERE session = ?1 OR owner = ?1")?
-                .execute([self.number])?;
+            db.prepare_cached(
+                "UPDATE shared_turns SET is_due = 1 WHERE session = ?1 OR owner = ?1",
+            )?
+            .execute([self.number])?;
         }
         self.save_groups(additions, sites)?;
         self.save_session(sites)
@@ -144,7 +156,10 @@ impl OpenSession {
     fn save_session(&self, sites: &mut Sites) -> Result<()> {
         let db = sites.db;
         let session = &self.session;
-        let mut root = self.stored.as_ref().map_or(self.number, |stored| stored.root);
+        let mut root = self
+            .stored
+            .as_ref()
+            .map_or(self.number, |stored| stored.root);
         if root == self.number
             && let Some(root_id) = &session.root_id
         {
@@ -171,7 +186,11 @@ impl OpenSession {
             sites.encode(session, [self.number, 0])?,
         ])?;
         // Apart from the rest, so that an ordinary append leaves this column's index unwritten.
-        if self.stored.as_ref().is_some_and(|stored| stored.has_work != has_work) {
+        if self
+            .stored
+            .as_ref()
+            .is_some_and(|stored| stored.has_work != has_work)
+        {
             db.prepare_cached("UPDATE indexed_sessions SET has_work = 1 WHERE id = ?")?
                 .execute([self.number])?;
         }
@@ -182,5 +201,8 @@ impl OpenSession {
 /// The session that a person started: this one, or the one that it works for.
 fn top_of(db: &Connection, number: i64) -> Result<i64> {
     let mut select = db.prepare_cached("SELECT root FROM indexed_sessions WHERE id = ?")?;
-    Ok(select.query_row([number], |row| row.get(0)).optional()?.unwrap_or(number))
+    Ok(select
+        .query_row([number], |row| row.get(0))
+        .optional()?
+        .unwrap_or(number))
 }

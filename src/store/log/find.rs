@@ -16,7 +16,12 @@ pub fn headers(db: &Connection, selection: &Selection, limit: usize) -> Result<V
         return Header::all_where(
             db,
             "last_seq > ? AND max_time >= ? AND min_time < ? ORDER BY last_seq LIMIT ?",
-            params![selection.after_seq, since, until, limit.min(i32::MAX as usize)],
+            params![
+                selection.after_seq,
+                since,
+                until,
+                limit.min(i32::MAX as usize)
+            ],
         );
     };
     let mut headers = Vec::new();
@@ -26,7 +31,9 @@ pub fn headers(db: &Connection, selection: &Selection, limit: usize) -> Result<V
         if seq <= passed {
             continue;
         }
-        let Some(header) = Header::holding(db, seq)? else { break };
+        let Some(header) = Header::holding(db, seq)? else {
+            break;
+        };
         passed = header.last_seq;
         if header.max_time.0 >= since && header.min_time.0 < until {
             headers.push(header);
@@ -46,7 +53,11 @@ pub fn headers_latest_first(db: &Connection, selection: &Selection) -> Result<Ve
 }
 
 /// For each segment that holds events of these sessions, a `seq` inside it.
-pub fn segments_of(db: &Connection, sessions: &HashSet<String>, after_seq: u64) -> Result<BTreeSet<u64>> {
+pub fn segments_of(
+    db: &Connection,
+    sessions: &HashSet<String>,
+    after_seq: u64,
+) -> Result<BTreeSet<u64>> {
     let mut select = db.prepare_cached(
         "SELECT last_seq FROM session_segments JOIN session_keys ON id = session
          WHERE name = ? AND last_seq > ?",

@@ -43,14 +43,20 @@ impl Header {
 
     /// The segment that holds this `seq`, or else the next.
     pub fn holding(db: &Connection, seq: u64) -> Result<Option<Header>> {
-        let query = format!("SELECT {COLUMNS} FROM segments WHERE last_seq >= ? ORDER BY last_seq LIMIT 1");
+        let query =
+            format!("SELECT {COLUMNS} FROM segments WHERE last_seq >= ? ORDER BY last_seq LIMIT 1");
         let mut select = db.prepare_cached(&query)?;
         Ok(select.query_row([seq], Header::from_row).optional()?)
     }
 
     /// The segments that meet a condition, which may end in an order and a limit.
-    pub fn all_where(db: &Connection, condition: &str, parameters: impl rusqlite::Params) -> Result<Vec<Header>> {
-        let mut select = db.prepare_cached(&format!("SELECT {COLUMNS} FROM segments WHERE {condition}"))?;
+    pub fn all_where(
+        db: &Connection,
+        condition: &str,
+        parameters: impl rusqlite::Params,
+    ) -> Result<Vec<Header>> {
+        let mut select =
+            db.prepare_cached(&format!("SELECT {COLUMNS} FROM segments WHERE {condition}"))?;
         let headers = select.query_map(parameters, Header::from_row)?;
         Ok(headers.collect::<Result<_, _>>()?)
     }

@@ -39,7 +39,10 @@ pub fn insert(db: &Connection, header: &Header, rows: &Rows, text: StoredText) -
     let mut encoders = vec![Encoder::new(Vec::new()); Kind::all().len()];
     let mut contexts = ContextLane::default();
     let mut kinds = 0u64;
-    for run in rows.rows.chunk_by(|a, b| Arc::ptr_eq(&a.context, &b.context)) {
+    for run in rows
+        .rows
+        .chunk_by(|a, b| Arc::ptr_eq(&a.context, &b.context))
+    {
         let context = contexts.index_of(&run[0].context);
         for row in run {
             let encoder = &mut encoders[row.kind as usize];
@@ -51,12 +54,15 @@ pub fn insert(db: &Connection, header: &Header, rows: &Rows, text: StoredText) -
                 text: row.text,
                 scope: row.scope,
             })?;
-            encoder.writer_mut().extend_from_slice(row.body.of(&rows.bodies));
+            encoder
+                .writer_mut()
+                .extend_from_slice(row.body.of(&rows.bodies));
             kinds |= 1 << row.kind as u64;
         }
     }
 
-    let mut insert_lane = db.prepare_cached("INSERT INTO segment_lanes (segment, lane, data) VALUES (?, ?, ?)")?;
+    let mut insert_lane =
+        db.prepare_cached("INSERT INTO segment_lanes (segment, lane, data) VALUES (?, ?, ?)")?;
     let mut add_lane = |lane: i64, bytes: Vec<u8>| {
         let data = sealed(bytes, [header.last_seq as i64, lane]);
         insert_lane.execute(params![header.last_seq, lane, data])
@@ -77,7 +83,11 @@ pub fn insert(db: &Connection, header: &Header, rows: &Rows, text: StoredText) -
     };
 
     let times = rows.rows.iter().map(|row| row.time);
-    let text_times = rows.rows.iter().filter(|row| row.has_text).map(|row| row.time.0);
+    let text_times = rows
+        .rows
+        .iter()
+        .filter(|row| row.has_text)
+        .map(|row| row.time.0);
     let mut insert_segment = db.prepare_cached(
         "INSERT INTO segments (last_seq, first_seq, min_time, max_time, text_time, events, kinds,
                                text_size, text_file, masked_by, has_losses)
@@ -101,8 +111,10 @@ pub fn insert(db: &Connection, header: &Header, rows: &Rows, text: StoredText) -
 
 /// Deletes a segment's rows. Its text file is deleted once that is committed.
 pub fn delete(db: &Connection, header: &Header) -> Result<()> {
-    db.prepare_cached("DELETE FROM segment_lanes WHERE segment = ?")?.execute([header.last_seq])?;
-    db.prepare_cached("DELETE FROM segments WHERE last_seq = ?")?.execute([header.last_seq])?;
+    db.prepare_cached("DELETE FROM segment_lanes WHERE segment = ?")?
+        .execute([header.last_seq])?;
+    db.prepare_cached("DELETE FROM segments WHERE last_seq = ?")?
+        .execute([header.last_seq])?;
     if let Some(name) = &header.text_file {
         db.execute("INSERT INTO retired_files (name) VALUES (?)", [name])?;
     }

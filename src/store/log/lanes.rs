@@ -61,10 +61,13 @@ impl ContextLane {
         if let Some(&index) = self.context_indexes.get(context) {
             return index;
         }
-        let site = *self.site_indexes.entry(context.site.clone()).or_insert_with(|| {
-            self.sites.push(Site::clone(&context.site));
-            self.sites.len() - 1
-        });
+        let site = *self
+            .site_indexes
+            .entry(context.site.clone())
+            .or_insert_with(|| {
+                self.sites.push(Site::clone(&context.site));
+                self.sites.len() - 1
+            });
         let index = self.contexts.len();
         self.context_indexes.insert(context.clone(), index);
         self.contexts.push(StoredContext {

@@ -79,7 +79,9 @@ impl Segment {
             newer_rules: None,
         };
         let kinds = Kind::all().iter().copied();
-        let kinds: Vec<_> = kinds.filter(|&kind| segment.header.has_kind(kind) && segment.selection.has_kind(kind)).collect();
+        let kinds: Vec<_> = kinds
+            .filter(|&kind| segment.header.has_kind(kind) && segment.selection.has_kind(kind))
+            .collect();
         if kinds.is_empty() {
             return Ok(segment);
         }
@@ -95,7 +97,9 @@ impl Segment {
         // The frame has a checksum of its own, and a repair may get something out of it.
         if segment.selection.text == Text::With && segment.header.text_file.is_none() {
             segment.inline_text = segment.lane(db, lanes::TEXT)?.unwrap_or_default();
-            segment.inline_text.truncate(segment.inline_text.len().saturating_sub(8));
+            segment
+                .inline_text
+                .truncate(segment.inline_text.len().saturating_sub(8));
         }
         if segment.has_damaged_lane {
             say_once(Damage::Events, &folder.join("store.db"));
@@ -117,7 +121,8 @@ impl Segment {
 
     /// `None` if its row is missing, or on a damaged page.
     fn lane(&self, db: &Connection, lane: i64) -> Result<Option<Vec<u8>>> {
-        let mut select = db.prepare_cached("SELECT data FROM segment_lanes WHERE segment = ? AND lane = ?")?;
+        let mut select =
+            db.prepare_cached("SELECT data FROM segment_lanes WHERE segment = ? AND lane = ?")?;
         let found = select.query_row(params![self.header.last_seq, lane], |row| row.get(0));
         match found.optional().map_err(anyhow::Error::from) {
             Err(error) if is_damage(&error) => Ok(None),
@@ -126,7 +131,9 @@ impl Segment {
     }
 
     fn verified_lane(&self, db: &Connection, lane: i64) -> Result<Option<Vec<u8>>> {
-        let Some(mut bytes) = self.lane(db, lane)? else { return Ok(None) };
+        let Some(mut bytes) = self.lane(db, lane)? else {
+            return Ok(None);
+        };
         let Some(content) = verified(&bytes, [self.header.last_seq as i64, lane]) else {
             return Ok(None);
         };
@@ -165,7 +172,8 @@ impl Segment {
             while decoder.position() < lane.len() {
                 let head: EventHead = decoder.decode()?;
                 let seq = self.header.last_seq.saturating_sub(head.seq_distance);
-                let is_selected = seq > self.selection.after_seq && self.selection.has_time(head.time);
+                let is_selected =
+                    seq > self.selection.after_seq && self.selection.has_time(head.time);
                 let context = match self.contexts.get(head.context) {
                     Some(Some(context)) if is_selected => context.clone(),
                     _ => {
@@ -286,5 +294,6 @@ impl Segment {
 
 /// Whether the system is out of memory or of open files, which passes.
 fn os_is_busy(error: &std::io::Error) -> bool {
-    error.kind() == ErrorKind::OutOfMemory || matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE))
+    error.kind() == ErrorKind::OutOfMemory
+        || matches!(error.raw_os_error(), Some(libc::EMFILE | libc::ENFILE))
 }

@@ -44,7 +44,10 @@ impl Selection {
     }
 
     pub(super) fn bounds(&self) -> [i64; 2] {
-        [self.since.unwrap_or(Time::MIN).0, self.until.unwrap_or(Time::MAX).0]
+        [
+            self.since.unwrap_or(Time::MIN).0,
+            self.until.unwrap_or(Time::MAX).0,
+        ]
     }
 
     pub(super) fn has_time(&self, time: Time) -> bool {
@@ -56,6 +59,8 @@ impl Selection {
     }
 
     pub(super) fn has_session(&self, id: &str) -> bool {
-        self.sessions.as_ref().is_none_or(|sessions| sessions.contains(id))
+        self.sessions
+            .as_ref()
+            .is_none_or(|sessions| sessions.contains(id))
     }
 }

@@ -69,7 +69,9 @@ impl TextFiles {
     pub fn pending(&self) -> Vec<String> {
         let markers = fs::read_dir(&self.markers).into_iter().flatten().flatten();
         let names = markers.filter_map(|marker| marker.file_name().into_string().ok());
-        names.filter(|name| name.starts_with(&self.prefix)).collect()
+        names
+            .filter(|name| name.starts_with(&self.prefix))
+            .collect()
     }
 
     pub fn remove(&self, name: &str) -> io::Result<()> {

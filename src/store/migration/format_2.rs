@@ -14,9 +14,9 @@ use crate::event::{
     Site, TextRange, Time, Tokens, Usage,
 };
 use crate::project::{self, Project};
+use crate::store::dedup::SeenIds;
 use crate::store::dedup::global_ids::{self, Counted};
 use crate::store::dedup::links::Links;
-use crate::store::dedup::SeenIds;
 use crate::store::index;
 use crate::store::log::{self, Header, PackedText, Row, Rows, StoredText};
 
@@ -137,7 +137,8 @@ pub fn convert(db: &Connection, progress: &dyn Fn(u64, u64)) -> Result<()> {
         stored_ids: HashSet::default(),
         last_seq: 0,
     };
-    let mut select = db.prepare("SELECT last_seq, events, text_size, text_file FROM blocks ORDER BY last_seq")?;
+    let mut select =
+        db.prepare("SELECT last_seq, events, text_size, text_file FROM blocks ORDER BY last_seq")?;
     let blocks = select.query_map([], |row| {
         Ok(Header {
             last_seq: row.get(0)?,
@@ -153,23 +154,31 @@ pub fn convert(db: &Connection, progress: &dyn Fn(u64, u64)) -> Result<()> {
     }
     // `forget` may have removed the last blocks whole.
     if converter.last_seq < head {
-        converter.convert_block(Header { last_seq: head, ..Header::default() })?;
+        converter.convert_block(Header {
+            last_seq: head,
+            ..Header::default()
+        })?;
     }
     converter.link_forgotten_ids()?;
     // What is dropped here held text and folders, so its bytes are to be erased.
-    Ok(db.execute_batch("DROP TABLE blocks; DROP TABLE lanes; UPDATE meta SET removals = min(head, 1)")?)
+    Ok(db.execute_batch(
+        "DROP TABLE blocks; DROP TABLE lanes; UPDATE meta SET removals = min(head, 1)",
+    )?)
 }
 
 impl Converter<'_> {
     fn take_lane(&self, last_seq: u64, lane: u64) -> Result<Vec<u8>> {
-        let mut delete = self.db.prepare_cached("DELETE FROM lanes WHERE id = ? RETURNING data")?;
+        let mut delete = self
+            .db
+            .prepare_cached("DELETE FROM lanes WHERE id = ? RETURNING data")?;
         let data = delete.query_row([last_seq * LANES + lane], |row| row.get(0));
         Ok(data.optional()?.unwrap_or_default())
     }
 
     fn convert_block(&mut self, mut header: Header) -> Result<()> {
         let last_seq = header.last_seq;
-        let old_contexts: Vec<OldContext> = minicbor::decode(&self.take_lane(last_seq, CONTEXT_LANE)?).unwrap_or_default();
+        let old_contexts: Vec<OldContext> =
+            minicbor::decode(&self.take_lane(last_seq, CONTEXT_LANE)?).unwrap_or_default();
         let mut events = Vec::new();
         for &kind in Kind::all() {
             let lane = self.take_lane(last_seq, kind as u64)?;
@@ -186,7 +195,10 @@ impl Converter<'_> {
         for event in &events {
             self.note_beginning(&old_contexts[event.context], &event.body);
         }
-        let contexts: Vec<_> = old_contexts.into_iter().map(|old| self.context(old)).collect();
+        let contexts: Vec<_> = old_contexts
+            .into_iter()
+            .map(|old| self.context(old))
+            .collect();
         let mut rows = Rows::default();
         let mut links = Links::default();
         for old in events {
@@ -195,7 +207,11 @@ impl Converter<'_> {
                 time: old.time,
                 context: contexts[old.context].clone(),
                 body: old.body,
-                text: if old.text.length == 0 { TextRange::default() } else { old.text },
+                text: if old.text.length == 0 {
+                    TextRange::default()
+                } else {
+                    old.text
+                },
                 scope: DedupScope::Related,
             };
             let session = self.seen.number_of(self.db, &event.context)?;
@@ -208,7 +224,10 @@ impl Converter<'_> {
         let size = header.text_size;
         let text = match header.text_file.clone() {
             Some(name) => StoredText::File { name, size },
-            None => StoredText::Inline(PackedText { bytes: self.take_lane(last_seq, TEXT_LANE)?, size }),
+            None => StoredText::Inline(PackedText {
+                bytes: self.take_lane(last_seq, TEXT_LANE)?,
+                size,
+            }),
         };
         log::insert(self.db, &header, &rows, text)?;
         index::update(self.db, rows.rows.iter().map(Row::record))
@@ -218,12 +237,17 @@ impl Converter<'_> {
         if let Body::Session(session) = body
             && let Some(cwd) = &session.cwd
         {
-            self.beginnings.entry(context.session_id.clone()).or_insert_with(|| Beginning {
-                cwd: cwd.clone(),
-                checkout: context.checkout.clone(),
-                repository: session.repository.clone(),
-                has_cut_remote: session.remote.as_ref().is_some_and(|url| project::without_credentials(url).is_none()),
-            });
+            self.beginnings
+                .entry(context.session_id.clone())
+                .or_insert_with(|| Beginning {
+                    cwd: cwd.clone(),
+                    checkout: context.checkout.clone(),
+                    repository: session.repository.clone(),
+                    has_cut_remote: session
+                        .remote
+                        .as_ref()
+                        .is_some_and(|url| project::without_credentials(url).is_none()),
+                });
         }
     }
 
@@ -231,7 +255,10 @@ impl Converter<'_> {
     fn context(&mut self, mut old: OldContext) -> Arc<Context> {
         let beginning = self.beginnings.get(&old.session_id);
         if beginning.is_some_and(|beginning| beginning.has_cut_remote) {
-            old.project = old.checkout.as_ref().map(|checkout| Project::without_disk(checkout, "", None).name);
+            old.project = old
+                .checkout
+                .as_ref()
+                .map(|checkout| Project::without_disk(checkout, "", None).name);
         }
         let folders = old.checkout.as_ref().map(|checkout| {
             let here = beginning.filter(|beginning| beginning.checkout == old.checkout);
@@ -239,12 +266,19 @@ impl Converter<'_> {
             let cwd = here.map_or(checkout, |beginning| &beginning.cwd);
             let start = beginning.map_or(checkout, |beginning| &beginning.cwd);
             let all = [cwd, start, repository.as_deref().unwrap_or_default()];
-            let resolved = self.resolved.entry(all.join("\n")).or_insert_with(|| project::resolved_folders(&all));
+            let resolved = self
+                .resolved
+                .entry(all.join("\n"))
+                .or_insert_with(|| project::resolved_folders(&all));
             Folders {
                 cwd: cwd.clone(),
                 start: start.clone(),
                 resolved: resolved.clone(),
-                repository_name: if repository.is_none() { old.project.clone() } else { None },
+                repository_name: if repository.is_none() {
+                    old.project.clone()
+                } else {
+                    None
+                },
                 repository,
                 was_gone: false,
             }
@@ -271,7 +305,9 @@ impl Converter<'_> {
             Body::Prompt(_) | Body::Compaction(_) => event.id,
             _ => return Ok(false),
         };
-        let Some(claim) = global_ids::find(self.db, id)? else { return Ok(false) };
+        let Some(claim) = global_ids::find(self.db, id)? else {
+            return Ok(false);
+        };
         event.scope = DedupScope::Global;
         self.stored_ids.insert(event.id.short() as i64);
         if let Body::Usage(usage) = &mut event.body {
@@ -301,7 +337,12 @@ impl Converter<'_> {
 }
 
 /// `None` at the lane's end, and where it is damaged.
-fn decode_event(decoder: &mut Decoder, kind: Kind, last_seq: u64, contexts: &[OldContext]) -> Option<OldEvent> {
+fn decode_event(
+    decoder: &mut Decoder,
+    kind: Kind,
+    last_seq: u64,
+    contexts: &[OldContext],
+) -> Option<OldEvent> {
     let seq = last_seq.checked_sub(decoder.u64().ok()?)?;
     let context = decoder.u32().ok()? as usize;
     Some(OldEvent {
@@ -356,7 +397,12 @@ fn usage(old: OldUsage, agent: OldAgent) -> Usage {
         },
         tier: old.tier,
         region: old.region,
-        earlier: old.earlier.map(|(input, output, reasoning)| Tokens { input, output, reasoning, ..Tokens::default() }),
+        earlier: old.earlier.map(|(input, output, reasoning)| Tokens {
+            input,
+            output,
+            reasoning,
+            ..Tokens::default()
+        }),
         side_request: old.side_request == Some(true),
         provider: match agent {
             OldAgent::Claude => Provider::of_anthropic_model(&old.model),

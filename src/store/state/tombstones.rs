@@ -38,7 +38,9 @@ impl Tombstones {
             let session: Option<String> = row.get(0)?;
             let before = Time(row.get(2)?);
             match tombstones.last_mut() {
-                Some(last) if session.is_some() && !last.sessions.is_empty() && last.before == before => {
+                Some(last)
+                    if session.is_some() && !last.sessions.is_empty() && last.before == before =>
+                {
                     last.sessions.extend(session);
                 }
                 _ => tombstones.push(Forget {
@@ -57,7 +59,8 @@ impl Tombstones {
 }
 
 pub fn add(db: &Connection, forget: &Forget) -> Result<()> {
-    let mut insert = db.prepare("INSERT INTO forgotten (session, project, before) VALUES (?, ?, ?)")?;
+    let mut insert =
+        db.prepare("INSERT INTO forgotten (session, project, before) VALUES (?, ?, ?)")?;
     if forget.sessions.is_empty() {
         insert.execute(params![None::<String>, forget.project, forget.before.0])?;
     }

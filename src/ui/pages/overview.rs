@@ -9,7 +9,7 @@ use super::tiles::{Tile, previous_cost, tiles};
 use crate::report::limits::Limit;
 use crate::report::sessions::SessionRow;
 use crate::report::usage::{Key, UsageRow};
-use crate::report::{Detail, UsageTable, CostKind, Cost, Unpriced};
+use crate::report::{Cost, CostKind, Detail, Unpriced, UsageTable};
 use crate::ui::chart::{Chart, Slice, SplitBar, Unit};
 use crate::ui::filters::{Amount, Count};
 use crate::ui::page_context::{Choice, PageContext, choice};
@@ -52,7 +52,9 @@ struct Series {
 pub fn overview(page: &PageContext) -> Result<String> {
     let reports = &page.reports;
     let other = page.again()?;
-    let aside = std::thread::spawn(move || anyhow::Ok((previous_cost(&other)?, other.reports.limits(&other.filter)?)));
+    let aside = std::thread::spawn(move || {
+        anyhow::Ok((previous_cost(&other)?, other.reports.limits(&other.filter)?))
+    });
     let table = reports.usage_table(&page.filter, Detail::Turns)?;
     let cost = table.cost();
     let mut sessions = table.sessions(reports.time());
@@ -110,10 +112,7 @@ pub fn overview(page: &PageContext) -> Result<String> {
 fn series(page: &PageContext, table: &UsageTable, by: Key) -> Vec<Series> {
     let mut series: Vec<Series> = Vec::new();
     let sessions = page.here.to("/sessions").with("sort", "cost");
-    for (index, row) in table
-        .rows(&[by], page.reports.now.time_zone())
-        .enumerate()
-    {
+    for (index, row) in table.rows(&[by], page.reports.now.time_zone()).enumerate() {
         let name = &row.keys[0].value;
         match COLOURS.get(index) {
             Some(class) => series.push(Series {

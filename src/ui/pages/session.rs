@@ -9,13 +9,13 @@ use askama::Template;
 use crate::report::call::Call;
 use crate::report::conversation::{Conversation, TurnRow};
 use crate::report::steps::{Action, Step};
-use crate::report::{CostKind, Cost};
+use crate::report::{Cost, CostKind};
 use crate::ui::chart::{Chart, Column, Slice, SplitBar, Unit};
 use crate::ui::filters::{Amount, Count};
+use crate::ui::http_error::HttpError;
+use crate::ui::markdown;
 use crate::ui::page_context::PageContext;
 use crate::ui::page_url::PageUrl;
-use crate::ui::markdown;
-use crate::ui::http_error::HttpError;
 
 /// With more turns than this, a column stands for several.
 const MAX_COLUMNS: usize = 72;
@@ -74,12 +74,12 @@ fn line_class(line: &str) -> &'static str {
 }
 
 pub fn session(page: &PageContext) -> Result<String> {
-    let conversation = &page.reports.conversation(&page.id).map_err(HttpError::not_found_unless_failed)?;
+    let conversation = &page
+        .reports
+        .conversation(&page.id)
+        .map_err(HttpError::not_found_unless_failed)?;
     let pages = conversation.pages();
-    let number: Option<usize> = page
-        .here
-        .get("turn")
-        .and_then(|number| number.parse().ok());
+    let number: Option<usize> = page.here.get("turn").and_then(|number| number.parse().ok());
     // The last page may have only just begun, so it comes with the one before.
     let latest = pages.len().saturating_sub(2);
     let earlier = number
@@ -125,14 +125,15 @@ pub fn call(page: &PageContext) -> Result<String> {
 /// A column's slices, and its mark.
 type Measure = (Vec<Slice>, Option<String>);
 
-fn columns(page: &PageContext, runs: Chunks<TurnRow>, measure: fn(&[TurnRow]) -> Measure) -> Vec<Column> {
+fn columns(
+    page: &PageContext,
+    runs: Chunks<TurnRow>,
+    measure: fn(&[TurnRow]) -> Measure,
+) -> Vec<Column> {
     let columns = runs.map(|turns| {
         let number = turns[0].turn_number;
         let title = match turns {
-            [turn] => format!(
-                "Turn {number}: {}",
-                turn.name()
-            ),
+            [turn] => format!("Turn {number}: {}", turn.name()),
             _ => format!("Turns {number}–{}", number + turns.len() - 1),
         };
         let (slices, mark) = measure(turns);

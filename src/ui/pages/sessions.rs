@@ -5,11 +5,11 @@ use askama::Template;
 
 use crate::report::search::Hits;
 use crate::report::sessions::{Order, SessionRow};
-use crate::report::{CostKind, Cost};
+use crate::report::{Cost, CostKind};
 use crate::ui::chart::SplitBar;
 use crate::ui::filters::{Amount, Count};
-use crate::ui::page_context::{PageContext, Pager, choice};
 use crate::ui::http_error::HttpError;
+use crate::ui::page_context::{PageContext, Pager, choice};
 
 const ON_A_PAGE: usize = 50;
 const HITS: usize = 30;
@@ -32,18 +32,17 @@ pub fn sessions(page: &PageContext) -> Result<String> {
         .get("q")
         .map(str::trim)
         .filter(|words| !words.is_empty());
-    let mut sessions = page.reports.sessions(&page.filter, Order::Recent, usize::MAX)?.rows;
+    let mut sessions = page
+        .reports
+        .sessions(&page.filter, Order::Recent, usize::MAX)?
+        .rows;
     sessions.retain(|session| words.is_none_or(|words| session.matches(words)));
     choice::<Order>(&page.here, "sort")?
         .unwrap_or_default()
         .sort(&mut sessions);
     let pager = page.pager(sessions.len(), ON_A_PAGE);
     let rows = &sessions[pager.shown.clone()];
-    let hits = words.map(|words| {
-        page
-            .reports
-            .search(&page.filter, words, &[], HITS)
-    });
+    let hits = words.map(|words| page.reports.search(&page.filter, words, &[], HITS));
     let listing = Sessions {
         page,
         sort: page.here.get("sort").unwrap_or("recent"),

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::event::Time;
 use crate::present::format;
 use crate::report::sessions::SessionRow;
-use crate::report::{Detail, Filter, CostKind, Cost};
+use crate::report::{Cost, CostKind, Detail, Filter};
 use crate::ui::chart::Unit;
 use crate::ui::filters::{Amount, Count};
 use crate::ui::page_context::PageContext;
@@ -105,7 +105,10 @@ pub fn tiles(
             "rebuilds",
             rebuilt.dollars(),
             format!("{} of the cost", rebuilt.percent_of(&totals.cost_usd)),
-            (|cost| cost.breakdown.split.of(CostKind::CacheRebuilds), Unit::Dollars),
+            (
+                |cost| cost.breakdown.split.of(CostKind::CacheRebuilds),
+                Unit::Dollars,
+            ),
         ),
     ]
 }

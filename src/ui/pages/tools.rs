@@ -3,7 +3,7 @@
 use anyhow::Result;
 use askama::Template;
 
-use crate::report::tools::{ToolKind, Occurrence, Occurrences, Tool, WantedCalls};
+use crate::report::tools::{Occurrence, Occurrences, Tool, ToolKind, WantedCalls};
 use crate::ui::filters::{Amount, Count};
 use crate::ui::page_context::{PageContext, choice};
 use crate::ui::page_url::PageUrl;
@@ -39,11 +39,13 @@ struct Calls<'a> {
 pub fn tools(page: &PageContext) -> Result<String> {
     let group = choice(&page.here, "kind")?;
     if let Some(name) = page.here.get("name") {
-        let wanted = WantedCalls { kinds: group.as_slice(),
+        let wanted = WantedCalls {
+            kinds: group.as_slice(),
             name,
             only_failed: page.here.get("failed").is_some(),
         };
-        let Occurrences { rows: calls, count } = page.reports.occurrences(&page.filter, &wanted, CALLS)?;
+        let Occurrences { rows: calls, count } =
+            page.reports.occurrences(&page.filter, &wanted, CALLS)?;
         return Ok(Calls {
             page,
             wanted,

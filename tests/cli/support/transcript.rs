@@ -130,7 +130,8 @@ impl Claude {
 
     /// One line for each block. As in real files, only the last has the final output count.
     pub fn respond(&mut self, blocks: &[Value], tokens: Tokens, more_usage: Value) -> &mut Self {
-        let id = self.id("msg_"); let request = self.id("req_");
+        let id = self.id("msg_");
+        let request = self.id("req_");
         self.total = self.total + tokens;
         for (index, block) in blocks.iter().enumerate() {
             let is_last = index + 1 == blocks.len();

@@ -75,10 +75,20 @@ struct WholeTurn<'a> {
 }
 
 pub fn run(app: &App, arguments: Arguments) -> Result<()> {
-    let Arguments { id, turn, full, filters, output, format } = arguments;
+    let Arguments {
+        id,
+        turn,
+        full,
+        filters,
+        output,
+        format,
+    } = arguments;
     let (start, number) = match id.split_once('#') {
         Some((start, number)) => {
-            let number = number.parse().ok().context("a turn's number must follow `#`, as in 1a2b#3")?;
+            let number = number
+                .parse()
+                .ok()
+                .context("a turn's number must follow `#`, as in 1a2b#3")?;
             (start, Some(number))
         }
         None => (id.as_str(), turn),
@@ -100,7 +110,10 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
             rows.push(WholeTurn { turn, steps });
             Ok(())
         })?;
-        return print_json(&Whole { conversation: &conversation, rows });
+        return print_json(&Whole {
+            conversation: &conversation,
+            rows,
+        });
     }
     let calls = if full { Calls::Unfolded } else { Calls::Folded };
     for_people(|out| match format {

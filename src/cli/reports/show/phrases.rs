@@ -20,10 +20,21 @@ pub enum Calls {
 pub fn facts(reports: &Reports, conversation: &Conversation) -> [String; 2] {
     let session = &conversation.session;
     let mut place = vec![session.agent.as_str()];
-    place.extend(session.project.iter().chain(&session.branch).chain(&session.models).map(String::as_str));
+    place.extend(
+        session
+            .project
+            .iter()
+            .chain(&session.branch)
+            .chain(&session.models)
+            .map(String::as_str),
+    );
     let mut figures = vec![
         formatted(session.started, &reports.now, "%Y-%m-%d %H:%M"),
-        if session.running { "running".into() } else { duration(session.last_active.since(session.started)) },
+        if session.running {
+            "running".into()
+        } else {
+            duration(session.last_active.since(session.started))
+        },
         counted(session.turns, "turn"),
     ];
     if session.subagents > 0 {
@@ -53,7 +64,12 @@ pub fn turn_split(turn: &TurnRow) -> String {
             _ => text,
         }
     };
-    breakdown.split.parts().map(describe).collect::<Vec<_>>().join(", ")
+    breakdown
+        .split
+        .parts()
+        .map(describe)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// How a call ended, in a few characters.
