@@ -6,9 +6,10 @@ mod measure;
 use std::hint::black_box;
 use std::time::Duration;
 
-use argos::agents::{self, Output, Rules, Source};
+use argos::agents::{self, Emitter, FileInfo, InMemory};
 use argos::config::Config;
-use argos::event::Agent;
+use argos::os::Home;
+use argos::privacy::Rules;
 use argos::privacy::mask::Masker;
 use argos::source::{LineBuffer, Lines};
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
@@ -21,10 +22,8 @@ const SIZE: usize = 8 << 20;
 fn stages(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("stage");
     let mut author = Author::new(1);
-    let (claude, codex) = (
-        author.session(&mut Claude::new(1), SIZE),
-        author.session(&mut Codex::new(2), SIZE),
-    );
+    let claude = author.session(&mut Claude::new(1), SIZE);
+    let codex = author.session(&mut Codex::new(2), SIZE);
 
     let mut buffer = LineBuffer::default();
     group
@@ -41,26 +40,30 @@ fn stages(criterion: &mut Criterion) {
     // Without text, so that masking is measured apart.
     let mut config = Config::default();
     config.store.content = argos::config::Content::None;
-    let rules = Rules::new(&Sandbox::new().home(), &config).unwrap();
-    for (agent, transcript) in [(Agent::Claude, &claude), (Agent::Codex, &codex)] {
+    let home = Home {
+        user: "/home/dev".into(),
+        argos: "/home/dev/.argos".into(),
+    };
+    let rules = Rules::new(&home, &config).unwrap();
+    let surroundings = InMemory::default();
+    for (name, transcript) in [("claude", &claude), ("codex", &codex)] {
+        let agent = agents::named(agents::parse_name(name).unwrap()).unwrap();
         let lines: Vec<_> = transcript.lines().map(str::as_bytes).collect();
         group.throughput(Throughput::Bytes(transcript.len() as u64));
-        group.bench_function(format!("parse {}", agent.name()), |bencher| {
+        group.bench_function(format!("parse {name}"), |bencher| {
             bencher.iter(|| {
-                let (mut parser, mut out) = (
-                    agents::parser(agent, Source::default(), None).unwrap(),
-                    Output::new(&rules),
-                );
-                lines.iter().for_each(|line| parser.line(line, &mut out));
-                out.batch.events.len()
+                let mut parser = agent.parser(FileInfo::default(), None).unwrap();
+                let mut out = Emitter::new(&rules, &surroundings);
+                for line in &lines {
+                    parser.record(line, &mut out);
+                }
+                out.batch().events.len()
             });
         });
     }
 
-    let (masker, texts) = (
-        Masker::default(),
-        (0..1000).map(|_| author.text(4000)).collect::<Vec<_>>(),
-    );
+    let masker = Masker::default();
+    let texts: Vec<_> = (0..1000).map(|_| author.text(4000)).collect();
     let escaped: Vec<_> = texts
         .iter()
         .map(|text| serde_json::to_vec(text).unwrap())

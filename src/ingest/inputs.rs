@@ -49,7 +49,7 @@ impl Inputs {
         } else {
             Threads::All
         };
-        pass::read(&self.home, &self.rules, store, files, threads, progress)
+        pass::read(&self.rules, store, files, threads, progress)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Parses, masks and compresses on every core, and commits on one thread.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Condvar, Mutex, MutexGuard};
@@ -10,7 +10,6 @@ use anyhow::{Result, anyhow};
 use foldhash::HashMap;
 
 use super::reader::{Copies, ReadResult, Reader, Settings};
-use crate::os::Home;
 use crate::source::SourceFile;
 use crate::store::{Added, Packed, Store};
 
@@ -44,7 +43,7 @@ impl InOrder {
 }
 
 struct Work<'a> {
-    home: &'a Home,
+    store_folder: PathBuf,
     settings: Settings<'a>,
     jobs: Vec<&'a [SourceFile]>,
     taken: AtomicUsize,
@@ -56,7 +55,6 @@ struct Work<'a> {
 }
 
 pub fn read(
-    home: &Home,
     settings: Settings,
     store: &mut Store,
     files: &[SourceFile],
@@ -65,7 +63,7 @@ pub fn read(
     // One more than there are cores, to fill the time that the others wait for the disk or their turn.
     let threads = (1 + thread::available_parallelism().map_or(1, usize::from)).min(MAX_THREADS);
     let work = Work {
-        home,
+        store_folder: store.folder().into(),
         settings,
         jobs: jobs(files, threads),
         taken: AtomicUsize::new(0),
@@ -151,7 +149,7 @@ impl Work<'_> {
     fn run(&self, sender: SyncSender<Packed>) -> Result<ReadResult> {
         let store = self
             .has_checkpoints
-            .then(|| Store::open(self.home))
+            .then(|| Store::open_in(&self.store_folder))
             .transpose()?;
         let saved = |file: &SourceFile| match &store {
             Some(store) => store.resume_point(file.agent, &file.path),

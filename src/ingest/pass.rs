@@ -11,7 +11,6 @@ use super::reader::{self, Copies, Postponing, ReadResult, Reader, Settings};
 use super::summary::Summary;
 use crate::agents::{self, Problems};
 use crate::event::AgentName;
-use crate::os::Home;
 use crate::privacy::Rules;
 use crate::source::{SourceFile, Unreadable};
 use crate::store::{Added, SourceEnd, SourceFailure, Store, source_key};
@@ -26,7 +25,6 @@ pub enum Threads {
 
 /// Reads what is new in `files`.
 pub fn read(
-    home: &Home,
     rules: &Rules,
     store: &mut Store,
     mut files: Vec<SourceFile>,
@@ -46,7 +44,7 @@ pub fn read(
         // An event belongs to the first file that has it, so originals go before their copies.
         files.sort_unstable_by(|a, b| (a.created, &a.path).cmp(&(b.created, &b.path)));
         let result = match threads {
-            Threads::All => parallel::read(home, settings, store, &files, &mut summary.added)?,
+            Threads::All => parallel::read(settings, store, &files, &mut summary.added)?,
             Threads::One | Threads::OneBesideBacklog => {
                 read_here(settings, store, &files, &mut summary.added)?
             }

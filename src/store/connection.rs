@@ -63,6 +63,10 @@ impl Store {
         folder.join("store.db")
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// Runs statements that see one state of the store.
     pub(super) fn read<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         self.explained(self.snapshot(work))

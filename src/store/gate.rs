@@ -74,8 +74,11 @@ impl Gate {
                     .is_none_or(allows)
             });
             let billed = session.groups.iter().map(|group| &group.site);
-            let sites = [&session.site, &session.origin].into_iter().chain(billed);
-            let allowed = sites.cloned().find(|site| self.rules.allows(site));
+            let allowed = [&session.site, &session.origin]
+                .into_iter()
+                .chain(billed)
+                .find(|site| self.rules.allows(site))
+                .cloned();
             let Some(site) = allowed else {
                 return false;
             };

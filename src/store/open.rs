@@ -41,6 +41,13 @@ impl Store {
         attempt().map_err(|error| explain(&path, error))
     }
 
+    /// A further connection to a store that is open, by its [`Store::folder`].
+    pub fn open_in(folder: &Path) -> Result<Store> {
+        let path = Store::file(folder);
+        let db = connect(&path).map_err(|error| explain(&path, error))?;
+        Ok(Store::new(db, folder))
+    }
+
     /// As `open`, but a store that cannot be written to is opened read-only: one in a sandbox, in
     /// a mounted backup, or on a full disk.
     pub fn open_to_read(home: &Home) -> Result<Store> {

@@ -115,11 +115,7 @@ impl Scratch {
         self.guard()?;
         let mut statement = self.db.prepare(query).map_err(refused)?;
         let mut answer = Answer {
-            columns: statement
-                .column_names()
-                .into_iter()
-                .map(str::to_owned)
-                .collect(),
+            columns: statement.column_names().map(str::to_owned).collect(),
             rows: Vec::new(),
             has_more: false,
         };

@@ -258,9 +258,9 @@ impl<'a> Watcher<'a> {
             Some(_) => Threads::OneBesideBacklog,
             None => Threads::One,
         };
-        let Inputs { home, rules, .. } = &self.inputs;
+        let rules = &self.inputs.rules;
         let progress = Progress::default();
-        let summary = pass::read(home, rules, &mut self.store, files, threads, &progress)?;
+        let summary = pass::read(rules, &mut self.store, files, threads, &progress)?;
         if summary.bytes > 0 {
             self.busy_until = Instant::now() + BUSY_TIME;
         }

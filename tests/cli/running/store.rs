@@ -45,17 +45,11 @@ fn after_a_parser_upgrade_only_what_was_missing_is_added() {
     );
     let before = sandbox.events();
     fs::write(&path, lines).unwrap();
-    let stamp = argos::source::Stamp::of(&path.metadata().unwrap());
     let db = rusqlite::Connection::open(sandbox.path(".argos/store.db")).unwrap();
-    db.execute(
-        "UPDATE sources SET modified_ns = ?, changed_ns = ?",
-        [stamp.modified_ns, stamp.changed_ns],
+    db.execute_batch(
+        "UPDATE source_files SET stamp = 1; UPDATE source_checkpoints SET revision = 1",
     )
     .unwrap();
-    assert_eq!(sandbox.events(), before);
-
-    db.execute("UPDATE sources SET revision = revision + 1", [])
-        .unwrap();
     let after = sandbox.events();
     assert_eq!(after[..before.len()], before);
     assert_eq!(
@@ -68,7 +62,7 @@ fn after_a_parser_upgrade_only_what_was_missing_is_added() {
 }
 
 #[test]
-fn merging_the_blocks_of_a_live_session_changes_no_event() {
+fn merging_the_segments_of_a_live_session_changes_no_event() {
     let (sandbox, mut claude, db) = stored();
     let mut seen = sandbox.events();
     for _ in 0..40 {
@@ -78,12 +72,13 @@ fn merging_the_blocks_of_a_live_session_changes_no_event() {
         seen = events;
     }
     assert!(
-        db.query_row("SELECT count(*) FROM blocks", [], |row| row
+        db.query_row("SELECT count(*) FROM segments", [], |row| row
             .get::<_, u32>(0))
             .unwrap()
             < 20
     );
-    db.execute("DELETE FROM sources", []).unwrap();
+    db.execute_batch("DELETE FROM source_files; DELETE FROM source_checkpoints")
+        .unwrap();
     assert_eq!(sandbox.events(), seen);
 }
 

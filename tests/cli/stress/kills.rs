@@ -78,10 +78,7 @@ fn survive(kills: usize) {
     }
     let stored: BTreeSet<_> = events.iter().map(|event| event["id"].to_string()).collect();
     assert!(shipped.keys().eq(&stored));
-    argos::store::Store::open(&sandbox.home())
-        .unwrap()
-        .check_integrity()
-        .unwrap();
+    sandbox.assert_store_is_sound();
 }
 
 #[test]

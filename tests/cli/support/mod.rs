@@ -158,6 +158,13 @@ impl Sandbox {
         })
     }
 
+    /// Has `doctor` check every checksum, and the index against the log.
+    #[track_caller]
+    pub fn assert_store_is_sound(&self) {
+        let ran = self.run(&["doctor", "--repair"]);
+        assert!(ran.stdout.contains("The store is whole"), "{}", ran.stdout);
+    }
+
     /// Holds one of argos's locks, as another argos would, until the result is dropped.
     pub fn hold_lock(&self, name: &str) -> HeldLock {
         let path = self.write(format!(".argos/locks/{name}"), "");
