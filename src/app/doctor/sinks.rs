@@ -16,7 +16,7 @@ pub fn findings(inputs: &Inputs, store: &Store) -> Result<Vec<Diagnostic>> {
     for (settings, status) in config.sinks.iter().zip(statuses) {
         let name = &settings.name;
         if let Err(error) = sinks::test(home, config, settings) {
-            let error = anyhow::Error::from(error).context(format!("sink {name}"));
+            let error = error.context(format!("sink {name}"));
             findings.push(Diagnostic::of(&error, "Check the sink and its settings"));
         } else if let Some(error) = status.error {
             findings.push(Diagnostic::problem(
