@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::links::{
-    CLOSING, LINE_END, LOOSE_LINK, NAME_FIELD, PLIST_STRING, SIGN, SPACE_ASSIGNS, VALUE_FIELD,
-    WRAPPER,
+    BLOCK_VALUE, CLOSING, EARLIER_SETTING, ID_LABEL, LINE_END, LINE_START, LOOSE_LINK, NAME_FIELD,
+    NEXT_ITEM, NO_SETTING, PLIST_STRING, SIGN, SPACE_ASSIGNS, VALUE_FIELD, WRAPPER,
 };
 use super::names::Name;
 use super::strength::Strength;
@@ -23,12 +23,15 @@ pub fn secret(text: &[u8], name: &Name) -> Option<Range<usize>> {
         name,
         end,
     };
-    reader
+    let range = reader
         .after_sign()
         .or_else(|| reader.in_element())
         .or_else(|| reader.in_pair())
+        .or_else(|| reader.in_list())
         .or_else(|| reader.after_space())
-        .or_else(|| reader.after_loose_link())
+        .or_else(|| reader.after_loose_link())?;
+    let is_setting = !NO_SETTING.regex().is_match(reader.before());
+    is_setting.then_some(range)
 }
 
 /// A name and the text around it.
@@ -59,9 +62,18 @@ impl Reader<'_> {
         if LINE_END.end_from(self.near, at).is_some() {
             return self.below(at);
         }
+        // `passwd:` starts that program's messages.
+        if self.name.strength == Strength::Password
+            && self.name.text != b"passwd"
+            && LINE_START.regex().is_match(self.before())
+            && let Some(range) = value::passphrase(self.text, at)
+        {
+            return Some(range);
+        }
         let is_tight = sign == b"=" || sign == b":-";
-        let follows_separator = matches!(self.before().last(), Some(b'?' | b'&' | b';'));
-        let is_setting = self.name.is_upper_case() || self.name.is_option() || follows_separator;
+        let is_setting = self.name.is_upper_case()
+            || self.name.is_option()
+            || EARLIER_SETTING.regex().is_match(self.before());
         let syntax = match sign {
             _ if is_tight && is_setting => Syntax::Setting,
             // `file:line`, `secret:read` and the code's `name := other`.
@@ -86,13 +98,7 @@ impl Reader<'_> {
     /// The value on the line below `at`, with the lines of random text that continue it.
     fn below(&self, at: usize) -> Option<Range<usize>> {
         let is_block = matches!(self.text[at], b'|' | b'>');
-        let mut start = lines::below(self.text, at)?;
-        // Prose sets a value apart with an empty line or a code fence.
-        for _ in 1..lines::AHEAD {
-            if let [b'\r' | b'\n', ..] | [b'`', b'`', b'`', ..] = self.text[start..] {
-                start = lines::below(self.text, start)?;
-            }
-        }
+        let start = lines::set_apart_below(self.text, at)?;
         let mut range = self.value(
             start,
             if is_block {
@@ -131,11 +137,28 @@ impl Reader<'_> {
     }
 
     fn in_pair(&self) -> Option<Range<usize>> {
+        if let Some(at) = BLOCK_VALUE.end_from(self.near, self.end) {
+            return self.quoted_value(at, Syntax::Setting);
+        }
         if !NAME_FIELD.regex().is_match(self.before()) {
             return None;
         }
         let at = VALUE_FIELD.end_from(self.near, self.end)?;
         self.value(at, Syntax::Setting)
+    }
+
+    /// The item after an option, in a command that is written as a list.
+    fn in_list(&self) -> Option<Range<usize>> {
+        if !self.name.is_option() {
+            return None;
+        }
+        let at = NEXT_ITEM.end_from(self.near, self.name.range.end)?;
+        let range = if self.text[..at].ends_with(b"- ") {
+            self.value(at, Syntax::Line)?
+        } else {
+            self.quoted_value(at, Syntax::Line)?
+        };
+        (self.text[range.start] != b'-').then_some(range)
     }
 
     fn after_space(&self) -> Option<Range<usize>> {
@@ -187,6 +210,9 @@ impl Reader<'_> {
     }
 
     fn in_sentence(&self, link: &[u8], at: usize) -> Option<Range<usize>> {
+        if ID_LABEL.regex().is_match(link) {
+            return None;
+        }
         if link.ends_with(b"== ") {
             return self.quoted_value(at, Syntax::Loose);
         }

@@ -25,11 +25,7 @@ fn reach(source: &[u8], at: usize, trigger: Trigger) -> Reach {
     match trigger {
         Trigger::Name if names::at(source, at).is_none() => Reach::Nothing,
         Trigger::Rule(URL_PASSWORD) if !may_have_user(&source[at..]) => Reach::Nothing,
-        Trigger::Name | Trigger::Rule(_) => Reach::Lines,
-        // Colour codes and accents spell no trigger.
-        Trigger::Escape if matches!(source[at..], [b'\\', b'u', _, _, b'1' | b'8'.., ..]) => {
-            Reach::Nothing
-        }
+        Trigger::Name | Trigger::Call(_) | Trigger::Rule(_) => Reach::Lines,
         Trigger::Escape | Trigger::PrivateKey => Reach::Everything,
     }
 }

@@ -39,3 +39,14 @@ pub fn below(text: &[u8], at: usize) -> Option<usize> {
     }
     MARGIN.end_from(&text[..text.len().min(start + MAX_LENGTH)], start)
 }
+
+/// Like [`below`], but past the empty line or code fence with which prose sets a value apart.
+pub fn set_apart_below(text: &[u8], at: usize) -> Option<usize> {
+    let mut start = below(text, at)?;
+    for _ in 1..AHEAD {
+        if let [b'\r' | b'\n', ..] | [b'`', b'`', b'`', ..] = text[start..] {
+            start = below(text, start)?;
+        }
+    }
+    Some(start)
+}

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use wide::u8x32;
+use wide::i8x32;
 
 const CHUNK: usize = 32;
 
@@ -25,16 +25,16 @@ fn is_token_byte(byte: &u8) -> bool {
 
 /// One bit for each byte that is a letter, a digit, `_`, `-` or `~`.
 fn word_bits(chunk: [u8; CHUNK]) -> u32 {
-    let bytes = u8x32::from(chunk);
-    let is_within = |bytes: u8x32, first: u8, last: u8| {
-        let offsets = bytes - u8x32::splat(first);
-        offsets.min(u8x32::splat(last - first)).simd_eq(offsets)
+    let bytes = i8x32::from(chunk.map(u8::cast_signed));
+    let splat = |byte: u8| i8x32::splat(byte.cast_signed());
+    // Moves the range to the top of the signed bytes, where one comparison finds it.
+    let is_within = |bytes: i8x32, first: u8, last: u8| {
+        (bytes + splat(0x7F - last)).simd_gt(splat(0x7F - last + first - 1))
     };
-    let letters = is_within(bytes | u8x32::splat(0x20), b'a', b'z');
+    let letters = is_within(bytes | splat(0x20), b'a', b'z');
     let digits = is_within(bytes, b'0', b'9');
-    let joiners = bytes.simd_eq(u8x32::splat(b'_'))
-        | bytes.simd_eq(u8x32::splat(b'-'))
-        | bytes.simd_eq(u8x32::splat(b'~'));
+    let joiners =
+        bytes.simd_eq(splat(b'_')) | bytes.simd_eq(splat(b'-')) | bytes.simd_eq(splat(b'~'));
     (letters | digits | joiners).to_bitmask()
 }
 
@@ -48,21 +48,26 @@ fn padded(rest: &[u8]) -> [u8; CHUNK] {
 fn next_long_word(text: &[u8]) -> Option<usize> {
     let (chunks, rest) = text.as_chunks::<CHUNK>();
     let mut previous = 0;
-    for index in 0..=chunks.len() {
-        let chunk = chunks.get(index).copied().unwrap_or_else(|| padded(rest));
-        let current = u64::from(word_bits(chunk));
-        // Each step lengthens the run that a set bit ends: to 2, 4, 8, 16 and 20.
-        let mut ends = current << CHUNK | previous;
-        for shift in [1, 2, 4, 8, 4] {
-            ends &= ends << shift;
-        }
-        ends >>= CHUNK;
-        if ends != 0 {
-            return Some(index * CHUNK + ends.trailing_zeros() as usize);
+    for (index, &chunk) in chunks.iter().enumerate() {
+        let current = word_bits(chunk);
+        if let Some(end) = first_end(previous, current) {
+            return Some(index * CHUNK + end);
         }
         previous = current;
     }
-    None
+    let end = first_end(previous, word_bits(padded(rest)))?;
+    Some(chunks.len() * CHUNK + end)
+}
+
+/// The first of a chunk's bits that ends a run of 20, which may start in the previous chunk.
+fn first_end(previous: u32, current: u32) -> Option<usize> {
+    // Each step lengthens the run that a set bit ends: to 2, 4, 8, 16 and 20.
+    let mut ends = u64::from(current) << CHUNK | u64::from(previous);
+    for shift in [1, 2, 4, 8, 4] {
+        ends &= ends << shift;
+    }
+    ends >>= CHUNK;
+    (ends != 0).then(|| ends.trailing_zeros() as usize)
 }
 
 /// Each stretch of token bytes that holds a long word.

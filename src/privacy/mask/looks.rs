@@ -1,5 +1,6 @@
 //! What a value looks like on its own: random, a password, words or code.
 
+use super::pattern::Pattern;
 use super::word_list::WordList;
 
 const MIN_RANDOM: usize = 12;
@@ -76,6 +77,10 @@ pub fn random(value: &[u8]) -> bool {
     has_long_part && !is_wordy(value)
 }
 
+pub fn mixed_case(value: &[u8]) -> bool {
+    value.iter().any(u8::is_ascii_uppercase) && value.iter().any(u8::is_ascii_lowercase)
+}
+
 /// A commit's hash, a checksum or a UUID.
 pub fn like_id(value: &[u8]) -> bool {
     is_hex(value) && matches!(value.len(), ..16 | 36 | 40)
@@ -85,6 +90,18 @@ pub fn like_id(value: &[u8]) -> bool {
 pub fn like_cache_key(value: &[u8]) -> bool {
     let mut parts = value.split(|&byte| byte == b'-');
     parts.next_back().is_some_and(is_hex) && parts.filter(|part| is_wordy(part)).count() >= 2
+}
+
+/// The key of an object or of an entry in a store: `logs/2031/3f2a….gz` or `user:3f2a…`.
+pub fn like_entry_key(value: &[u8]) -> bool {
+    let label = value
+        .iter()
+        .take_while(|byte| byte.is_ascii_lowercase() || b"_-".contains(byte))
+        .count();
+    // Base64 has slashes too.
+    label >= 3
+        && matches!(value.get(label), Some(b':' | b'/'))
+        && value.iter().any(|byte| b".:-_".contains(byte))
 }
 
 /// Letters with digits or symbols, as people choose passwords: `Summer2031!`.
@@ -99,6 +116,18 @@ pub fn like_password(value: &[u8]) -> bool {
         && words(value).next().is_some_and(|word| !TERMS.has(word))
         && words(value).map(<[u8]>::len).sum::<usize>() >= 3
         && (value.iter().any(u8::is_ascii_digit) || has_symbol && !value.ends_with(b"!"))
+}
+
+/// A password that could be nothing else, with a digit and a symbol: `tr0ub4dor&3`.
+pub fn like_strong_password(value: &[u8]) -> bool {
+    // `issue#48`, and what is escaped for a URL.
+    static OTHER: Pattern = Pattern::new(r"^[\w/-]+#\d+$|%[23]");
+    value.len() >= 8
+        && value[0].is_ascii_alphanumeric()
+        && value.iter().any(|byte| b"!#$%^&*".contains(byte))
+        && value.iter().any(u8::is_ascii_digit)
+        && like_password(value)
+        && !OTHER.regex().is_match(value)
 }
 
 /// Three or more plain words, joined: `sk-ant-your-key-goes-here`.
@@ -127,6 +156,19 @@ pub fn like_field_path(value: &[u8]) -> bool {
     value.iter().any(|byte| b".:".contains(byte))
         && parts.clone().count() > 1
         && parts.into_iter().all(like_identifier)
+}
+
+/// The characters that a generator draws from.
+pub fn like_alphabet(value: &[u8]) -> bool {
+    value
+        .windows(26)
+        .any(|part| part.iter().copied().eq(b'a'..=b'z'))
+}
+
+/// `kim2@example.com`.
+pub fn like_email(value: &[u8]) -> bool {
+    static EMAIL: Pattern = Pattern::new(r"^[\w.+-]+@[a-z0-9.-]+\.[a-z]{2,}$");
+    EMAIL.regex().is_match(value)
 }
 
 /// A file, a URL or a cloud resource.

@@ -1,12 +1,14 @@
 //! Replaces secrets in text. It never knows where the text goes.
 //!
 //! A secret is known by its shape ([`providers`], [`private_key`]), by the syntax around it
-//! ([`rules`]) or by its name ([`assignment`], [`table`]). All of it takes linear time.
+//! ([`rules`], [`calls`]) or by its name ([`assignment`], [`table`], [`nearby`]). All of it takes
+//! linear time.
 //!
 //! Nearly all text holds no secret, so [`Masker::may_hold_secret`] looks at it still escaped, and
 //! only the rest is decoded and masked.
 
 mod assignment;
+mod calls;
 mod entries;
 mod escaped;
 mod lines;
@@ -15,7 +17,9 @@ mod long_words;
 mod looks;
 mod marker;
 mod names;
+mod nearby;
 mod pattern;
+mod phrase;
 mod private_key;
 mod providers;
 mod rules;
@@ -40,7 +44,7 @@ use marker::Secret;
 
 /// The version of the built-in rules. Raise it when they catch more, so that stored text is masked
 /// again.
-pub const RULES_VERSION: u32 = 2;
+pub const RULES_VERSION: u32 = 3;
 
 /// How often a text is searched before it is masked whole. Only a pattern like `\b\w`, which finds
 /// something new beside each marker that it leaves, gets this far.

@@ -6,16 +6,6 @@ use super::marker;
 use super::strength::{Strength, classify, ends_in};
 use super::triggers::{self, Trigger};
 
-/// Every secret's name holds one of these, or ends in one with the byte that follows it. One that
-/// ends in a quote has a twin for escaped text. Those under five bytes slow the search down.
-pub const TRIGGERS: &[&str] = &[
-    "token", "Token", "TOKEN", "secret", "Secret", "SECRET", "pass", "Pass", "PASS", "pwd", "PWD",
-    "Pwd", "_pw", "_PW", "key", "Key", "KEY", "edential", "EDENTIAL", "auth\"", "auth\\", "auth:",
-    "auth=", "auth ", "_AUTH", "AUTH_", "AUTH=", "Auth:", "Auth\"", "Auth\\", "sig=", "gnature=",
-    "_PAT=", "_PAT:", "_PAT\"", "_PAT\\", "_SALT", "_salt", "MNEMONIC", "mnemonic", "Mnemonic",
-    "psk", "_PSK=", "pw:", "_SK=", "creds", "CREDS",
-];
-
 const MAX_LENGTH: usize = 80;
 
 /// A secret's name in a text.
@@ -62,6 +52,8 @@ pub fn at(text: &[u8], trigger: usize) -> Option<Name<'_>> {
     if let [_, b'a', b's', b's', b'e' | b'i', ..] = text[trigger..] {
         return None;
     }
+    // Some triggers start with the byte before the name.
+    let trigger = trigger + usize::from(!is_name_byte(text[trigger]));
     let length = text[trigger..]
         .iter()
         .take(MAX_LENGTH)
@@ -89,9 +81,11 @@ pub fn at(text: &[u8], trigger: usize) -> Option<Name<'_>> {
     }
     let strength = classify(name)?;
     // "Tests pass when…" assigns nothing, but "the key is…" may.
-    let is_weak = matches!(strength, Strength::MaybePassword | Strength::Doubtful);
     let is_key = ends_in(name, "key") || name.starts_with(b"--") || name.contains(&b'_');
-    if is_weak && !is_key && matches!(text[end..], [b' ', b'a'..=b'z', ..] | [b',' | b')', ..]) {
+    if strength.is_weak()
+        && !is_key
+        && matches!(text[end..], [b' ', b'a'..=b'z', ..] | [b',' | b')', ..])
+    {
         return None;
     }
     Some(Name {

@@ -1,9 +1,11 @@
 //! Runs the built-in rules over plain text, each only if one of its triggers is seen.
 
+use std::ops::Range;
+
 use super::marker::{NAMED, Secret};
 use super::rules::{RULES, URL_PASSWORD};
 use super::triggers::{self, Trigger};
-use super::{assignment, names, private_key, providers, table};
+use super::{assignment, calls, names, nearby, private_key, providers, table};
 
 /// Every secret that the built-in rules find. They may overlap.
 pub fn secrets(text: &[u8]) -> Vec<Secret> {
@@ -30,12 +32,13 @@ pub fn triggered_secrets(text: &[u8]) -> Vec<Secret> {
                 if let Some(range) = assignment::secret(text, &name) {
                     value_end = range.end;
                     ranges.push(range);
+                } else {
+                    ranges.extend(nearby::secrets(text, &name));
                 }
-                secrets.extend(
-                    ranges
-                        .into_iter()
-                        .map(|range| Secret { range, kind: NAMED }),
-                );
+                secrets.extend(ranges.into_iter().map(named));
+            }
+            Trigger::Call(callee) => {
+                secrets.extend(calls::secrets(text, at, callee).into_iter().map(named))
             }
             Trigger::PrivateKey if !seen.contains(&trigger) => {
                 seen.push(trigger);
@@ -49,6 +52,10 @@ pub fn triggered_secrets(text: &[u8]) -> Vec<Secret> {
         }
     }
     secrets
+}
+
+fn named(range: Range<usize>) -> Secret {
+    Secret { range, kind: NAMED }
 }
 
 /// Providers' tokens and the passwords in URLs.

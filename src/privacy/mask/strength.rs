@@ -11,8 +11,11 @@ static SECRET_KEYS: WordList = WordList::new(
 /// Words before `key` or `token` that make it none.
 static PLAIN_KEYS: WordList = WordList::new(
     "public pub publishable primary foreign sort partition cache idempotency object row dedup \
-     dedupe host gpg page next continuation cancellation sync site map s3 lock",
+     dedupe host gpg page next continuation cancellation sync site map s3 lock \
+     project issue socket duplicate translation group message item query tag",
 );
+/// Words before `pass` that make it none.
+static PLAIN_PASSES: WordList = WordList::new("fastcgi uwsgi grpc render first second");
 /// Words after a secret word that only tell which one it is.
 static QUALIFIERS: WordList = WordList::new(
     "prod production staging stage dev test live old new local ro rw v b base value string \
@@ -43,6 +46,13 @@ pub enum Strength {
     Doubtful,
 }
 
+impl Strength {
+    /// Whether such a name often holds no secret.
+    pub fn is_weak(self) -> bool {
+        matches!(self, Strength::MaybePassword | Strength::Doubtful)
+    }
+}
+
 /// Whether a word has this ending, in any case.
 pub fn ends_in(word: &[u8], ending: &str) -> bool {
     word.len() >= ending.len()
@@ -60,10 +70,17 @@ fn strength_of(word: &[u8], previous: &[u8]) -> Option<Strength> {
         b"pass" | b"pwd" | b"pw" | b"creds" if word[1].is_ascii_uppercase() || word == b"Pwd" => {
             Some(Strength::Password)
         }
+        b"pass" if PLAIN_PASSES.has(previous) => None,
+        b"pwd" | b"pw" if previous.is_empty() => Some(Strength::Password),
         b"pass" | b"pwd" | b"pw" | b"auth" | b"creds" => Some(Strength::MaybePassword),
-        b"storepass" | b"keypass" | b"requirepass" | b"masterauth" | b"sshpass" | b"rootpw"
-        | b"psk" | b"mnemonic" => Some(Strength::Password),
+        b"requirepass" | b"masterauth" | b"sshpass" | b"rootpw" | b"psk" | b"mnemonic" => {
+            Some(Strength::Password)
+        }
         b"credential" | b"credentials" => Some(Strength::Token),
+        b"passwords" if word[1].is_ascii_uppercase() => Some(Strength::MaybePassword),
+        b"bypass" | b"compass" | b"subpass" | b"multipass" => None,
+        [_, .., b'p', b'a', b's', b's'] => Some(Strength::MaybePassword),
+        b"private" if word[1].is_ascii_uppercase() => Some(Strength::Doubtful),
         b"sig" | b"signature" | b"salt" | b"pat" | b"sk" => Some(Strength::Doubtful),
         b"keys" | b"tokens" | b"secrets"
             if word[1].is_ascii_uppercase() || SECRET_KEYS.has(previous) =>
@@ -74,9 +91,16 @@ fn strength_of(word: &[u8], previous: &[u8]) -> Option<Strength> {
         b"key" if SECRET_KEYS.has(previous) => Some(Strength::Secret),
         b"key" => Some(Strength::Doubtful),
         [kind @ .., b'k', b'e', b'y'] if SECRET_KEYS.has(kind) => Some(Strength::Secret),
-        _ if ["password", "passwd", "passphrase", "passcode"]
-            .iter()
-            .any(|ending| ends_in(word, ending)) =>
+        _ if [
+            "password",
+            "passwd",
+            "passphrase",
+            "passcode",
+            "storepass",
+            "keypass",
+        ]
+        .iter()
+        .any(|ending| ends_in(word, ending)) =>
         {
             Some(Strength::Password)
         }

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 
+use super::calls::{self, Callee};
+use super::private_key;
 use super::rules::RULES;
 use super::sieve::Sieve;
-use super::{names, private_key};
 
 /// What a literal in the text calls for.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,10 +15,77 @@ pub enum Trigger {
     /// The rule with this index.
     Rule(usize),
     Name,
+    Call(Callee),
     PrivateKey,
     /// A JSON escape that could spell part of another trigger.
     Escape,
 }
+
+/// Every secret's name holds one of these, or ends in one with the byte that follows it. One that
+/// ends in a quote has a twin for escaped text. Those under five bytes slow the search down.
+const NAMES: &[&str] = &[
+    "token",
+    "Token",
+    "TOKEN",
+    "secret",
+    "Secret",
+    "SECRET",
+    "pass",
+    "Pass",
+    "PASS",
+    "pwd",
+    "PWD",
+    "Pwd",
+    "_pw",
+    "_PW",
+    "key",
+    "Key",
+    "KEY",
+    "edential",
+    "EDENTIAL",
+    "auth\"",
+    "auth\\",
+    "auth:",
+    "auth=",
+    "auth ",
+    "_AUTH",
+    "AUTH_",
+    "AUTH=",
+    "Auth:",
+    "Auth\"",
+    "Auth\\",
+    "?sig=",
+    "&sig=",
+    "gnature=",
+    "_PAT=",
+    "_PAT:",
+    "_PAT\"",
+    "_PAT\\",
+    "_SALT",
+    "_PRIVATE=",
+    "_salt",
+    "MNEMONIC",
+    "mnemonic",
+    "Mnemonic",
+    "psk=\"",
+    "psk=\\",
+    "psk: ",
+    "psk =",
+    "_psk=",
+    "-psk=",
+    "_PSK=",
+    "pw:",
+    " pw is",
+    " pw =",
+    "_SK=",
+    "creds",
+    "CREDS",
+];
+
+/// How the escapes of ASCII start, less those of colour codes, which spell no trigger.
+const ESCAPES: &[&str] = &[
+    r"\u000", r"\u002", r"\u003", r"\u004", r"\u005", r"\u006", r"\u007",
+];
 
 /// The few literals of three or four bytes get a vector search, and the many longer ones a sieve.
 struct Searchers {
@@ -27,11 +95,12 @@ struct Searchers {
 }
 
 static SEARCHERS: LazyLock<Searchers> = LazyLock::new(|| {
-    let mut all = vec![
-        (private_key::TRIGGER, Trigger::PrivateKey),
-        ("\\u00", Trigger::Escape),
-    ];
-    all.extend(names::TRIGGERS.iter().map(|&text| (text, Trigger::Name)));
+    let mut all = vec![(private_key::TRIGGER, Trigger::PrivateKey)];
+    all.extend(ESCAPES.iter().map(|&text| (text, Trigger::Escape)));
+    all.extend(NAMES.iter().map(|&text| (text, Trigger::Name)));
+    for &(callee, endings) in calls::TRIGGERS {
+        all.extend(endings.iter().map(|&text| (text, Trigger::Call(callee))));
+    }
     for (index, rule) in RULES.iter().enumerate() {
         all.extend(
             rule.triggers
@@ -39,7 +108,10 @@ static SEARCHERS: LazyLock<Searchers> = LazyLock::new(|| {
                 .map(|&text| (text, Trigger::Rule(index))),
         );
     }
-    let (short, long): (Vec<_>, Vec<_>) = all.into_iter().partition(|(text, _)| text.len() < 5);
+    let (mut short, long): (Vec<_>, Vec<_>) = all.into_iter().partition(|(text, _)| text.len() < 5);
+    // The vector search deals its eight buckets out in order, and is slow where unlike literals
+    // share one. Other cases of a literal join its bucket, so they come last.
+    short.sort_by_key(|(text, _)| (is_other_case(text), *text));
     let (literals, short_triggers): (Vec<_>, _) = short.into_iter().unzip();
     let short = AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
@@ -50,6 +122,11 @@ static SEARCHERS: LazyLock<Searchers> = LazyLock::new(|| {
         long: Sieve::new(long),
     }
 });
+
+fn is_other_case(literal: &str) -> bool {
+    let lower = literal.to_ascii_lowercase();
+    lower != literal && NAMES.contains(&lower.as_str())
+}
 
 /// Every trigger and where it starts, in order and with overlapping ones.
 pub fn find(text: &[u8]) -> Vec<(usize, Trigger)> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::names::Name;
 use super::verdict::{self, Syntax};
-use super::{lines, looks};
+use super::{lines, looks, phrase};
 
 /// What ends a value.
 #[derive(Clone, Copy)]
@@ -84,6 +84,10 @@ pub fn secret(text: &[u8], at: usize, name: &Name, syntax: Syntax) -> Option<Ran
             };
             quoted(text, at + prefix + quote.len(), quote, name, syntax)
         }
+        // ODBC quotes with braces, but so do templates.
+        b'{' if backslashes == 0 && text[..at].ends_with(b"=") => {
+            quoted(text, at + 1, b"}", name, Syntax::Loose)
+        }
         _ => unquoted(text, at, name, syntax),
     }
 }
@@ -116,6 +120,12 @@ pub fn element(text: &[u8], start: usize, name: &Name) -> Option<Range<usize>> {
     let is_closed = value.len() == lines::MAX_LENGTH || ahead[value.len()..].starts_with(b"</");
     let is_secret = is_closed && verdict::is_secret(name, Syntax::Literal, value);
     is_secret.then(|| whole(text, start, value.len(), Ending::Tag))
+}
+
+/// The rest of the line, if that is a password with spaces in it.
+pub fn passphrase(text: &[u8], at: usize) -> Option<Range<usize>> {
+    let line = text[lines::rest(text, at)?].trim_ascii_end();
+    phrase::is_passphrase(line).then_some(at..at + line.len())
 }
 
 fn unquoted(text: &[u8], start: usize, name: &Name, syntax: Syntax) -> Option<Range<usize>> {

@@ -5,7 +5,8 @@
 use super::looks;
 use super::names::Name;
 use super::pattern::Pattern;
-use super::strength::{Strength, classify};
+use super::phrase::is_message;
+use super::strength::{Strength, classify, ends_in};
 use super::word_list::WordList;
 
 /// Words that stand where a value would, in code and in prose.
@@ -16,11 +17,6 @@ static NOT_VALUES: WordList = WordList::new(
      placeholder varchar char any unknown value field input self this async function lambda \
      prompt incorrect passwort contraseña senha wrong weak correct valid short long inherit \
      write read error enabled disabled",
-);
-/// Words that make a value with spaces a message rather than a passphrase.
-static MESSAGE_WORDS: WordList = WordList::new(
-    "password passwords passphrase is are the a an must be not to of or for your enter please \
-     required invalid incorrect wrong too at in de should cannot",
 );
 
 /// What stands in for a secret, or is plainly something else.
@@ -35,7 +31,10 @@ static PLACEHOLDER: Pattern = Pattern::new(
     | \*\*\* | xxxxx | XXXXX | \.\.\.$ | \xE2\x80\xA6
       # Checksums, validation rules and versions
     | ^(?i:sha\d+)[-:] | ^(?:required|nullable)\| | ^[\^~]\d+\. | ^\d+\.\d+\.\d
+      # An entry of a secret store
+    | :latest$ | ^(?:vault|ssm|secretref|keyring):
       # To be filled in
+    | (?i: ^(?:generate|insert|paste|put|enter)[-_][-_a-z]*$ )
     | ^<.*>$ | (?i: (?:^|[-_])your[-_a-z]*$ | [-_]here$ )
     | (?i: ^(?:replace|change)[-_]?(?:me|this|with)[-_a-z]*$ )",
 );
@@ -57,6 +56,11 @@ pub fn is_placeholder(value: &[u8]) -> bool {
     NOT_VALUES.has(value) || PLACEHOLDER.regex().is_match(value)
 }
 
+/// Whether it is neither a placeholder nor a file, a URL or a cloud resource.
+pub fn may_be_secret(value: &[u8]) -> bool {
+    !looks::like_location(value) && !is_placeholder(value)
+}
+
 pub fn is_secret(name: &Name, syntax: Syntax, value: &[u8]) -> bool {
     if value.len() < 4 {
         return false;
@@ -66,19 +70,49 @@ pub fn is_secret(name: &Name, syntax: Syntax, value: &[u8]) -> bool {
         Strength::Password => is_password(name, syntax, value),
         Strength::Secret | Strength::Token => is_key(name, syntax, value),
         Strength::MaybePassword => {
+            let is_password = is_chosen(value) && !looks::like_id(value);
             is_generated(value)
-                || syntax != Syntax::Loose && is_chosen(value) && !looks::like_id(value)
+                || syntax != Syntax::Loose && (is_password || is_user_and_password(value))
         }
+        Strength::Doubtful if syntax != Syntax::Loose && looks::like_strong_password(value) => true,
         Strength::Doubtful => {
             let is_id = looks::like_id(value) && !(name.is_upper_case() && name.text.len() > 3);
-            is_generated(value) && !is_id && !looks::like_cache_key(value)
+            is_generated(value)
+                && !is_id
+                && !looks::like_cache_key(value)
+                && !looks::like_entry_key(value)
         }
     };
-    is_convincing && !looks::like_location(value) && !is_placeholder(value)
+    is_convincing && may_be_secret(value) && !is_public_id(name, value)
+}
+
+/// Ids that go by a secret's name: of a GPG key, of a request to AWS or of a token's contract.
+fn is_public_id(name: &Name, value: &[u8]) -> bool {
+    let is_named = |ending| ends_in(name.text, ending);
+    if let Some(address) = value.strip_prefix(b"0x")
+        && address.len() == 40
+    {
+        return looks::like_id(address);
+    }
+    // It names an entry of a secret store.
+    if name.text == b"--secret" {
+        return !looks::random(value) && classify(value).is_some();
+    }
+    match value.len() {
+        8 | 16 | 40 => is_named("signingkey") && value.iter().all(u8::is_ascii_hexdigit),
+        36 => (is_named("ClientToken") || is_named("RequestToken")) && looks::like_id(value),
+        _ => false,
+    }
+}
+
+/// `kim:…` or `neo4j/…`.
+fn is_user_and_password(value: &[u8]) -> bool {
+    let mut parts = value.splitn(2, |byte| b":/".contains(byte));
+    parts.next().is_some_and(looks::like_identifier) && parts.next().is_some_and(is_chosen)
 }
 
 /// Random enough to need little help from its name.
-fn is_generated(value: &[u8]) -> bool {
+pub fn is_generated(value: &[u8]) -> bool {
     value.len() >= 16 && looks::random(value) && !looks::like_field_path(value)
 }
 
@@ -93,19 +127,14 @@ fn is_noise(value: &[u8]) -> bool {
 }
 
 /// Like a password that a person chose, and not like a variable's name such as `hash_v2`.
-fn is_chosen(value: &[u8]) -> bool {
-    let is_one_case =
-        !value.iter().any(u8::is_ascii_uppercase) || !value.iter().any(u8::is_ascii_lowercase);
-    let is_joined = value.contains(&b'_') && (is_one_case || !value[0].is_ascii_uppercase());
+pub fn is_chosen(value: &[u8]) -> bool {
+    let is_joined =
+        value.contains(&b'_') && (!looks::mixed_case(value) || !value[0].is_ascii_uppercase());
     let is_variable = looks::like_identifier(value) && (is_joined || classify(value).is_some());
-    looks::like_password(value) && !looks::like_field_path(value) && !is_variable
-}
-
-fn is_message(value: &[u8]) -> bool {
-    value.ends_with(b" ")
-        || value
-            .split(|&byte| byte == b' ')
-            .any(|word| MESSAGE_WORDS.has(word))
+    looks::like_password(value)
+        && !looks::like_field_path(value)
+        && !looks::like_email(value)
+        && !is_variable
 }
 
 fn is_password(name: &Name, syntax: Syntax, value: &[u8]) -> bool {

@@ -2,7 +2,15 @@
 //!
 //! A shape is only looked for in what [`long_words`](crate::privacy::mask::long_words) finds.
 
-use super::{Pattern, Shape};
+use crate::privacy::mask::pattern::Pattern;
+
+/// The shape of one provider's tokens.
+pub struct Shape {
+    pub kind: &'static str,
+    /// Every match contains one of these. They have three bytes or more.
+    pub triggers: &'static [&'static str],
+    pub pattern: Pattern,
+}
 
 const fn shape(
     kind: &'static str,
@@ -16,7 +24,7 @@ const fn shape(
     }
 }
 
-pub static SHAPES: [Shape; 64] = [
+pub static SHAPES: [Shape; 85] = [
     // Clouds and hosting.
     shape("aws-key", &["AKIA", "ASIA"], r"A[KS]IA[A-Z0-9]{16}\b"),
     shape(
@@ -261,6 +269,59 @@ pub static SHAPES: [Shape; 64] = [
         "mapbox-token",
         &["sk.eyJ"],
         r"sk\.eyJ[\w-]{20,}\.[\w-]{16,}",
+    ),
+    shape(
+        "azure-secret",
+        &["JQQJ99"],
+        r"[A-Za-z0-9]{52}JQQJ99[A-Za-z0-9]{26,}",
+    ),
+    shape(
+        "discord-token",
+        &["MTA", "MTE", "MTI", "MTM", "MTQ"],
+        r"MT[AEIMQ][\w-]{21,23}\.[\w-]{6}\.[\w-]{27,}",
+    ),
+    shape("facebook-token", &["EAA"], r"EAA[B-Z][A-Za-z0-9]{90,400}\b"),
+    shape(
+        "shippo-token",
+        &["shippo_"],
+        r"shippo_(?:live|test)_[a-f0-9]{40}",
+    ),
+    shape(
+        "flutterwave-key",
+        &["FLWSECK"],
+        r"FLWSECK(?:_TEST)?-[a-h0-9]{32}-X",
+    ),
+    shape(
+        "plaid-token",
+        &["access-"],
+        r"access-(?:sandbox|development|production)-[a-f0-9-]{36}",
+    ),
+    shape("prefect-key", &["pnu_", "pnb_"], r"pn[ub]_[A-Za-z0-9]{36}"),
+    shape("api-key", &["sk_"], r"sk_[A-Za-z0-9]{32,}"),
+    shape("package-token", &["oy2"], r"oy2[a-z0-9]{43}\b"),
+    shape(
+        "docker-token",
+        &["SWMTKN-", "SWMKEY-"],
+        r"SWM(?:TKN|KEY)-1-[\w+/-]{40,}",
+    ),
+    shape("adobe-secret", &["p8e-"], r"p8e-[\w-]{32}"),
+    shape(
+        "duffel-token",
+        &["duffel_"],
+        r"duffel_(?:test|live)_[\w=-]{43}",
+    ),
+    shape("easypost-key", &["EZAK", "EZTK"], r"EZ[AT]K[A-Za-z0-9]{54}"),
+    shape("readme-key", &["rdme_"], r"rdme_[a-z0-9]{70}"),
+    shape("dropbox-token", &["sl."], r"sl\.(?:u\.)?[\w-]{130,}"),
+    shape("typeform-token", &["tfp_"], r"tfp_[A-Za-z0-9]{40}\w+"),
+    shape("contentful-token", &["CFPAT-"], r"CFPAT-[\w-]{40,}"),
+    shape("aiven-password", &["AVNS_"], r"AVNS_[\w-]{15,}"),
+    shape("yandex-key", &["AQVN"], r"AQVN[\w-]{35,38}\b"),
+    shape("firebase-key", &[":APA91"], r"[\w-]{7,}:APA91[\w-]{100,}"),
+    shape(
+        "cloudflare-token",
+        &["eyJhIjoi"],
+        r"eyJhIjoi[A-Za-z0-9+/=]{100,}",
     ),
     shape(
         "jwt",

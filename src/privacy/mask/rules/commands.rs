@@ -1,6 +1,6 @@
 //! Secrets that are given to programs on the command line.
 
-use super::{Rule, rule, wary_rule};
+use super::rule::{Rule, chosen_rule, rule, wary_rule};
 
 /// A shell word, with its content as a group.
 macro_rules! argument {
@@ -24,7 +24,7 @@ macro_rules! command {
     };
 }
 
-pub static RULES: [Rule; 16] = [
+pub static RULES: [Rule; 34] = [
     wary_rule(
         "cookie",
         &["curl "],
@@ -39,10 +39,15 @@ pub static RULES: [Rule; 16] = [
             r#"["']?(?:[^\s:"'/]*:([^\s"'`\\]{3,})|(\w{20,}):)"#
         ),
     ),
+    // The empty group passes over Docker's `-p3306:3306`.
     rule(
         "password",
         &["mysql", "mariadb"],
-        command!(r"(?:mysql|mariadb)(?:dump|admin|import|sh)?\b", "-p"),
+        command!(
+            r"(?:mysql|mariadb)(?:dump|admin|import|sh)?\b",
+            "-p",
+            concat!(r"(?:\d+:\d+()|", argument!(), ")")
+        ),
     ),
     rule(
         "password",
@@ -55,9 +60,15 @@ pub static RULES: [Rule; 16] = [
             "cf login",
             "sshpass",
             "mongo",
+            "cqlsh",
+            "cypher-shell",
+            "-keychain",
+            "twine upload",
+            "skopeo login",
+            "oras login",
         ],
         command!(
-            r"(?:(?:docker|podman|registry|az|oc|cf) login|sshpass|mongo(?:sh|dump|restore|export|import))",
+            r"(?:(?:docker|podman|registry|az|oc|cf|skopeo|oras) login|sshpass|cqlsh|cypher-shell|-keychain|twine upload|mongo(?:sh|dump|restore|export|import))",
             "-p +"
         ),
     ),
@@ -68,8 +79,11 @@ pub static RULES: [Rule; 16] = [
     ),
     rule(
         "password",
-        &["sqlcmd", "mosquitto_"],
-        command!("(?:sqlcmd|mosquitto_[ps]ub)", "-P +"),
+        &["sqlcmd", "mosquitto_", "ipmitool", "security import"],
+        command!(
+            "(?:sqlcmd|mosquitto_[ps]ub|ipmitool|security import)",
+            "-P *"
+        ),
     ),
     rule(
         "password",
@@ -107,11 +121,15 @@ pub static RULES: [Rule; 16] = [
             "secret set",
             "secret put",
             "secret create",
+            "secrets create",
+            "secrets versions",
+            "env add",
             "with-token",
         ],
-        r#"(?x) (?:echo|printf) \ (?:-n\ )? ["']? (?:\w+:)? ( [^\s"'|]{4,} ) ["']? \ ?\|
+        r#"(?x) (?:echo|printf) \ (?:-n\ |["']?%s["']?\ )? ["']? (?:\w+:)? ( [^\s"'|]{4,} ) ["']? \ ?\|
                 [^\n|]{0,120}?
-                (?: password-stdin | sudo\ -S | chpasswd | secret\ (?:set|put|create) | with-token )"#,
+                (?: password-stdin | sudo\ -S | chpasswd | secrets?\ (?:set|put|create|versions)
+                  | env\ add | with-token )"#,
     ),
     rule("password", &["zip -"], command!(r"\b(?:un)?zip", "-P +")),
     rule(
@@ -125,19 +143,129 @@ pub static RULES: [Rule; 16] = [
         r"vault login (?:token=)?([\w.-]{16,})",
     ),
     rule(
-        "password",
-        &["rabbitmqctl"],
-        concat!(
-            r"rabbitmqctl (?:add_user|change_password) \S+ ",
-            argument!()
-        ),
-    ),
-    rule(
         "secret",
         &["secret set", "secret create", "SecureString"],
         command!(
             r"(?:secret (?:set|create)|SecureString\b)",
             r"(?:--body[ =]|-b |--value[ =])"
         ),
+    ),
+    // Any program that is given a user and then something like a password.
+    chosen_rule(
+        "password",
+        &["-p ", "-P "],
+        concat!(
+            r" (?:-[uU] |--user(?:name)?[ =])[^\s-]\S* (?:-\w \S+ ){0,2}-[pP] ",
+            argument!()
+        ),
+    ),
+    // Programs that take the password by its place, after two other arguments or after one.
+    rule(
+        "password",
+        &[
+            "mc alias set",
+            "mc config host",
+            "mosquitto_passwd",
+            "mc admin user",
+        ],
+        concat!(
+            r"(?:mc (?:alias set|config host add) \S+|mc admin user add|mosquitto_passwd(?: -c)? -c?b(?: -c)?) \S+ \S+ ",
+            argument!()
+        ),
+    ),
+    rule(
+        "password",
+        &["rabbitmqctl", "wpa_passphrase", "config http-basic"],
+        concat!(
+            r"(?:rabbitmqctl (?:add_user|change_password|authenticate_user)|wpa_passphrase|config http-basic\S+) \S+ ",
+            argument!()
+        ),
+    ),
+    wary_rule(
+        "password",
+        &["net user "],
+        concat!(r"net user \S+ ", argument!()),
+    ),
+    rule(
+        "password",
+        &["> AUTH ", "> auth "],
+        concat!(r"\d\]?> (?:AUTH|auth) (?:\w+ )?", argument!()),
+    ),
+    rule(
+        "password",
+        &["7z a ", "7z x ", "7z e ", "rar a ", "rar x "],
+        command!(r"(?:7z|rar) [axe]\b", "-p"),
+    ),
+    rule(
+        "password",
+        &["ssh-keygen"],
+        command!("ssh-keygen", "-[NP] "),
+    ),
+    // HTTPie and others that take `user:password`.
+    wary_rule(
+        "password",
+        &[
+            "http -a",
+            "https -a",
+            "bundle config",
+            " --auth",
+            " --creds",
+            " --user",
+        ],
+        r#"(?:https? -a |bundle config (?:\S+ ){1,3}| --(?:auth|creds|user)[ =])["']?[\w@.-]+:([^\s"']+)"#,
+    ),
+    // A token is all that some programs need to log in.
+    wary_rule(
+        "secret",
+        &[" login ", " auth "],
+        r"\w (?:login|auth) (?:--relogin )?([A-Za-z0-9_-]{32,})(?:\s|$)",
+    ),
+    wary_rule("secret", &["nuget push"], command!("nuget push", "-k ")),
+    wary_rule(
+        "secret",
+        &["env add", "secret put", "secret set", "password-stdin"],
+        command!("(?:env add|secret put|secret set|password-stdin)", "<<< ?"),
+    ),
+    // MySQL's option, in a command that is written as a list.
+    rule(
+        "password",
+        &["mysql", "mariadb"],
+        r#"(?:mysql|mariadb)\w*["'],[^\n\]]*? ?["']-p([^"'\n]{3,})["']"#,
+    ),
+    rule(
+        "password",
+        &["lftp "],
+        command!("lftp", "-u ", r#"["']?[^\s,]+,([^\s"']{3,})"#),
+    ),
+    rule(
+        "password",
+        &["openssl "],
+        command!("openssl (?:enc|aes)", "-[kK] "),
+    ),
+    // Credentials on their way into a header.
+    wary_rule(
+        "password",
+        &["| base64", "|base64"],
+        r#"(?:echo|printf)(?: -n)? ["']?[\w@.-]+:([^\s"'|]+)["']? ?\| ?base64"#,
+    ),
+    wary_rule(
+        "vault-token",
+        &["operator unseal"],
+        r"operator unseal ([\w+/=]{40,})",
+    ),
+    rule(
+        "password",
+        &["freerdp", "signtool", "cmdkey"],
+        command!("(?:freerdp|signtool|cmdkey)", "/(?:p|pass)[: ]"),
+    ),
+    rule(
+        "password",
+        &["snmpwalk", "snmpget"],
+        command!("snmp(?:walk|get)", "-A "),
+    ),
+    rule(
+        "password",
+        &["snmpwalk", "snmpget"],
+        command!("snmp(?:walk|get)", "-X "),
     ),
 ];

@@ -1,8 +1,8 @@
 //! Secrets in URLs, headers, SQL, calls and files of a known format.
 
-use super::{Rule, rule, wary_rule};
+use super::rule::{Rule, rule, wary_rule};
 
-pub static RULES: [Rule; 19] = [
+pub static RULES: [Rule; 25] = [
     rule(
         "url-password",
         &["://"],
@@ -23,7 +23,7 @@ pub static RULES: [Rule; 19] = [
     ),
     rule(
         "chat-webhook",
-        &[".slack.com", "webhook"],
+        &[".slack.com", "api/webhooks", "webhookb2"],
         r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|\.office\.com/webhookb2)/([\w/@-]{20,})",
     ),
     rule(
@@ -100,23 +100,11 @@ pub static RULES: [Rule; 19] = [
         &["?code=", "&code="],
         r"[?&]code=([\w%/+=-]{32,})",
     ),
-    // `login: kim / …`.
-    wary_rule(
-        "password",
-        &["tials: ", "reds: ", "ogin: ", "ogin with", "ogin as"],
-        r"(?:tials:|reds:|ogin:|ogin with|ogin as) [\w@.-]+ / ([^\s,]+)",
-    ),
-    // Google shows an app password in four groups, and it is pasted that way.
-    rule(
-        "password",
-        &["PASSWORD=", "PASS="],
-        r"PASS(?:WORD)?=([a-z]{4}(?: [a-z]{4}){3})\b",
-    ),
     // A line of `.pgpass`.
     rule(
         "password",
-        &[":5432", ":5433", ":6432", ":*:"],
-        r#"[\w*]:(?:[56]43\d|\*):[\w*-]+:[\w*.@-]+:([^\s"'\\]{3,})"#,
+        &[":5432", ":5433", ":6432", ":*:*:"],
+        r#"[\w*]:(?:[56]43\d|\*):[\w*-]+:[A-Za-z_*][\w*.@-]*:([^\s"'\\]{3,})"#,
     ),
     // The secret that follows an access key's id.
     wary_rule(
@@ -128,5 +116,58 @@ pub static RULES: [Rule; 19] = [
         "image",
         &["iVBORw0KGgo", "/9j/4"],
         r"(?:iVBORw0KGgo|/9j/4)[A-Za-z0-9+/=]{200,}",
+    ),
+    // Keys that are part of a service's address.
+    wary_rule(
+        "secret",
+        &["infura.io/", "alchemy.com/", "quiknode.pro/", "appid="],
+        r"(?:(?:infura\.io|alchemy\.com)/(?:ws/)?v\d/|quiknode\.pro/|[?&]appid=)([\w-]{20,})",
+    ),
+    // Settings of particular products, whose names tell nothing elsewhere.
+    wary_rule(
+        "secret",
+        &[
+            "add-mask::",
+            "SONAR_LOGIN",
+            "sonar.login",
+            "honeycomb-team",
+            "user.info=",
+        ],
+        r#"(?:add-mask::|(?:SONAR_LOGIN|sonar\.login|honeycomb-team|user\.info)["']? ?[:=] ?)["']?([\w:+/=.-]{12,})"#,
+    ),
+    // Vault's AppRole and Consul's tokens. Elsewhere, a secret's id is its name.
+    wary_rule(
+        "secret",
+        &["secret_id", "SECRET_ID", "SecretID"],
+        r#"(?:secret_id|SECRET_ID|SecretID)[ "':=]+([0-9a-f-]{36})\b"#,
+    ),
+    // Azure's account keys.
+    wary_rule(
+        "azure-secret",
+        &["imaryKey", "keyName"],
+        r#"(?:imaryKey|keyName[^\n]{1,80}value)": ?"([A-Za-z0-9+/]{43,}=+)"#,
+    ),
+    // The users of HAProxy and Redis.
+    wary_rule(
+        "password",
+        &["stats auth ", " on >"],
+        r"(?:stats auth \w+:|user \S+ on >)(\S+)",
+    ),
+    // A line of `/etc/shadow`.
+    rule(
+        "password-hash",
+        &[":99999:"],
+        r"\w:(\$\w+\$[^\s:]{20,}):\d+:\d+:99999:",
+    ),
+    rule(
+        "password",
+        &["bcrypt.hash"],
+        r#"bcrypt\.hash(?:Sync|pw)?\(b?["']([^"'\n]{4,})["']"#,
+    ),
+    // The words that restore a wallet.
+    rule(
+        "secret",
+        &["_SEED", "PHRASE", "seed phrase", "seedPhrase"],
+        r#"(?:_SEED|PHRASE|seed ?[pP]hrase)["':= ]+((?:[a-z]{3,8} ){11,23}[a-z]{3,8})\b"#,
     ),
 ];

@@ -97,6 +97,9 @@ fn repeated_triggers_take_linear_time() {
         "secret \\\n",
         "[masked:secret]",
         "Cookie: a=b; ",
+        "connect(\"a\", ",
+        "the token 1 -u a -p ",
+        "as kim password is\n",
     ];
     for unit in units {
         let text = unit.repeat(400_000 / unit.len());
