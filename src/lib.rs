@@ -2,26 +2,33 @@
 //!
 //! `docs/architecture.md` maps the modules. Each imports only from lower layers.
 
+// The benchmarks, the fuzzers and the contract suite need these. All else is private, so that
+// dead code shows.
 pub mod agents;
-pub mod app;
-pub mod cli;
 pub mod config;
 pub mod event;
-pub mod http;
-pub mod ingest;
 pub mod json;
-pub mod model;
 pub mod os;
-pub mod present;
-pub mod pricing;
 pub mod privacy;
-pub mod project;
-pub mod report;
-pub mod sinks;
 pub mod source;
-pub mod store;
-pub mod team;
-pub mod ui;
+
+mod app;
+mod cli;
+mod http;
+mod ingest;
+mod model;
+mod present;
+mod pricing;
+mod project;
+mod report;
+mod sinks;
+mod store;
+mod team;
+mod ui;
+
+pub use cli::main;
+// Its test cannot wait as long as the command does.
+pub use team::login;
 
 /// Property tests try the same cases on every run.
 #[cfg(test)]

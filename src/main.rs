@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    argos::cli::main()
+    argos::main()
 }

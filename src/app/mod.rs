@@ -13,7 +13,7 @@ mod sightings;
 pub mod status;
 pub mod watch;
 
-pub use crate::ingest::{ReaderLock, roots};
+pub use crate::ingest::ReaderLock;
 pub use consumers::consumers;
 pub use roots::no_transcripts;
 pub use service_job::service_job;

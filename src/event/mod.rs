@@ -30,7 +30,7 @@ pub use usage::{Provider, Recorded, Tokens, Usage};
 /// The most that `max_tool_bytes` and `max_message_bytes` may be.
 pub const MAX_TEXT_LIMIT: usize = 512 << 10;
 
-/// One thing that a coding agent or its user did. Events never change once stored.
+/// One thing that a coding agent or its user did.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Event {
     /// Derived from what happened, so it is the same after a reread and on every machine.

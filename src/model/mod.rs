@@ -11,14 +11,18 @@ mod group;
 mod request;
 mod session;
 mod sites;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod turn;
 
-pub use cache::{Cause, PaidAgain, Rebuild};
+pub use cache::{Cause, PaidAgain};
 pub use call_join::CallJoin;
 pub use calls::{CallEnd, JoinedCall, OpenCalls};
 pub use fact::{Fact, Record};
-pub use group::{PriceClass, QUARTER, RequestGroup, SIZE_STEPS, Tally, postings};
+#[cfg(test)]
+pub use group::SIZE_STEPS;
+pub use group::{PriceClass, QUARTER, RequestGroup, Tally, postings};
 pub use request::{Request, Requests};
 pub use session::Session;
 pub use sites::SiteIds;

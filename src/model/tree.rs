@@ -2,10 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::fact::{Fact, Record};
 use super::session::Session;
 use super::turn::{Turn, TurnKey};
-use crate::event::{Context, Event, Time};
+use crate::event::{Context, Time};
 
 /// Ends the walk up a chain of parents that a damaged file has made a loop.
 const MAX_DEPTH: usize = 32;
@@ -52,24 +51,6 @@ impl SessionTree {
             }
         }
         tree
-    }
-
-    /// The tree of events that are in `seq` order within each session.
-    pub fn of_events(events: impl IntoIterator<Item = Event>) -> SessionTree {
-        let mut unlinked = SessionTree::default();
-        for event in events {
-            let context = &event.context;
-            let index = unlinked.find(&context.session_id).unwrap_or_else(|| {
-                unlinked.insert(Session::new(&context.session_id, &context.site, event.time))
-            });
-            unlinked.sessions[index].add(Record {
-                seq: event.seq,
-                time: event.time,
-                context,
-                fact: &Fact::from(event.body),
-            });
-        }
-        SessionTree::new(unlinked.sessions)
     }
 
     fn insert(&mut self, session: Session) -> usize {

@@ -18,7 +18,6 @@ const IDLE_CHECK: Duration = Duration::from_secs(5);
 /// What a run did for a consumer.
 #[derive(Default)]
 pub struct Delivered {
-    pub sink: String,
     pub sent: u64,
     pub rejected: u64,
     /// Why it is still behind.
@@ -77,7 +76,6 @@ impl<'a> Delivery<'a> {
             replay,
             result: SendResult::default(),
             delivered: Delivered {
-                sink: spec.name().into(),
                 ..Delivered::default()
             },
         })

@@ -96,7 +96,6 @@ pub fn deliver_once(
 ) -> Result<Vec<Delivered>> {
     let deliver = |spec: &ConsumerSpec| {
         deliver_to(home, config, spec).unwrap_or_else(|error| Delivered {
-            sink: spec.name().into(),
             failure: Some(error),
             ..Delivered::default()
         })
@@ -116,7 +115,6 @@ pub fn deliver_once(
 fn deliver_to(home: &Home, config: &Config, spec: &ConsumerSpec) -> Result<Delivered> {
     let Some(_alone) = lock_unless_delivered(home, spec)? else {
         return Ok(Delivered {
-            sink: spec.name().into(),
             ..Delivered::default()
         });
     };

@@ -25,4 +25,4 @@ mod usage;
 mod wire;
 
 pub use consumer::{SINK, settings_files, spec};
-pub use status::{ProjectStatus, Status, status};
+pub use status::{Status, status};

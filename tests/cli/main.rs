@@ -4,9 +4,13 @@
 mod support;
 
 mod first_run;
+mod layers;
 mod reading;
 mod reports;
 mod running;
+mod secrets;
 mod sinks;
+mod snapshots;
+mod sql;
 mod stress;
 mod team;

@@ -8,6 +8,6 @@ mod record;
 mod spool;
 
 pub use extra_roots::roots;
-pub use intake::{HookIntake, Sighting, forget, ingest};
+pub use intake::{Sighting, forget, ingest};
 pub use record::HookRecord;
 pub use spool::write;

@@ -13,6 +13,6 @@ mod lock;
 mod watcher;
 
 pub use file_events::check_file_events;
-pub use inbox::{Inbox, Stopper};
+pub use inbox::Inbox;
 pub use lock::{WatchLock, is_running, outdated_watcher};
-pub use watcher::{Step, Watcher};
+pub use watcher::Watcher;

@@ -225,10 +225,9 @@ fn an_unmarked_copy_does_not_overtake_a_large_parent() {
         let sandbox = Sandbox::new();
         let mut parent = Claude::new(1);
         let fork = Claude::new(2);
-        parent.time_ms = jiff::Timestamp::now().as_millisecond();
+        parent.time_ms = jiff::Timestamp::now().as_millisecond() - 86_400_000;
         (0..turns).for_each(|_| parent.turn("Go", &"output ".repeat(200)));
         sandbox.save(&mut parent);
-        parent.time_ms = jiff::Timestamp::now().as_millisecond() - 3_600_000;
         parent.turn("Last", "ok");
         sandbox.write(
             fork.path(),

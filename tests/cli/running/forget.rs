@@ -122,3 +122,85 @@ fn retention_drops_old_text_and_keeps_the_figures() {
         [false, false, true, true]
     );
 }
+
+fn prompts(sandbox: &Sandbox) -> Vec<serde_json::Value> {
+    fields(&sandbox.events(), "prompt", "text")
+}
+
+#[test]
+fn a_wrong_date_goes_with_its_project_and_swallows_no_later_session() {
+    let sandbox = Sandbox::new();
+    let now = jiff::Timestamp::now().as_millisecond();
+    let mut odd = Claude::new(1);
+    for time_ms in [0, now - 60_000, now + 400 * 86_400_000] {
+        odd.time_ms = time_ms;
+        odd.turn("Whisper", "ok");
+    }
+    sandbox.save(&mut odd);
+    sandbox.run(&["forget", "--yes", "--project", "SHOP"]);
+    assert!(sandbox.events().is_empty());
+
+    let mut later = Claude::new(2);
+    later.time_ms = jiff::Timestamp::now().as_millisecond();
+    sandbox.save(later.prompt("Later"));
+    assert_eq!(prompts(&sandbox), ["Later"]);
+}
+
+#[test]
+fn the_last_session_is_not_one_that_is_dated_in_the_future() {
+    let sandbox = Sandbox::new();
+    let now = jiff::Timestamp::now().as_millisecond();
+    let mut odd = Claude::new(1);
+    odd.time_ms = now + 400 * 86_400_000;
+    sandbox.save(odd.prompt("Odd"));
+    sandbox.run(&["backfill"]);
+    let mut latest = Claude::new(2);
+    latest.time_ms = now - 60_000;
+    sandbox.save(latest.prompt("Whisper"));
+    sandbox.run(&["forget", "--yes", "--session", "last"]);
+    assert_eq!(prompts(&sandbox), ["Odd"]);
+}
+
+#[test]
+fn a_fork_that_was_read_first_leaves_its_parent_whole() {
+    let sandbox = Sandbox::new();
+    let mut parent = Claude::new(1);
+    parent.turn("Shared", "ok");
+    let shared = parent.take();
+    parent.turn("The parent's", "ok");
+    let mut fork = Claude::new(2);
+    fork.time_ms += 3_600_000;
+    fork.turn("The fork's", "ok");
+    let copy = shared.replace(&parent.session, &fork.session);
+    sandbox.write(fork.path(), copy + &fork.take());
+    sandbox.run(&["backfill"]);
+    sandbox.write(parent.path(), shared + &parent.take());
+
+    sandbox.run(&["forget", "--yes", "--session", &fork.session]);
+    assert_eq!(prompts(&sandbox), ["Shared", "The parent's"]);
+    assert_eq!(total(&sandbox.events()), parent.total());
+    sandbox.assert_store_is_sound();
+}
+
+#[test]
+fn a_forget_that_is_killed_removes_all_or_nothing() {
+    const KILLS: u32 = 8;
+    let forget = ["forget", "--yes", "--session", "00000001"];
+    let (timed, ..) = history();
+    let began = std::time::Instant::now();
+    timed.run(&forget);
+    let length = began.elapsed();
+    for kill in 1..=KILLS {
+        let (sandbox, claude, _) = history();
+        fs::remove_file(sandbox.path(claude.path())).unwrap();
+        let before = sandbox.events();
+        let running = sandbox.start(sandbox.command(&forget));
+        std::thread::sleep(length * kill / KILLS);
+        drop(running);
+        if sandbox.events() == before {
+            sandbox.run(&forget);
+        }
+        assert_eq!(prompts(&sandbox), ["Plain"]);
+        assert_eq!(PRIVATE.map(|text| sandbox.stores(text)), [false; 4]);
+    }
+}

@@ -1,4 +1,4 @@
-//! The store across releases.
+//! The store under other releases and parsers.
 
 use std::fs;
 
@@ -80,35 +80,4 @@ fn merging_the_segments_of_a_live_session_changes_no_event() {
     db.execute_batch("DELETE FROM source_files; DELETE FROM source_checkpoints")
         .unwrap();
     assert_eq!(sandbox.events(), seen);
-}
-
-/// Each folder has an `~/.argos` that a release made of the sample home, and the events that it printed.
-#[test]
-fn a_store_of_every_format_opens_whole_and_still_knows_its_events() {
-    let repository = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-    for format in fs::read_dir(repository.join("tests/stores")).unwrap() {
-        let (sandbox, format) = (Sandbox::new(), format.unwrap().path());
-        let unpacked = |name| zstd::decode_all(fs::File::open(format.join(name)).unwrap()).unwrap();
-        sandbox.write(".argos/store.db", unpacked("store.db.zst"));
-        let events = sandbox.events();
-        let printed = ndjson(str::from_utf8(&unpacked("events.ndjson.zst")).unwrap());
-        assert_eq!(events.len(), printed.len());
-        for (event, printed) in events.iter().zip(printed) {
-            printed
-                .as_object()
-                .unwrap()
-                .iter()
-                .for_each(|(field, value)| assert_eq!(event[field], *value, "{field}"));
-        }
-        // An id that is now derived differently would count its event a second time.
-        let mut backfill = sandbox.command(&["backfill"]);
-        backfill
-            .env("HOME", repository.join("fixtures/home"))
-            .env("ARGOS_HOME", sandbox.path(".argos"));
-        assert!(
-            Ran::from(backfill.output().unwrap())
-                .stderr
-                .contains("Nothing new in 6 transcripts")
-        );
-    }
 }

@@ -1,10 +1,12 @@
-//! Random things happen to transcripts. The store must equal one backfill of everything that was written.
+//! Random things happen to transcripts. The store must equal one backfill of everything that was
+//! written, less what was forgotten or is excluded.
 
 use std::fs;
 use std::path::PathBuf;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+use serde_json::json;
 
 use crate::support::*;
 
@@ -16,12 +18,24 @@ enum Step {
     Move,
     Copy,
     Compress,
-    Rewrite { in_place: bool },
-    Truncate { keep_turns: usize },
+    Rewrite {
+        in_place: bool,
+    },
+    Truncate {
+        keep_turns: usize,
+    },
     Delete,
     Restart,
     Backfill,
     Pause,
+    /// Forgets the writer's session.
+    Forget,
+    /// Excludes the writer's folder, or lets it in again.
+    ToggleExclusion,
+    /// Flips a bit in a stored event, and repairs the store.
+    Damage {
+        lane: prop::sample::Index,
+    },
 }
 
 fn step() -> impl Strategy<Value = Step> {
@@ -37,6 +51,8 @@ fn step() -> impl Strategy<Value = Step> {
     prop_oneof![
         10 => (1..3000usize).prop_map(Step::Append),
         7 => prop::sample::select(plain.to_vec()),
+        1 => prop_oneof![1 => Just(Step::Forget), 4 => Just(Step::ToggleExclusion)],
+        1 => any::<prop::sample::Index>().prop_map(|lane| Step::Damage { lane }),
         1 => any::<bool>().prop_map(|in_place| Step::Rewrite { in_place }),
         1 => (0..2usize).prop_map(|keep_turns| Step::Truncate { keep_turns }),
     ]
@@ -50,6 +66,10 @@ struct Writer {
     /// The turns that the file holds, and how much of the last is still to be written.
     turns: Vec<Vec<u8>>,
     unwritten: usize,
+    is_forgotten: bool,
+    is_excluded: bool,
+    /// Whether some of its lines are now in the store alone.
+    has_lost_lines: bool,
 }
 
 impl Writer {
@@ -68,6 +88,9 @@ impl Writer {
             other_path,
             turns: Vec::new(),
             unwritten: 0,
+            is_forgotten: false,
+            is_excluded: false,
+            has_lost_lines: false,
         }
     }
 
@@ -98,6 +121,13 @@ impl Writer {
         }
     }
 
+    fn truncate(&mut self, keep_turns: usize) {
+        self.has_lost_lines |= self.turns.len() > keep_turns;
+        self.turns.truncate(keep_turns);
+        let file = fs::File::options().write(true).open(&self.path).unwrap();
+        file.set_len(self.content().len() as u64).unwrap();
+    }
+
     /// As Codex does when a compressed thread is resumed.
     fn restore(&self) {
         if !self.path.exists() {
@@ -107,27 +137,51 @@ impl Writer {
     }
 }
 
+fn folder(writer: usize) -> String {
+    format!("/work/dev/project-{writer}")
+}
+
+fn configure(sandbox: &Sandbox, writers: &[Writer], file_events: bool) {
+    let excluded = (0..WRITERS).filter(|&index| writers[index].is_excluded);
+    let folders: Vec<_> = excluded.map(folder).collect();
+    // Renamed into place, since an empty file would exclude nothing.
+    let settings = format!("exclude = {folders:?}\n[watch]\nfile_events = {file_events}\n");
+    let written = sandbox.write(".argos/config.new", settings);
+    fs::rename(&written, written.with_extension("toml")).unwrap();
+}
+
+/// Waits until the store shows what it should.
+fn settle(sandbox: &Sandbox, model: &Sandbox, writers: &[Writer]) {
+    let mut events = model.events();
+    for (index, writer) in writers.iter().enumerate() {
+        if writer.is_forgotten || writer.is_excluded {
+            events.retain(|event| event["project"] != format!("project-{index}"));
+        }
+    }
+    let expected = essence(&events);
+    let mut tries = 0..1000;
+    while essence(&sandbox.stored_events()) != expected && tries.next().is_some() {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    let found = essence(&sandbox.stored_events());
+    for id in expected.keys().chain(found.keys()) {
+        assert_eq!(found.get(id), expected.get(id));
+    }
+}
+
 fn play(steps: &[(usize, Step)], file_events: bool) {
-    let (sandbox, model) = (Sandbox::new(), Sandbox::new());
-    sandbox.configure(&format!("[watch]\nfile_events = {file_events}\n"));
+    let sandbox = Sandbox::new();
+    let model = Sandbox::new();
+    let mut claude = Claude::new(1);
+    claude.cwd = folder(0);
     let transcripts: [Box<dyn Transcript>; WRITERS] = [
-        Box::new(Claude::new(1)),
-        Box::new(Codex::new(2)),
-        Box::new(Codex::new(3)),
+        Box::new(claude),
+        Box::new(Codex::with(2, json!({"cwd": folder(1)}))),
+        Box::new(Codex::with(3, json!({"cwd": folder(2)}))),
     ];
     let mut writers = transcripts.map(|transcript| Writer::new(&sandbox, transcript));
+    configure(&sandbox, &writers, file_events);
     let mut _watcher = Some(sandbox.watch());
-    let settle = || {
-        let (expected, mut tries) = (essence(&model.events()), 0..1000);
-        while essence(&sandbox.stored_events()) != expected && tries.next().is_some() {
-            std::thread::sleep(std::time::Duration::from_millis(20));
-        }
-        let found = essence(&sandbox.stored_events());
-        expected
-            .keys()
-            .chain(found.keys())
-            .for_each(|id| assert_eq!(found.get(id), expected.get(id)));
-    };
     for (index, step) in steps {
         let writer = &mut writers[*index];
         writer.restore();
@@ -160,23 +214,41 @@ fn play(steps: &[(usize, Step)], file_events: bool) {
                 fs::write(&target, writer.content()).unwrap();
                 fs::rename(target, &writer.path).unwrap();
             }
-            // Nobody can read what is destroyed before it is looked at.
+            // What is destroyed before it is read is lost, and nothing excluded is read.
+            Step::Truncate { .. } | Step::Delete if writer.is_excluded => {}
             Step::Truncate { keep_turns } => {
                 writer.end_turn(&sandbox, &model);
-                settle();
-                writer.turns.truncate(keep_turns);
-                fs::File::options()
-                    .write(true)
-                    .open(&writer.path)
-                    .unwrap()
-                    .set_len(writer.content().len() as u64)
-                    .unwrap();
+                settle(&sandbox, &model, &writers);
+                writers[*index].truncate(keep_turns);
             }
             Step::Delete => {
                 writer.end_turn(&sandbox, &model);
-                settle();
-                writer.turns.clear();
-                fs::remove_file(&writer.path).unwrap();
+                settle(&sandbox, &model, &writers);
+                writers[*index].truncate(0);
+                fs::remove_file(&writers[*index].path).unwrap();
+            }
+            Step::Forget if writer.is_forgotten || writer.is_excluded => {}
+            Step::Forget => {
+                writer.append(usize::MAX, &sandbox, &model);
+                writer.is_forgotten = true;
+                let session = format!("{:08x}", index + 1);
+                sandbox.run(&["forget", "--yes", "--session", &session]);
+            }
+            // A rollout that has lost its header no longer says whose it is.
+            Step::ToggleExclusion if writers.iter().any(|writer| writer.has_lost_lines) => {}
+            Step::ToggleExclusion => {
+                writers[*index].is_excluded ^= true;
+                configure(&sandbox, &writers, file_events);
+            }
+            Step::Damage { lane } => {
+                sandbox.run(&["backfill"]);
+                let lanes = sandbox.count_rows("segment_lanes");
+                let is_in_transcripts =
+                    |writer: &Writer| !writer.has_lost_lines && !writer.is_excluded;
+                if lanes > 0 && writers.iter().all(is_in_transcripts) {
+                    sandbox.flip_a_bit("segment_lanes", lane.index(lanes));
+                    sandbox.run(&["doctor", "--repair"]);
+                }
             }
             Step::Restart => {
                 _watcher = None;
@@ -190,11 +262,16 @@ fn play(steps: &[(usize, Step)], file_events: bool) {
         writer.restore();
         writer.end_turn(&sandbox, &model);
     }
-    settle();
-    let truth = writers.iter().fold(Tokens::default(), |sum, writer| {
-        sum + writer.transcript.total()
-    });
+    settle(&sandbox, &model, &writers);
+    let mut truth = Tokens::default();
+    for writer in &writers {
+        if !writer.is_forgotten && !writer.is_excluded {
+            truth = truth + writer.transcript.total();
+        }
+    }
     assert_eq!(total(&sandbox.stored_events()), truth);
+    assert_eq!(sandbox.json(&["usage"])["totals"]["output"], truth.output);
+    sandbox.assert_store_is_sound();
 }
 
 fn check(cases: u32, seed: u64) {

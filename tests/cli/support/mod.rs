@@ -165,6 +165,28 @@ impl Sandbox {
         assert!(ran.stdout.contains("The store is whole"), "{}", ran.stdout);
     }
 
+    fn database(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.path(".argos/store.db")).unwrap()
+    }
+
+    pub fn count_rows(&self, table: &str) -> usize {
+        let query = format!("SELECT count(*) FROM {table}");
+        self.database()
+            .query_row(&query, [], |row| row.get(0))
+            .unwrap()
+    }
+
+    /// Damages the `data` of one row of the store, in a way that SQLite itself cannot notice.
+    pub fn flip_a_bit(&self, table: &str, row: usize) {
+        let db = self.database();
+        let query = format!("SELECT data FROM {table} LIMIT 1 OFFSET {row}");
+        let before: Vec<u8> = db.query_row(&query, [], |row| row.get(0)).unwrap();
+        let mut after = before.clone();
+        after[before.len() / 2] ^= 1;
+        let update = format!("UPDATE {table} SET data = ? WHERE data = ?");
+        db.execute(&update, [after, before]).unwrap();
+    }
+
     /// Holds one of argos's locks, as another argos would, until the result is dropped.
     pub fn hold_lock(&self, name: &str) -> HeldLock {
         let path = self.write(format!(".argos/locks/{name}"), "");

@@ -201,7 +201,7 @@ impl Team {
 
     /// Leaves the login and the enrolments.
     fn delete_store(&self) {
-        let store = argos::store::Store::file(&self.home().argos);
+        let store = self.home().argos.join("store.db");
         for ending in ["", "-wal", "-shm"] {
             let _ = std::fs::remove_file(format!("{}{ending}", store.display()));
         }

@@ -162,7 +162,7 @@ fn a_redirect_is_not_followed() {
 
 #[test]
 fn a_login_without_an_address_is_for_the_hosted_service() {
-    use argos::team::login::Login;
+    use argos::login::Login;
     let server = |api_url: Option<&str>| {
         Login {
             token: "t".into(),

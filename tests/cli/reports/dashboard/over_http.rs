@@ -3,6 +3,7 @@
 use reqwest::blocking::{Client, Response};
 
 use super::{Dashboard, cost, history};
+use crate::snapshots::sample_home;
 use crate::support::{Claude, Sandbox, Transcript, eventually};
 
 fn get(url: &str, headers: &[(&str, &str)]) -> Response {
@@ -38,6 +39,24 @@ impl Dashboard {
             &[("cookie", &self.cookie())],
         );
         (response.status().as_u16(), response.text().unwrap())
+    }
+}
+
+#[test]
+fn the_words_of_each_page() {
+    let sandbox = sample_home();
+    let dashboard = Dashboard::start(&sandbox);
+    let markup = regex::Regex::new(r"(?s)<svg.*?</svg>|<form.*?</form>|<[^>]*>").unwrap();
+    for name in ["", "sessions", "sessions/last", "tools", "files"] {
+        let page = dashboard
+            .page(&format!("/{name}?since=2026-01-01&until=2026-12-31"))
+            .1;
+        let words = markup.replace_all(&page[page.find("<main").unwrap()..], " ");
+        let lines = words
+            .lines()
+            .map(|line| Vec::from_iter(line.split_whitespace()).join(" "));
+        let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+        insta::assert_snapshot!(format!("page-{}", name.replace('/', "-")), lines.join("\n"));
     }
 }
 
@@ -172,10 +191,7 @@ fn a_wrong_address_or_an_empty_page_says_what_to_do() {
     let (nothing, sandbox) = (Sandbox::new(), history());
     let (empty, dashboard) = (Dashboard::start(&nothing), Dashboard::start(&sandbox));
     for path in ["/", "/sessions", "/tools", "/files"] {
-        assert!(
-            empty.page(path).1.contains(".codex/sessions</code>"),
-            "{path}"
-        );
+        assert!(empty.page(path).1.contains(".codex/sessions\n"), "{path}");
         assert!(
             dashboard
                 .page(&format!("{path}?project=absent"))

@@ -1,0 +1,32 @@
+//! `argos secrets`.
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn it_names_kinds_and_turns_and_never_a_value() {
+    let sandbox = Sandbox::new();
+    let token = format!("ghp_{}", "Xq7Lm2Zt9Rb4".repeat(3));
+    let mut claude = Claude::new(1);
+    claude.turn("Look around", "nothing here");
+    claude.turn(&format!("Push with {token}"), &format!("using {token}"));
+    claude.turn("Connect", "postgres://shop:Vh3kq9Tz1x@db.example/shop");
+    sandbox.save(&mut claude);
+
+    let answer = sandbox.json(&["secrets"]);
+    let rows = answer["rows"].as_array().unwrap().iter();
+    let found: Vec<_> = rows
+        .map(|row| json!([row["kind"], row["count"], row["turn_number"]]))
+        .collect();
+    assert_eq!(
+        found,
+        [json!(["url-password", 1, 3]), json!(["github-token", 2, 2])]
+    );
+    let one_kind = sandbox.json(&["secrets", "github-token"]);
+    assert_eq!(one_kind["rows"], json!([answer["rows"][1]]));
+
+    let printed = sandbox.run(&["secrets"]).stdout + &answer.to_string();
+    assert!(printed.contains("00000001#2"), "{printed}");
+    assert!(!printed.contains("Xq7Lm2") && !printed.contains("Vh3kq9"));
+}
