@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::team::say;
+use super::text::say;
 use super::values;
 use crate::agents::{self, Hooks};
 use crate::app::hook_settings::Settings;

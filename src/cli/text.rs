@@ -21,6 +21,11 @@ pub fn printable(text: &str) -> String {
         .replace(is_command, "\u{fffd}")
 }
 
+/// Writes a line of a command's result, which may hold names from a server or a clone.
+pub fn say(message: impl Display) {
+    let _ = writeln!(std::io::stdout(), "{}", printable(&message.to_string()));
+}
+
 /// Writes a line to stderr, which may be closed.
 pub fn note(message: impl Display) {
     let _ = writeln!(std::io::stderr(), "{}", printable(&message.to_string()));

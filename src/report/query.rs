@@ -59,7 +59,7 @@ impl Query {
             .transpose()?;
         ensure!(
             since.zip(until).is_none_or(|(since, until)| since < until),
-            "--since is after --until. Swap them"
+            "`since` is after `until`. Swap them"
         );
         let project = match self.project.as_deref() {
             Some(".") => Some(Project::at(&std::env::current_dir()?).name),

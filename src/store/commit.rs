@@ -3,12 +3,13 @@
 use anyhow::Result;
 use rusqlite::params;
 
+use super::checkpoint::Checkpoint;
 use super::connection::Store;
 use super::dedup::late_counts;
 use super::dedup::links::Links;
 use super::index;
 use super::log::{self, Header, Packed, PackedText, Row, Rows, StoredText};
-use super::state::sources::{self, Checkpoint};
+use super::state::sources;
 use super::state::tombstones::Tombstones;
 use super::transaction::WriteTransaction;
 use crate::event::{LateCount, Opening};

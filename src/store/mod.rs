@@ -5,6 +5,7 @@
 //! the layout.
 
 mod check;
+mod checkpoint;
 mod checksum;
 mod commit;
 mod connection;
@@ -28,6 +29,7 @@ mod state;
 mod transaction;
 mod upkeep;
 
+pub use checkpoint::{Checkpoint, ResumePoint, SourceEnd, SourceFailure};
 pub use commit::Added;
 pub use connection::{FORMAT, Store};
 pub use error::NewerFormat;

@@ -1,5 +1,6 @@
 //! The work that follows reading, in steps that are short enough for a watcher.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use super::dedup::{late_counts, links};
 use super::log::{Header, StoredText};
 use super::makers::Shipped;
 use super::rewrite::{Editable, Rewritten, Verdict};
+use super::state::sources;
 use super::transaction::WriteTransaction;
 use crate::event::Time;
 use crate::json;
@@ -125,8 +127,18 @@ impl WriteTransaction<'_> {
             let mut masked_by = rules.mask_revision;
             if unpacked.is_intact() {
                 let mut rewritten = Rewritten::default();
-                self.edit(&unpacked, &mut rewritten, |editable| mask(editable, rules))?;
+                let mut renamed = HashSet::new();
+                self.edit(&unpacked, &mut rewritten, |editable| {
+                    let context = editable.event.context.clone();
+                    let verdict = mask(editable, rules);
+                    if context.site != editable.event.context.site {
+                        renamed.insert(context.session_id.clone());
+                    }
+                    verdict
+                })?;
                 if rewritten.has_changes {
+                    // Their parsers' states have a branch as the old rules left it.
+                    sources::forget_sessions(self.db, &renamed)?;
                     self.replace(rewritten)?;
                 }
             } else {

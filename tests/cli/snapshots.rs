@@ -6,17 +6,20 @@ use std::path::Path;
 
 use crate::support::*;
 
-/// The sample home's days, so that no answer depends on today's date.
-const PERIOD: [&str; 4] = ["--since", "2026-01-01", "--until", "2026-12-31"];
-
+/// The sample home, a year earlier: a recent time is written otherwise than an old one.
 pub fn sample_home() -> Sandbox {
     let sandbox = Sandbox::new();
-    let mut backfill = sandbox.command(&["backfill"]);
-    backfill.env(
-        "HOME",
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/home"),
-    );
-    assert!(backfill.output().unwrap().status.success());
+    let home = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/home");
+    for file in walkdir::WalkDir::new(&home) {
+        let path = file.unwrap().into_path();
+        if path.is_file() {
+            let text = std::fs::read_to_string(&path).unwrap();
+            sandbox.write(
+                path.strip_prefix(&home).unwrap(),
+                text.replace("2026-12-", "2025-12-"),
+            );
+        }
+    }
     sandbox
 }
 
@@ -33,7 +36,7 @@ fn tables() {
         &["search", "cart"],
     ];
     for question in questions {
-        let printed = sandbox.run(&[question, &PERIOD].concat()).stdout;
+        let printed = sandbox.run(question).stdout;
         insta::assert_snapshot!(
             question.join(" ").replace(" --", " ").replace(' ', "_"),
             printed

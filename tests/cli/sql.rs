@@ -43,7 +43,7 @@ fn views_join_by_session_and_turn_and_follow_the_filters() {
     let query = "SELECT prompt, path, lines_added FROM file_changes JOIN turns USING (session_id, turn_number)";
     assert_eq!(
         rows(&sandbox, query),
-        json!([{"prompt": "Edit", "path": "/work/dev/shop/a.rs", "lines_added": 2}])
+        json!([{"prompt": "Edit", "path": "a.rs", "lines_added": 2}])
     );
     let query = "SELECT command, failed, exit_code FROM tool_calls";
     assert_eq!(

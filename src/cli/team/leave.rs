@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::say;
 use crate::cli::App;
 use crate::cli::text::note;
+use crate::cli::text::say;
 use crate::team::account;
 use crate::team::enrolment::Enrolments;
 use crate::team::login::Login;

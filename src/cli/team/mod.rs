@@ -67,13 +67,3 @@ pub fn run_bare(app: &App, Bare { api_url }: Bare) -> Result<Option<ExitCode>> {
     };
     setup::run(app, arguments).map(Some)
 }
-
-/// Writes a line of a command's result, which may hold names from a server or a clone.
-pub fn say(message: impl std::fmt::Display) {
-    use std::io::Write;
-    let _ = writeln!(
-        std::io::stdout(),
-        "{}",
-        super::text::printable(&message.to_string())
-    );
-}

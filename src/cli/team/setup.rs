@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::say;
+use crate::cli::text::say;
 use crate::cli::text::{note, printable};
 use crate::cli::{App, backfill, service};
 use crate::config::Content;

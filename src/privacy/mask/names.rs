@@ -4,9 +4,69 @@ use std::ops::Range;
 
 use super::marker;
 use super::strength::{Strength, classify, ends_in};
-use super::triggers::{self, Trigger};
 
 const MAX_LENGTH: usize = 80;
+
+/// Every secret's name holds one of these, or ends in one with the byte that follows it. One that
+/// ends in a quote has a twin for escaped text. Those under five bytes slow the search down.
+pub const TRIGGERS: &[&str] = &[
+    "token",
+    "Token",
+    "TOKEN",
+    "secret",
+    "Secret",
+    "SECRET",
+    "pass",
+    "Pass",
+    "PASS",
+    "pwd",
+    "PWD",
+    "Pwd",
+    "_pw",
+    "_PW",
+    "key",
+    "Key",
+    "KEY",
+    "edential",
+    "EDENTIAL",
+    "auth\"",
+    "auth\\",
+    "auth:",
+    "auth=",
+    "auth ",
+    "_AUTH",
+    "AUTH_",
+    "AUTH=",
+    "Auth:",
+    "Auth\"",
+    "Auth\\",
+    "?sig=",
+    "&sig=",
+    "gnature=",
+    "_PAT=",
+    "_PAT:",
+    "_PAT\"",
+    "_PAT\\",
+    "_SALT",
+    "_PRIVATE=",
+    "_salt",
+    "MNEMONIC",
+    "mnemonic",
+    "Mnemonic",
+    "psk=\"",
+    "psk=\\",
+    "psk: ",
+    "psk =",
+    "_psk=",
+    "-psk=",
+    "_PSK=",
+    "pw:",
+    " pw is",
+    " pw =",
+    "_SK=",
+    "creds",
+    "CREDS",
+];
 
 /// A secret's name in a text.
 pub struct Name<'a> {
@@ -21,10 +81,12 @@ impl<'a> Name<'a> {
         let strength = classify(text)?;
         // Without a trigger, the scan of escaped text would pass it by.
         let quoted = [text, b"\""].concat();
-        let is_seen = triggers::find(&quoted).into_iter().any(|(start, trigger)| {
-            trigger == Trigger::Name
-                && at(text, start).is_some_and(|name| name.range.end == text.len())
-        });
+        let starts = TRIGGERS
+            .iter()
+            .flat_map(|trigger| memchr::memmem::find_iter(&quoted, trigger));
+        let is_seen = starts
+            .filter_map(|start| at(text, start))
+            .any(|name| name.range.end == text.len());
         is_seen.then_some(Name {
             text,
             range: 0..text.len(),

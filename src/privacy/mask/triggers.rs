@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 
 use super::calls::{self, Callee};
-use super::private_key;
 use super::rules::RULES;
 use super::sieve::Sieve;
+use super::{names, private_key};
 
 /// What a literal in the text calls for.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,67 +20,6 @@ pub enum Trigger {
     /// A JSON escape that could spell part of another trigger.
     Escape,
 }
-
-/// Every secret's name holds one of these, or ends in one with the byte that follows it. One that
-/// ends in a quote has a twin for escaped text. Those under five bytes slow the search down.
-const NAMES: &[&str] = &[
-    "token",
-    "Token",
-    "TOKEN",
-    "secret",
-    "Secret",
-    "SECRET",
-    "pass",
-    "Pass",
-    "PASS",
-    "pwd",
-    "PWD",
-    "Pwd",
-    "_pw",
-    "_PW",
-    "key",
-    "Key",
-    "KEY",
-    "edential",
-    "EDENTIAL",
-    "auth\"",
-    "auth\\",
-    "auth:",
-    "auth=",
-    "auth ",
-    "_AUTH",
-    "AUTH_",
-    "AUTH=",
-    "Auth:",
-    "Auth\"",
-    "Auth\\",
-    "?sig=",
-    "&sig=",
-    "gnature=",
-    "_PAT=",
-    "_PAT:",
-    "_PAT\"",
-    "_PAT\\",
-    "_SALT",
-    "_PRIVATE=",
-    "_salt",
-    "MNEMONIC",
-    "mnemonic",
-    "Mnemonic",
-    "psk=\"",
-    "psk=\\",
-    "psk: ",
-    "psk =",
-    "_psk=",
-    "-psk=",
-    "_PSK=",
-    "pw:",
-    " pw is",
-    " pw =",
-    "_SK=",
-    "creds",
-    "CREDS",
-];
 
 /// How the escapes of ASCII start, less those of colour codes, which spell no trigger.
 const ESCAPES: &[&str] = &[
@@ -97,7 +36,7 @@ struct Searchers {
 static SEARCHERS: LazyLock<Searchers> = LazyLock::new(|| {
     let mut all = vec![(private_key::TRIGGER, Trigger::PrivateKey)];
     all.extend(ESCAPES.iter().map(|&text| (text, Trigger::Escape)));
-    all.extend(NAMES.iter().map(|&text| (text, Trigger::Name)));
+    all.extend(names::TRIGGERS.iter().map(|&text| (text, Trigger::Name)));
     for &(callee, endings) in calls::TRIGGERS {
         all.extend(endings.iter().map(|&text| (text, Trigger::Call(callee))));
     }
@@ -125,7 +64,7 @@ static SEARCHERS: LazyLock<Searchers> = LazyLock::new(|| {
 
 fn is_other_case(literal: &str) -> bool {
     let lower = literal.to_ascii_lowercase();
-    lower != literal && NAMES.contains(&lower.as_str())
+    lower != literal && names::TRIGGERS.contains(&lower.as_str())
 }
 
 /// Every trigger and where it starts, in order and with overlapping ones.

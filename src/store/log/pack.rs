@@ -11,7 +11,7 @@ use crate::event::{
 };
 use crate::model::{Fact, Record};
 use crate::privacy::Rules;
-use crate::store::state::sources::Checkpoint;
+use crate::store::checkpoint::Checkpoint;
 
 /// It lets a reader notice text that a disk has damaged.
 const CHECKSUM: CParameter = CParameter::ChecksumFlag(true);

@@ -17,9 +17,14 @@ struct History {
 
 impl History {
     fn new() -> History {
+        History::of_turns(60)
+    }
+
+    /// With few turns, all text is in the database.
+    fn of_turns(turns: usize) -> History {
         let sandbox = Sandbox::new();
         let mut large = Claude::new(1);
-        for _ in 0..80 {
+        for _ in 0..turns {
             large.turn("Read the log", &"Murmur ".repeat(3000));
         }
         sandbox.save(&mut large);
@@ -118,9 +123,9 @@ fn forget_and_retention_work_without_the_text() {
 
 #[test]
 fn a_flipped_bit_in_any_event_is_noticed_and_repaired() {
-    let lanes = History::new().sandbox.count_rows("segment_lanes");
+    let lanes = History::of_turns(2).sandbox.count_rows("segment_lanes");
     for lane in 0..lanes {
-        let history = History::new();
+        let history = History::of_turns(2);
         history.sandbox.flip_a_bit("segment_lanes", lane);
         let ran = history.sandbox.run(&["events"]);
         assert!(ran.stderr.contains("doctor --repair"), "lane {lane}");
@@ -140,7 +145,7 @@ fn a_damaged_index_is_rebuilt_from_the_events() {
         "request_groups",
         "usage_sums",
     ] {
-        let history = History::new();
+        let history = History::of_turns(2);
         let sandbox = &history.sandbox;
         let reports = || {
             let by_turn = sandbox.json(&["usage", "--by", "turn"]);

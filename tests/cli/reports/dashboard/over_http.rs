@@ -49,14 +49,14 @@ fn the_words_of_each_page() {
     let markup = regex::Regex::new(r"(?s)<svg.*?</svg>|<form.*?</form>|<[^>]*>").unwrap();
     for name in ["", "sessions", "sessions/last", "tools", "files"] {
         let page = dashboard
-            .page(&format!("/{name}?since=2026-01-01&until=2026-12-31"))
+            .page(&format!("/{name}?since=2025-11-01&until=2025-12-31"))
             .1;
         let words = markup.replace_all(&page[page.find("<main").unwrap()..], " ");
         let lines = words
             .lines()
             .map(|line| Vec::from_iter(line.split_whitespace()).join(" "));
         let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
-        insta::assert_snapshot!(format!("page-{}", name.replace('/', "-")), lines.join("\n"));
+        insta::assert_snapshot!(format!("page_{}", name.replace('/', "_")), lines.join("\n"));
     }
 }
 
@@ -206,7 +206,7 @@ fn a_wrong_address_or_an_empty_page_says_what_to_do() {
         ("/sessions/ffff", 404, "starts with"),
         ("/calls/ffff?seq=3", 404, "not stored"),
         ("/absent", 404, "no such page"),
-        ("/?since=today&until=2020-01-01", 200, "Show everything"),
+        ("/?since=today&until=2020-01-01", 400, "Swap them"),
         ("/?since=0001-01-01&until=9000-01-01", 200, "Cost by month"),
         ("/sessions?page=99999999999999", 200, "Fix the total"),
         ("/sessions/00000001?turn=0", 200, "Turn 2"),
