@@ -125,6 +125,21 @@ pub struct ToolResult {
     #[cbor(default)]
     #[serde(skip)]
     pub is_still_running: bool,
+    /// Why a `failed` call never ran.
+    #[n(8)]
+    pub not_run: Option<NotRun>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, Encode, Decode)]
+#[serde(rename_all = "snake_case")]
+#[cbor(index_only)]
+pub enum NotRun {
+    /// The human refused it.
+    #[n(0)]
+    Declined,
+    /// It was dropped, since the turn was interrupted or a call beside it had failed.
+    #[n(1)]
+    Cancelled,
 }
 
 /// An edit that was applied.
