@@ -11,6 +11,7 @@ mod replay;
 mod state;
 mod tools;
 mod turns;
+mod untimed;
 mod usage;
 
 use serde_json::Value;

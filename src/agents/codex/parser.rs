@@ -16,10 +16,16 @@ use crate::project::without_credentials;
 
 impl Parser for CodexParser {
     fn record(&mut self, bytes: &[u8], out: &mut Emitter) {
+        let earlier_events = out.batch().events.len();
         if json::for_each_record(bytes, |line, bytes| self.line(line, Raw(bytes), out))
             == Integrity::Damaged
         {
             out.problem(Problem::Damaged);
+        }
+        if self.file_time_ms != 0 {
+            for event in &mut out.batch().events[earlier_events..] {
+                self.untimed.rename(event);
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::untimed::UntimedEvents;
 use crate::agents::calls::OpenCalls;
 use crate::agents::context::ResolvedContext;
 use crate::agents::parser::FileInfo;
@@ -29,6 +30,7 @@ pub struct CodexParser {
     /// The file's own time while it stands in for that, and else 0.
     pub file_time_ms: i64,
     pub ids_at_time: TimedCounts,
+    pub untimed: UntimedEvents,
     /// Version 0.29 has no wrapper, no times, and tells the folder only in a message.
     pub is_bare: bool,
     pub is_announced: bool,

@@ -116,10 +116,19 @@ struct Beginning {
     has_cut_remote: bool,
 }
 
+/// A Codex thread whose lines may have had no times. Its events then took their ids from the file's
+/// time, and are now named by their order.
+struct UntimedThread {
+    /// The time that its events have if so. In the oldest rollouts it rises with every line.
+    until: Time,
+    counts: HashMap<Kind, u64>,
+}
+
 struct Converter<'a> {
     db: &'a Connection,
     seen: SeenIds,
     beginnings: HashMap<String, Beginning>,
+    untimed: HashMap<String, UntimedThread>,
     /// Folders without their symbolic links, by the folders that were asked about.
     resolved: HashMap<String, Vec<String>>,
     /// The keys in `global_ids` that a stored event accounts for.
@@ -133,6 +142,7 @@ pub fn convert(db: &Connection, progress: &dyn Fn(u64, u64)) -> Result<()> {
         db,
         seen: SeenIds::default(),
         beginnings: HashMap::default(),
+        untimed: HashMap::default(),
         resolved: HashMap::default(),
         stored_ids: HashSet::default(),
         last_seq: 0,
@@ -218,6 +228,9 @@ impl Converter<'_> {
             if self.take_up_claim(&mut event)? {
                 links.add(session, event.id);
             }
+            if let Some(id) = self.untimed_id(&event) {
+                links.add(session, id);
+            }
             rows.push(event).seq = old.seq;
         }
         links.save(self.db, last_seq)?;
@@ -249,6 +262,34 @@ impl Converter<'_> {
                         .is_some_and(|url| project::without_credentials(url).is_none()),
                 });
         }
+    }
+
+    /// The id that this event gets when it is read again, if its line had no time.
+    fn untimed_id(&mut self, event: &NewEvent) -> Option<Id> {
+        let session = &event.context.session_id;
+        if event.context.site.agent.as_str() != <&str>::from(OldAgent::Codex) {
+            return None;
+        }
+        if let Body::Session(about) = &event.body {
+            let thread = UntimedThread {
+                until: match about.version {
+                    Some(_) => event.time,
+                    None => event.time.plus(Time::HOUR),
+                },
+                counts: HashMap::default(),
+            };
+            self.untimed.entry(session.clone()).or_insert(thread);
+            return None;
+        }
+        let thread = self.untimed.get_mut(session)?;
+        if event.time > thread.until {
+            return None;
+        }
+        let kind = event.body.kind();
+        let count = thread.counts.entry(kind).or_default();
+        *count += 1;
+        let id = Id::of("untimed").with(session).with_number(kind as u64);
+        Some(id.with_number(*count))
     }
 
     /// Only its checkout was stored with an event, so its session's beginning gives the rest.

@@ -1,5 +1,8 @@
 //! Ids that must stay as they are, and counts that are revised under them.
 
+use std::fs;
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::fixture::Fixture;
@@ -32,11 +35,41 @@ fn a_touch_doubles_nothing_in_a_file_without_times() {
     let before = sandbox.events();
     assert!(!of_kind(&before, "prompt").is_empty());
     for path in paths {
-        let file = std::fs::File::options().append(true).open(path).unwrap();
+        let file = fs::File::options().append(true).open(path).unwrap();
         file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_700_000_000))
             .unwrap();
     }
     assert_eq!(sandbox.events(), before);
+}
+
+/// A home with the rollouts of `tests/stores/<name>`, and the store that the first release made of them.
+pub fn upgraded(name: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/stores")
+        .join(name);
+    for entry in fs::read_dir(folder.join("rollouts")).unwrap() {
+        let entry = entry.unwrap();
+        let path = Path::new(".codex/sessions").join(entry.file_name());
+        sandbox.write(path, fs::read(entry.path()).unwrap());
+    }
+    let store = fs::File::open(folder.join("store.db.zst")).unwrap();
+    sandbox.write(".argos/store.db", zstd::decode_all(store).unwrap());
+    sandbox
+}
+
+#[test]
+fn an_upgrade_doubles_nothing_in_files_without_times_and_reads_on() {
+    let sandbox = upgraded("2-untimed");
+    let before = sandbox.stored_events();
+    assert_eq!(of_kind(&before, "prompt").len(), 4);
+    assert_eq!(sandbox.events(), before);
+    let prompt = json!({"type": "message", "role": "user", "content": [{"text": "Count them"}]});
+    sandbox.append(".codex/sessions/rollout-bare.jsonl", format!("{prompt}\n"));
+    assert_eq!(
+        fields(&sandbox.events()[before.len()..], "prompt", "text"),
+        ["Count them"]
+    );
 }
 
 fn response(input: u64, output: u64, stop_reason: Value) -> Value {
