@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::context::{RawContext, ResolvedContext};
 use super::cut::cut;
-use super::problems::{Problem, Problems};
+use super::problems::{Problem, Problems, may_carry_usage_or_conversation};
 use super::surroundings::Surroundings;
 use crate::event::{
     AgentName, Batch, Body, Context, DedupScope, Id, Kind, LateCount, NewEvent, Opening, Prompt,
@@ -302,21 +302,41 @@ impl<'a> Emitter<'a> {
         self.problems.add(problem, 1);
     }
 
-    /// Counts a record of a type that the parser does not know.
+    /// Counts a record of a type that the parser does not know. Its fields decide whether it is
+    /// `unknown` or an `unknown_aside`.
+    pub fn unknown_record(&mut self, path: &[Str], version: &str, record: &[u8]) {
+        if may_carry_usage_or_conversation(record) {
+            self.unknown(path, version);
+        } else {
+            self.unknown_aside(path, version);
+        }
+    }
+
+    /// Counts something unknown that may carry usage or conversation, so `doctor` fails.
     pub fn unknown(&mut self, path: &[Str], version: &str) {
-        let names: Vec<_> = path.iter().map(|name| name.head(40).text()).collect();
-        let printable = |text: &str| {
-            let masked = self.rules.masker.mask(text);
-            masked
-                .chars()
-                .filter(char::is_ascii_graphic)
-                .take(80)
-                .collect()
-        };
         self.problem(Problem::Unknown {
-            record: printable(&names.join("/")),
-            version: printable(version),
+            record: self.printable_path(path),
+            version: self.printable(version),
         });
+    }
+
+    /// Counts something unknown that carries neither, which `doctor` only notes.
+    pub fn unknown_aside(&mut self, path: &[Str], version: &str) {
+        self.problem(Problem::UnknownAside {
+            record: self.printable_path(path),
+            version: self.printable(version),
+        });
+    }
+
+    fn printable_path(&self, path: &[Str]) -> String {
+        let names: Vec<_> = path.iter().map(|name| name.head(40).text()).collect();
+        self.printable(&names.join("/"))
+    }
+
+    fn printable(&self, text: &str) -> String {
+        let masked = self.rules.masker.mask(text);
+        let graphic = masked.chars().filter(char::is_ascii_graphic);
+        graphic.take(80).collect()
     }
 
     pub fn has_exclusions(&self) -> bool {

@@ -53,8 +53,12 @@ fn unread_records(store: &Store) -> Result<Vec<Diagnostic>> {
                 "None needed. Their figures and outcomes were read, without the bulk of their text",
             ),
             Problem::Unknown { record, version } => Diagnostic::problem(
-                format!("unknown record `{record}` from {agent} {version}: {count}, in {places}"),
+                format!("unknown record `{record}` from {}: {count}, in {places}", writer(agent, &version)),
                 UPGRADE,
+            ),
+            Problem::UnknownAside { record, version } => Diagnostic::note(
+                format!("unknown record `{record}` from {}: {count}, in {places}", writer(agent, &version)),
+                "None needed. It shows no sign of usage or conversation",
             ),
         });
     }
@@ -78,10 +82,7 @@ struct Hollow {
 
 impl Hollow {
     fn finding(&self, sessions: &[String]) -> Diagnostic {
-        let writer = match &self.version {
-            Some(version) => format!("{} {version}", self.agent),
-            None => self.agent.to_string(),
-        };
+        let writer = writer(self.agent, self.version.as_deref().unwrap_or_default());
         let what = format!(
             "{writer} sessions with replies but no {}: {}",
             self.lack,
@@ -134,6 +135,11 @@ fn lacks(session: &Session) -> Vec<Lack> {
         lacks.push(Lack::Usage);
     }
     lacks
+}
+
+/// Not every agent records its version.
+fn writer(agent: AgentName, version: &str) -> String {
+    format!("{agent} {version}").trim_end().to_owned()
 }
 
 fn examples(names: &[String]) -> String {
