@@ -13,6 +13,7 @@ mod cut;
 mod emitter;
 mod hooks;
 mod parser;
+mod patch;
 mod places;
 mod problems;
 mod registry;

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
+use super::outputs;
 use super::record::{Arguments, FileEdit, JsonOutput, McpResult, Part, Payload};
 use super::state::{Activity, CodexParser, Timed};
-use super::{outputs, patch};
 use crate::agents::calls::{Caller, Change, OpenCall, call_identity, lines, mcp_server};
 use crate::agents::emitter::{Emitter, Text};
+use crate::agents::patch;
 use crate::event::{Body, Id, Operation, Time, ToolCall, ToolResult};
 use crate::json::{self, Str, StrOr};
 use crate::project::resolve;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::agents::calls::Change;
+use super::calls::Change;
 use crate::event::Operation;
 use crate::project::resolve;
 
