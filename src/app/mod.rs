@@ -5,6 +5,7 @@ mod consumers;
 pub mod doctor;
 pub mod forget;
 pub mod hook_settings;
+pub mod prices;
 pub mod repair;
 mod roots;
 mod service_job;

@@ -27,7 +27,7 @@ pub fn load(home: &Home) -> Result<Config> {
     Ok(config)
 }
 
-/// Notices changes to `config.toml` and to the team's settings. Make it before loading them.
+/// Notices changes to `config.toml`, the prices and the team's settings. Make it before loading them.
 pub(super) struct Reloader {
     home: Home,
     files: Vec<PathBuf>,
@@ -36,7 +36,7 @@ pub(super) struct Reloader {
 
 impl Reloader {
     pub fn new(home: &Home) -> Reloader {
-        let mut files = vec![home.config_file()];
+        let mut files = vec![home.config_file(), home.prices_file()];
         files.extend(team::settings_files(home));
         Reloader {
             home: home.clone(),

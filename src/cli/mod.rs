@@ -11,6 +11,7 @@ mod hook;
 mod hooks_install;
 mod log;
 mod man;
+mod prices;
 mod progress;
 mod reading_notes;
 mod repair;
@@ -73,6 +74,7 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Command::Service(arguments) => return service::run(&app, arguments),
         Command::Status(arguments) => return status::run(&app, arguments),
         Command::Doctor(arguments) => return doctor::run(&app, arguments),
+        Command::Prices(arguments) => prices::run(&app, arguments)?,
         Command::Forget(arguments) => forget::run(&app, arguments)?,
         Command::Completions { shell } => man::completions(Arguments::command(), shell)?,
         Command::Man { folder } => man::man(Arguments::command(), folder.as_deref())?,

@@ -27,6 +27,9 @@ pub struct Config {
     pub labels: Labels,
     pub aliases: BTreeMap<String, String>,
     pub prices: BTreeMap<String, Price>,
+    /// The table that `argos prices update` saved; empty without one.
+    #[serde(skip)]
+    pub updated_prices: String,
     #[serde(rename = "sink")]
     pub sinks: Vec<SinkSettings>,
 }
@@ -126,7 +129,10 @@ impl Config {
             }
             Err(error) => Err(error.into()),
         };
-        config.with_context(|| format!("cannot use {}", path.display()))
+        Ok(Config {
+            updated_prices: fs::read_to_string(home.prices_file()).unwrap_or_default(),
+            ..config.with_context(|| format!("cannot use {}", path.display()))?
+        })
     }
 
     fn parse(text: &str) -> Result<Config> {

@@ -2,10 +2,12 @@
 
 pub mod clickhouse;
 pub mod client;
+mod download;
 mod failure;
 mod outage_log;
 mod retry;
 
+pub use download::download;
 pub use failure::Failure;
 pub use outage_log::OutageLog;
 pub use retry::retry_delays;

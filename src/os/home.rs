@@ -49,6 +49,10 @@ impl Home {
         self.argos.join("config.toml")
     }
 
+    pub fn prices_file(&self) -> PathBuf {
+        self.argos.join("prices.txt")
+    }
+
     /// Creates argos's folder, for this user alone.
     pub fn create(&self) -> Result<()> {
         private_dir(&self.argos).map_err(|error| {

@@ -1,18 +1,20 @@
-//! The built-in prices, with the user's aliases and prices over them.
+//! The listed prices, with the user's aliases and prices over them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
+use super::card::{Card, Quote};
 use super::ids;
 use super::rates::{Rates, rounded};
-use super::table::Card;
+use super::table::Tables;
 use crate::config::{Config, Price};
 use crate::event::{Body, Event, Time, Usage};
-use crate::model::{PriceClass, postings};
+use crate::model::{PriceClass, SIZE_STEPS, Tally, postings};
 
 #[derive(Clone, Default)]
 pub struct Prices {
+    tables: Tables,
     aliases: BTreeMap<String, String>,
     own: BTreeMap<String, Price>,
     /// Of the models that were asked for so far.
@@ -22,6 +24,9 @@ pub struct Prices {
 impl Prices {
     pub fn new(config: &Config) -> Prices {
         Prices {
+            tables: Tables {
+                updated: config.updated_prices.as_str().into(),
+            },
             aliases: config.aliases.clone(),
             own: config.prices.clone(),
             cards: HashMap::default(),
@@ -37,7 +42,8 @@ impl Prices {
 
     fn cost(&mut self, usage: &Usage, time: Time) -> Option<f64> {
         let mut dollars = 0.0;
-        for (class, tally) in postings(usage) {
+        for (mut class, tally) in postings(usage) {
+            class.over = self.exact_step(&class, &tally);
             dollars += self.rates(&class, time)?.charge(&tally.tokens).total();
         }
         Some(rounded(dollars))
@@ -45,14 +51,46 @@ impl Prices {
 
     /// The rates that applied to such requests at that time; `None` if they are not known.
     pub fn rates(&mut self, class: &PriceClass, time: Time) -> Option<Rates> {
-        if let Some(card) = self.cards.get(&class.model) {
-            return card.rates(class, time);
+        self.card(&class.model).rates(class, time)
+    }
+
+    /// Whether requests of one class can differ in their rates. They can when an updated table
+    /// has a threshold between two of the index's steps.
+    pub fn splits(&mut self, class: &PriceClass) -> bool {
+        self.thresholds_within(class).next().is_some()
+    }
+
+    /// The `over` that gives one request of a class its exact rates.
+    pub fn exact_step(&mut self, class: &PriceClass, request: &Tally) -> i64 {
+        // A revision takes a request back with negative counts.
+        let size = request.tokens.context().saturating_abs();
+        let passed = self.thresholds_within(class).filter(|&over| over < size);
+        passed.max().unwrap_or(class.over)
+    }
+
+    fn thresholds_within(&mut self, class: &PriceClass) -> impl Iterator<Item = i64> {
+        let next_step = SIZE_STEPS.into_iter().find(|&step| step > class.over);
+        let within = class.over + 1..next_step.unwrap_or(i64::MAX);
+        let thresholds = self.card(&class.model).thresholds();
+        thresholds.filter(move |over| within.contains(over))
+    }
+
+    /// A model's rates at that time, for each tier and size. Empty if it has no price.
+    pub fn quotes(&mut self, model: &str, time: Time) -> Vec<Quote> {
+        self.card(model).quotes(time)
+    }
+
+    /// The models that have rates of their own, in order.
+    pub fn models(&self) -> BTreeSet<String> {
+        let listed = self.tables.models().map(str::to_owned);
+        listed.chain(self.own.keys().cloned()).collect()
+    }
+
+    fn card(&mut self, model: &str) -> &Card {
+        if !self.cards.contains_key(model) {
+            self.cards.insert(model.to_owned(), self.look_up(model));
         }
-        let card = self.look_up(&class.model);
-        self.cards
-            .entry(class.model.clone())
-            .or_insert(card)
-            .rates(class, time)
+        &self.cards[model]
     }
 
     fn look_up(&self, model: &str) -> Card {
@@ -61,15 +99,12 @@ impl Prices {
             .get(model)
             .or(self.aliases.get(&ids::plain(model)))
             .map_or(model, String::as_str);
-        let listed = ids::candidates(target)
+        let listed = self.tables.card_of(target).unwrap_or_default();
+        let own = [model, target, &ids::plain(target)]
             .iter()
-            .find_map(|id| Card::listed(id))
-            .unwrap_or_default();
-        match [model, target, &ids::plain(target)]
-            .iter()
-            .find_map(|id| self.own.get(*id))
-        {
-            Some(price) => listed.replaced_by(price),
+            .find_map(|id| self.own.get_key_value(*id));
+        match own {
+            Some((name, price)) => listed.replaced_by(name, price),
             None => listed,
         }
     }

@@ -4,7 +4,7 @@ use crate::event::Tokens;
 use crate::model::PaidAgain;
 
 /// US dollars for a million tokens, and for one web search.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Rates {
     pub input: f64,
     pub cache_read: f64,
@@ -59,11 +59,11 @@ impl Rates {
 
     pub(super) fn tokens_times(self, factor: f64) -> Rates {
         Rates {
-            input: self.input * factor,
-            cache_read: self.cache_read * factor,
-            cache_write: self.cache_write * factor,
-            cache_write_1h: self.cache_write_1h * factor,
-            output: self.output * factor,
+            input: rounded(self.input * factor),
+            cache_read: rounded(self.cache_read * factor),
+            cache_write: rounded(self.cache_write * factor),
+            cache_write_1h: rounded(self.cache_write_1h * factor),
+            output: rounded(self.output * factor),
             web_search: self.web_search,
         }
     }

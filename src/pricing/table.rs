@@ -1,162 +1,121 @@
-//! The price table, and one model's card from it.
+//! The price tables, and a model's card from them.
 //!
-//! `listed.txt` is derived from the `genai-prices` crate, whose own calculator takes more time and
-//! memory to start than a whole report. `gaps.txt` holds what the crate lacks.
+//! A table is text, since the genai-prices data takes more time and memory to load than a whole
+//! report. Its first line names its source. A line is a model's name and then a [`Row`], or
+//! `= OTHER` for another name of a model, or `TIER times FACTOR`.
 
-use super::rates::Rates;
-use crate::config::Price;
-use crate::event::Time;
-use crate::model::PriceClass;
+use std::sync::Arc;
 
-/// Anthropic's surcharge for inference that is pinned to the United States.
-const US_ONLY: f64 = 1.1;
-/// What the flex and batch tiers cost, against the standard one.
-const DEFERRED: f64 = 0.5;
-const TABLES: [&str; 2] = [include_str!("listed.txt"), include_str!("gaps.txt")];
-pub const STANDARD: &str = "standard";
+use super::card::Card;
+use super::ids;
+use super::row::Row;
 
-/// The rates of one tier, from a date on, for requests whose input is over a size.
-#[derive(Clone, Debug)]
-struct Row {
-    tier: &'static str,
-    from: Time,
-    over: i64,
-    rates: Rates,
-}
+const LISTED: Table = Table(include_str!("listed.txt"));
+const LITELLM: Table = Table(include_str!("litellm.txt"));
+const GAPS: Table = Table(include_str!("gaps.txt"));
+/// More names in a row for one model than this are a loop.
+const MAX_ALIASES: usize = 4;
 
-/// Everything that is known about one model's prices. An empty card prices nothing.
-#[derive(Clone, Debug, Default)]
-pub struct Card {
-    /// In order of date, then of size.
-    rows: Vec<Row>,
-    /// What the fast and priority tiers cost against the standard one, where no row says.
-    fast: Option<f64>,
-    /// Anthropic bills its priority tier at the standard rates.
-    is_claude: bool,
-}
+#[derive(Clone, Copy)]
+struct Table<'a>(&'a str);
 
-impl Card {
-    pub fn listed(model: &str) -> Option<Card> {
-        let mut card = Card {
-            is_claude: model.contains("claude-"),
-            ..Card::default()
-        };
-        let lines = TABLES.iter().flat_map(|table| table.lines());
-        for line in lines.filter_map(|line| line.strip_prefix(model)?.strip_prefix(' ')) {
-            match line.split_whitespace().collect::<Vec<_>>()[..] {
-                ["=", other] => return Card::listed(other),
-                ["fast", "times", factor] => card.fast = factor.parse().ok(),
-                [
-                    tier,
-                    from,
-                    over,
-                    input,
-                    cache_read,
-                    cache_write,
-                    cache_write_1h,
-                    output,
-                    web_search,
-                ] => {
-                    let rates = Rates {
-                        input: input.parse().ok()?,
-                        cache_read: cache_read.parse().ok()?,
-                        cache_write: cache_write.parse().ok()?,
-                        cache_write_1h: cache_write_1h.parse().ok()?,
-                        output: output.parse().ok()?,
-                        web_search: web_search.parse().ok()?,
-                    };
-                    let from = if from == "-" {
-                        Time(i64::MIN)
-                    } else {
-                        midnight(from)?
-                    };
-                    card.rows.push(Row {
-                        tier,
-                        from,
-                        over: over.parse().ok()?,
-                        rates,
-                    });
-                }
-                _ => return None,
-            }
-        }
-        card.rows.sort_by_key(|row| (row.from, row.over));
-        (!card.rows.is_empty()).then_some(card)
+impl<'a> Table<'a> {
+    fn source(self) -> &'a str {
+        let first = self.0.lines().next().unwrap_or_default();
+        first.trim_start_matches("# ")
     }
 
-    /// The user's price holds for every date and size. Cached tokens without a price cost as much as input.
-    pub fn replaced_by(self, price: &Price) -> Card {
-        let cache_write = price.cache_write.unwrap_or(price.input);
-        let rates = Rates {
-            input: price.input,
-            cache_read: price.cache_read.unwrap_or(price.input),
-            cache_write,
-            cache_write_1h: price.cache_write_1h.unwrap_or(cache_write),
-            output: price.output,
-            web_search: price
-                .web_search
-                .or(self.rows.last().map(|row| row.rates.web_search))
-                .unwrap_or(0.0),
-        };
-        let rows = vec![Row {
-            tier: STANDARD,
-            from: Time(i64::MIN),
-            over: 0,
-            rates,
-        }];
-        Card {
-            rows,
-            fast: price.fast.or(self.fast),
-            ..self
-        }
+    /// What follows the name on each of a model's lines.
+    fn entries(self, name: &str) -> impl Iterator<Item = &'a str> {
+        let lines = self.0.lines();
+        lines.filter_map(move |line| line.strip_prefix(name)?.strip_prefix(' '))
     }
+}
 
-    /// The rates that applied to such requests at that time; `None` if they are not known.
-    pub fn rates(&self, class: &PriceClass, time: Time) -> Option<Rates> {
-        let rates = self.tier_rates(class.tier.as_deref(), time, class.over)?;
-        Some(if class.region.as_deref() == Some("us") {
-            rates.tokens_times(US_ONLY)
-        } else {
-            rates
+/// The built-in tables, and the one that `argos prices update` saved.
+#[derive(Clone, Default)]
+pub struct Tables {
+    pub updated: Arc<str>,
+}
+
+impl Tables {
+    pub fn card_of(&self, model: &str) -> Option<Card> {
+        let listed = |id: &str| ids::candidates(id).iter().find_map(|name| self.card(name));
+        listed(model).or_else(|| {
+            Some(Card {
+                is_always_fast: true,
+                ..listed(ids::in_fast_mode(model)?)?
+            })
         })
     }
 
-    fn tier_rates(&self, tier: Option<&str>, time: Time, over: i64) -> Option<Rates> {
-        let row_of = |tier: &str| {
-            let applies = |row: &&Row| row.tier == tier && row.from <= time && row.over <= over;
-            self.rows.iter().rev().find(applies)
-        };
-        let standard = row_of(STANDARD)?;
-        let Some(tier) = tier.filter(|tier| !(self.is_claude && *tier == "priority")) else {
-            return Some(standard.rates);
-        };
-        let tier = if tier == "fast" { "priority" } else { tier };
-        // A tier's row is out of date once the standard price has changed after it.
-        match row_of(tier).filter(|row| row.from >= standard.from) {
-            Some(row) => Some(row.rates),
-            None if matches!(tier, "flex" | "batch") => Some(standard.rates.tokens_times(DEFERRED)),
-            None if tier == "priority" => Some(standard.rates.tokens_times(self.fast?)),
-            None => None,
+    /// The names that have rows, some of them more than once.
+    pub fn models(&self) -> impl Iterator<Item = &str> {
+        let tables = [Table(&self.updated), LISTED, LITELLM];
+        let lines = tables.into_iter().flat_map(|table| table.0.lines());
+        lines.filter_map(|line| {
+            let (name, entry) = line.split_once(' ')?;
+            Row::parse(entry).map(|_| name)
+        })
+    }
+
+    fn card(&self, name: &str) -> Option<Card> {
+        let mut name = name;
+        for _ in 0..MAX_ALIASES {
+            let table = self.table_with(name)?;
+            match table.entries(name).find_map(alias) {
+                Some(other) => name = other,
+                None => {
+                    return Some(Card {
+                        name: name.into(),
+                        source: table.source().into(),
+                        rows: table.entries(name).filter_map(Row::parse).collect(),
+                        multiples: GAPS.entries(name).filter_map(multiple).collect(),
+                        is_always_fast: false,
+                    });
+                }
+            }
         }
+        None
+    }
+
+    /// An update holds for a model if it tells something new, so that data which is older than the
+    /// built-in table does not take a later price away.
+    fn table_with(&self, name: &str) -> Option<Table<'_>> {
+        let is_price = |entry: &str| alias(entry).is_some() || Row::parse(entry).is_some();
+        let is_new = |entry: &str| LISTED.entries(name).all(|listed| listed != entry);
+        let updated = Table(&self.updated);
+        if (updated.entries(name)).any(|entry| is_price(entry) && is_new(entry)) {
+            return Some(updated);
+        }
+        let mut built_in = [LISTED, LITELLM, GAPS].into_iter();
+        built_in.find(|table| table.entries(name).any(is_price))
     }
 }
 
-fn midnight(date: &str) -> Option<Time> {
-    Time::parse(format!("{date}T00:00:00Z").as_bytes())
+fn alias(entry: &str) -> Option<&str> {
+    entry.strip_prefix("= ")
 }
 
-/// The index sums requests within these steps, so a price that changed between two would be wrong.
+fn multiple(entry: &str) -> Option<(String, f64)> {
+    let (tier, factor) = entry.split_once(" times ")?;
+    Some((tier.into(), factor.parse().ok()?))
+}
+
+/// A threshold between two steps is priced exactly too, but from the log, which is slower.
 #[test]
-fn every_size_at_which_a_price_changes_is_a_step_of_the_index() {
-    let lines = TABLES.iter().flat_map(|table| table.lines());
-    let models = lines.filter_map(|line| line.split(' ').next());
-    let sizes: Vec<_> = models
-        .filter_map(Card::listed)
-        .flat_map(|card| card.rows)
-        .map(|row| row.over)
-        .collect();
-    assert!(sizes.iter().any(|&over| over > 0));
-    for over in sizes {
-        assert!(crate::model::SIZE_STEPS.contains(&over), "{over}");
+fn every_built_in_line_gives_a_price_that_changes_only_at_steps_of_the_index() {
+    let lines = [LISTED, LITELLM, GAPS].map(|table| table.0.lines());
+    for line in lines.into_iter().flatten() {
+        if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
+        let (name, entry) = line.split_once(' ').expect(line);
+        let is_understood =
+            Row::parse(entry).is_some() || alias(entry).is_some() || multiple(entry).is_some();
+        assert!(is_understood, "{line}");
+        for over in Tables::default().card(name).expect(line).thresholds() {
+            assert!(crate::model::SIZE_STEPS.contains(&over), "{line}");
+        }
     }
 }

@@ -14,6 +14,7 @@ pub mod fleet;
 mod ids;
 mod label;
 pub mod limits;
+pub mod price_list;
 mod query;
 mod reports;
 pub mod search;

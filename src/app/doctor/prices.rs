@@ -21,7 +21,10 @@ pub fn findings(inputs: &Inputs, store: &Store) -> Result<Vec<Diagnostic>> {
         let line = &unpriced.line_to_add;
         findings.push(Diagnostic::problem(
             format!("{name} has no price, so the cost of {requests} is left out"),
-            format!("Add this under [prices] in {}: {line}", file.display()),
+            format!(
+                "Run `argos prices update`, or add this under [prices] in {}: {line}",
+                file.display()
+            ),
         ));
     }
     Ok(findings)
