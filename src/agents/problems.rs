@@ -15,6 +15,8 @@ pub enum Problem {
     Damaged,
     /// Over the line limit, and read without the bulk of its text.
     Oversized,
+    /// A session that names no folder, left out since `include` or `exclude` might cover it.
+    Unplaced,
     /// Of a type that the parser does not know, and it may carry usage or conversation.
     Unknown { record: String, version: String },
     /// Of such a type, with no sign of either. Agents add these with almost every release.

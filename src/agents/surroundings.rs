@@ -25,6 +25,9 @@ pub trait Surroundings {
     /// A transcript under `root` whose name contains `part`.
     fn find(&self, root: &Root, part: &str) -> Option<PathBuf>;
 
+    /// The transcripts under `root`, in order of their paths.
+    fn list(&self, root: &Root) -> Vec<PathBuf>;
+
     /// The project of a working folder, and what the exclusion rule judges it by.
     fn locate(&self, cwd: &str, start: &str, remote: Option<&str>) -> (Project, Folders);
 }
@@ -57,6 +60,13 @@ impl Surroundings for Disk {
             .flatten()
             .map(|file| file.path);
         paths.find(|path| file_name(path).contains(part))
+    }
+
+    fn list(&self, root: &Root) -> Vec<PathBuf> {
+        let files = source::find(root, &root.path).flatten();
+        let mut paths: Vec<_> = files.map(|file| file.path).collect();
+        paths.sort_unstable();
+        paths
     }
 
     fn locate(&self, cwd: &str, start: &str, remote: Option<&str>) -> (Project, Folders) {
@@ -92,6 +102,12 @@ impl Surroundings for InMemory {
                 && file_name(path).contains(part)
         };
         self.0.keys().find(|path| is_it(path)).cloned()
+    }
+
+    fn list(&self, root: &Root) -> Vec<PathBuf> {
+        let is_listed =
+            |path: &&PathBuf| path.starts_with(&root.path) && (root.is_transcript)(path);
+        self.0.keys().filter(is_listed).cloned().collect()
     }
 
     fn locate(&self, cwd: &str, start: &str, remote: Option<&str>) -> (Project, Folders) {

@@ -48,6 +48,10 @@ fn unread_records(store: &Store) -> Result<Vec<Diagnostic>> {
                 format!("damaged {agent} lines: {count}, in {places}"),
                 "Restore the file if you have a whole copy. A crash leaves such lines, and all around them was read",
             ),
+            Problem::Unplaced => Diagnostic::note(
+                format!("{agent} sessions left out, since their folder is unknown and may be excluded: {count}, in {places}"),
+                "They are read once neither `include` nor `exclude` is set",
+            ),
             Problem::Oversized => Diagnostic::note(
                 format!("{agent} lines over {} MiB: {count}, in {places}", MAX_LINE >> 20),
                 "None needed. Their figures and outcomes were read, without the bulk of their text",
