@@ -12,7 +12,7 @@ use super::summary::Summary;
 use crate::agents::{self, Problems};
 use crate::event::AgentName;
 use crate::privacy::Rules;
-use crate::source::{SourceFile, Unreadable};
+use crate::source::{SourceFile, Unreadable, is_database};
 use crate::store::{Added, SourceEnd, SourceFailure, Store, source_key};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -122,6 +122,10 @@ pub fn new_bytes(rules: &Rules, store: &Store, file: &SourceFile) -> Result<u64>
     let point = saved.point();
     if point.revision != reader::revision(rules.folders_revision, file.agent) {
         return Ok(size);
+    }
+    // A database shrinks whenever its `-wal` is emptied. Any other file that does was rewritten.
+    if is_database(&file.path) {
+        return Ok(size.saturating_sub(point.bytes_read));
     }
     Ok(size.checked_sub(point.bytes_read).unwrap_or(size))
 }

@@ -101,6 +101,8 @@ struct Reading<'r> {
     latest: Option<(Arc<Context>, Time)>,
     /// How many of its bytes [`Progress`] has been told of.
     reported: u64,
+    /// How many of its bytes are dealt with at least. A database's offset counts only what is new.
+    bytes_read: u64,
 }
 
 enum Ending {
@@ -149,9 +151,12 @@ impl<'r> Reading<'r> {
             .or_else(|| agent.parser(info, None))
             .expect("a parser can begin without a state");
         let mut problems = Problems::default();
-        if source.is_resumed() {
-            problems =
-                Problems::from_json(stored.and_then(|stored| stored.point().problems.as_deref()));
+        let mut bytes_read = 0;
+        if source.is_resumed()
+            && let Some(stored) = stored
+        {
+            problems = Problems::from_json(stored.point().problems.as_deref());
+            bytes_read = stored.point().bytes_read;
         } else {
             parser.restart();
         }
@@ -163,6 +168,7 @@ impl<'r> Reading<'r> {
             has_saved_state,
             latest: None,
             reported: 0,
+            bytes_read,
         })
     }
 }
@@ -222,17 +228,23 @@ impl<'a> Reader<'a> {
                 self.result.postponed.push(file.clone());
                 return Ok(());
             }
-            Ending::Finished => end = Some(at_end),
+            Ending::Finished if reading.source.is_settled() => end = Some(at_end),
+            Ending::Finished => {
+                reading.bytes_read = file.stamp.size;
+                self.result.summary.unsettled.push(file.clone());
+            }
             Ending::Stopped => {}
             Ending::Failed(error) => {
                 let unreadable = Unreadable::new(&file.path, &error);
                 // A lock goes away. A failing disk may recover. Broken content stays until it changes.
-                if error.kind() != ErrorKind::ResourceBusy {
+                if error.kind() == ErrorKind::ResourceBusy {
+                    self.result.summary.unsettled.push(file.clone());
+                } else {
                     failure = Some(SourceFailure {
                         cause: unreadable.cause.clone(),
                         fix: unreadable.fix.clone(),
                     });
-                    if error.raw_os_error().is_none() {
+                    if error.raw_os_error().is_none() && reading.source.is_settled() {
                         end = Some(at_end);
                     }
                 }
@@ -352,7 +364,11 @@ impl<'a> Reader<'a> {
                 revision: self.revision(file),
                 position,
                 state: has_state.then(|| reading.parser.save()),
-                bytes_read: if end.is_some() { file.stamp.size } else { done },
+                bytes_read: if end.is_some() {
+                    file.stamp.size
+                } else {
+                    done.max(reading.bytes_read)
+                },
                 problems: reading.problems.to_json(),
             },
             failure,

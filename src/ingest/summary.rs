@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::agents::Problems;
-use crate::source::Unreadable;
+use crate::source::{SourceFile, Unreadable};
 use crate::store::Added;
 
 #[derive(Default)]
@@ -15,6 +15,8 @@ pub struct Summary {
     /// The first file that had a damaged line.
     pub damaged_file: Option<PathBuf>,
     pub unreadable: Vec<Unreadable>,
+    /// Files that may soon give more without a change, such as a database that is locked.
+    pub unsettled: Vec<SourceFile>,
 }
 
 impl Summary {
@@ -27,5 +29,6 @@ impl Summary {
         }
         self.damaged_file = self.damaged_file.take().or(other.damaged_file);
         self.unreadable.extend(other.unreadable);
+        self.unsettled.extend(other.unsettled);
     }
 }

@@ -20,6 +20,14 @@ pub struct Root {
     pub is_transcript: fn(&Path) -> bool,
 }
 
+impl Root {
+    /// How many levels under `path` belong to it. `None` if `path` itself does not.
+    fn depth_under(&self, path: &Path) -> Option<usize> {
+        let inside = path.strip_prefix(&self.path).ok()?;
+        self.depth.checked_sub(inside.components().count())
+    }
+}
+
 /// A file under a root, as it looked when it was listed.
 #[derive(Clone, Debug)]
 pub struct SourceFile {
@@ -85,6 +93,9 @@ impl Unreadable {
         let step = match error.kind() {
             ErrorKind::PermissionDenied => "Give this user read access",
             ErrorKind::ResourceBusy => "Let the program that holds it finish",
+            ErrorKind::Unsupported => {
+                "Start its agent once, so that it finishes its upgrade. If that is done, upgrade argos"
+            }
             _ if path.extension().is_some_and(|extension| extension == "zst") => {
                 "Restore the file, or remove it"
             }
@@ -111,7 +122,7 @@ impl fmt::Display for Unreadable {
     }
 }
 
-/// Every transcript under `folder`, which is `root` or lies in it. A missing folder is empty.
+/// Every transcript of `root` at or under `folder`. A missing folder is empty.
 pub fn find<'a>(
     root: &'a Root,
     folder: &Path,
@@ -141,24 +152,23 @@ fn paths<'a>(
     root: &'a Root,
     folder: &Path,
 ) -> impl Iterator<Item = Result<PathBuf, Unreadable>> + use<'a> {
-    WalkDir::new(changed_source(folder))
-        .max_depth(root.depth)
-        .follow_links(true)
-        .into_iter()
-        .filter_map(|entry| match entry {
-            Ok(entry) if (root.is_transcript)(entry.path()) => Some(Ok(entry.into_path())),
-            Ok(_) => None,
-            Err(error) => {
-                let path = error.path().unwrap_or(&root.path);
-                match error.io_error() {
-                    Some(cause) if cause.kind() == ErrorKind::NotFound => None,
-                    Some(cause) => Some(Err(Unreadable::new(path, cause))),
-                    None => Some(Err(Unreadable {
-                        path: path.into(),
-                        cause: "it is a symlink loop".into(),
-                        fix: "Remove the link".into(),
-                    })),
-                }
+    let folder = changed_source(folder);
+    let depth_left = root.depth_under(&folder);
+    let walk = depth_left.map(|depth| WalkDir::new(folder).max_depth(depth).follow_links(true));
+    walk.into_iter().flatten().filter_map(|entry| match entry {
+        Ok(entry) if (root.is_transcript)(entry.path()) => Some(Ok(entry.into_path())),
+        Ok(_) => None,
+        Err(error) => {
+            let path = error.path().unwrap_or(&root.path);
+            match error.io_error() {
+                Some(cause) if cause.kind() == ErrorKind::NotFound => None,
+                Some(cause) => Some(Err(Unreadable::new(path, cause))),
+                None => Some(Err(Unreadable {
+                    path: path.into(),
+                    cause: "it is a symlink loop".into(),
+                    fix: "Remove the link".into(),
+                })),
             }
-        })
+        }
+    })
 }

@@ -1,5 +1,6 @@
 //! Finds the agents' files, and yields what is new in each. It never knows what a record means.
 
+mod database;
 mod document;
 mod find;
 mod line_file;
@@ -18,4 +19,4 @@ pub use lines::{LineBuffer, Lines, MAX_LINE};
 pub use records::{Record, Saved, Source};
 pub use rows::{Cursor, Rows};
 pub use shrink::Shrinker;
-pub use stamp::FileStamp;
+pub use stamp::{FileStamp, is_database};

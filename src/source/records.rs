@@ -19,6 +19,11 @@ pub trait Source {
         true
     }
 
+    /// Whether it can have nothing more while its stamp stays. If not, it is soon opened again.
+    fn is_settled(&self) -> bool {
+        true
+    }
+
     /// About how many bytes lie before `position`, for progress bars.
     fn offset(&self) -> u64;
 }

@@ -2,17 +2,21 @@
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::database::Condition;
 use super::records::{Record, Saved, Source};
 use super::stamp::FileStamp;
 
-const BUSY_TIMEOUT: Duration = Duration::from_millis(250);
+/// A commit is written to the `-wal` first, and shows only once it is synced, with no further sign.
+const COMMIT_TIME: Duration = Duration::from_secs(2);
+/// How often a page is tried while the agent opens or closes the database.
+const ATTEMPTS: usize = 3;
 
 /// An agent's place in its database, and its query for what comes next. It is saved as JSON, so a
 /// field marked `#[serde(skip)]` lasts for one reading.
@@ -24,7 +28,10 @@ pub trait Cursor: Default + Clone + Serialize + DeserializeOwned {
 }
 
 pub struct Rows<C> {
-    db: Connection,
+    path: PathBuf,
+    is_settled: bool,
+    /// With the condition that it was made for.
+    connection: Option<(Condition, Connection)>,
     position: Position<C>,
     page: VecDeque<Vec<u8>>,
     row: Vec<u8>,
@@ -41,17 +48,19 @@ struct Position<C> {
 
 impl<C: Cursor> Rows<C> {
     pub fn open(path: &Path, saved: Saved) -> io::Result<Rows<C>> {
-        let inode = FileStamp::of(&path.metadata()?).inode;
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let db = Connection::open_with_flags(path, flags).map_err(io_error)?;
-        db.busy_timeout(BUSY_TIMEOUT).map_err(io_error)?;
+        let stamp = FileStamp::of_source(path, &path.metadata()?);
+        let inode = stamp.inode;
+        let may_be_committing = Condition::of(path)? == Condition::InUse
+            && stamp.age().is_some_and(|age| age < COMMIT_TIME);
         let saved: Option<Position<C>> = match saved {
             Saved::Own(bytes) => serde_json::from_slice(bytes).ok(),
             Saved::Nothing | Saved::OfNamesake(_) => None,
         };
         let saved = saved.filter(|saved| saved.inode == inode);
         Ok(Rows {
-            db,
+            path: path.into(),
+            is_settled: !may_be_committing,
+            connection: None,
             is_resumed: saved.is_some(),
             position: saved.unwrap_or(Position {
                 inode,
@@ -64,21 +73,44 @@ impl<C: Cursor> Rows<C> {
     }
 
     /// A query that fails leaves the cursor where it was.
-    fn fetch(&mut self) -> rusqlite::Result<()> {
-        let mut cursor = self.position.cursor.clone();
-        let snapshot = self
-            .db
-            .transaction_with_behavior(rusqlite::TransactionBehavior::Deferred)?;
-        self.page = cursor.next_page(&snapshot)?.into();
-        self.position.cursor = cursor;
-        Ok(())
+    fn fetch(&mut self) -> io::Result<()> {
+        // SQLite would delete a `-wal` that it finds beside an empty file.
+        if self.path.metadata()?.len() == 0 {
+            return Ok(());
+        }
+        for _ in 0..ATTEMPTS {
+            let condition = Condition::of(&self.path)?;
+            let mut cursor = self.position.cursor.clone();
+            let page = self.query(condition, &mut cursor);
+            // What was read without locks may be torn.
+            if Condition::of(&self.path)? == condition {
+                self.page = page.map_err(io_error)?.into();
+                self.position.cursor = cursor;
+                return Ok(());
+            }
+        }
+        Err(locked())
+    }
+
+    fn query(&mut self, condition: Condition, cursor: &mut C) -> rusqlite::Result<Vec<Vec<u8>>> {
+        let db = match self.connection.take() {
+            Some((made_for, db)) if made_for == condition => db,
+            _ => condition.connect(&self.path)?,
+        };
+        let (_, db) = self.connection.insert((condition, db));
+        let snapshot = db.transaction()?;
+        let any_table = "SELECT EXISTS (SELECT * FROM sqlite_schema)";
+        if !snapshot.query_row(any_table, [], |row| row.get::<_, bool>(0))? {
+            return Ok(Vec::new());
+        }
+        cursor.next_page(&snapshot)
     }
 }
 
 impl<C: Cursor> Source for Rows<C> {
     fn next_record(&mut self) -> io::Result<Option<Record<'_>>> {
         if self.page.is_empty() {
-            self.fetch().map_err(io_error)?;
+            self.fetch()?;
         }
         let Some(row) = self.page.pop_front() else {
             return Ok(None);
@@ -103,18 +135,35 @@ impl<C: Cursor> Source for Rows<C> {
         self.page.is_empty()
     }
 
+    fn is_settled(&self) -> bool {
+        self.is_settled
+    }
+
     fn offset(&self) -> u64 {
         self.offset
     }
 }
 
+fn locked() -> io::Error {
+    io::Error::new(ErrorKind::ResourceBusy, "the database is locked")
+}
+
 fn io_error(error: rusqlite::Error) -> io::Error {
-    let kind = match error.sqlite_error_code() {
-        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked | ErrorCode::SystemIoFailure) => {
-            ErrorKind::ResourceBusy
-        }
-        Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly) => ErrorKind::PermissionDenied,
-        _ => ErrorKind::InvalidData,
+    use ErrorCode::*;
+    // The whole message would quote the query.
+    let cause = match &error {
+        rusqlite::Error::SqlInputError { msg, .. } => msg.clone(),
+        other => other.to_string(),
     };
-    io::Error::new(kind, error)
+    match error.sqlite_error_code() {
+        // `ReadOnly` means that the agent has yet to recover it.
+        Some(DatabaseBusy | DatabaseLocked | FileLockingProtocolFailed | ReadOnly) => locked(),
+        Some(SystemIoFailure) => io::Error::new(ErrorKind::ResourceBusy, cause),
+        Some(CannotOpen) => ErrorKind::PermissionDenied.into(),
+        Some(DatabaseCorrupt | NotADatabase) => io::Error::new(ErrorKind::InvalidData, cause),
+        _ => io::Error::new(
+            ErrorKind::Unsupported,
+            format!("the database is half migrated, or of an unknown version ({cause})"),
+        ),
+    }
 }

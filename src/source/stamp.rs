@@ -2,7 +2,7 @@
 
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
 use minicbor::{Decode, Encode};
 use xxhash_rust::xxh3::xxh3_64;
@@ -39,10 +39,8 @@ impl FileStamp {
         if !is_database(path) {
             return stamp;
         }
-        let mut wal = path.as_os_str().to_owned();
-        wal.push("-wal");
         // An empty one holds nothing, and any reader may make it.
-        if let Ok(wal) = fs::metadata(wal)
+        if let Ok(wal) = fs::metadata(beside(path, "-wal"))
             && wal.len() > 0
         {
             let wal = FileStamp::of(&wal);
@@ -50,6 +48,12 @@ impl FileStamp {
             stamp.modified_ns = stamp.modified_ns.max(wal.modified_ns);
         }
         stamp
+    }
+
+    /// How long ago it was modified. `None` if that lies in the future.
+    pub fn age(&self) -> Option<Duration> {
+        let modified = UNIX_EPOCH + Duration::from_nanos(self.modified_ns as u64);
+        modified.elapsed().ok()
     }
 
     pub fn digest(&self) -> u64 {
@@ -63,7 +67,15 @@ impl FileStamp {
     }
 }
 
-fn is_database(path: &Path) -> bool {
+/// One of the files that SQLite keeps beside a database, or beside its target if it is a link.
+pub(super) fn beside(database: &Path, suffix: &str) -> PathBuf {
+    let target = database.canonicalize().unwrap_or_else(|_| database.into());
+    let mut name = target.into_os_string();
+    name.push(suffix);
+    name.into()
+}
+
+pub fn is_database(path: &Path) -> bool {
     let name = path.as_os_str().as_encoded_bytes();
     name.ends_with(b".db") || name.ends_with(b".sqlite") || name.ends_with(b".sqlite3")
 }

@@ -20,6 +20,9 @@ const PAUSE_WITH_EVENTS: u32 = 5000;
 const PAUSE_WITHOUT_EVENTS: u32 = 200;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
+/// An unsettled file is left alone for as long as it has been unchanged, within these bounds.
+const SOONEST_REVISIT: Duration = Duration::from_millis(10);
+const LATEST_REVISIT: Duration = Duration::from_secs(1);
 
 pub struct Changes {
     roots: Vec<Root>,
@@ -32,6 +35,8 @@ pub struct Changes {
     polled: Vec<SourceFile>,
     /// Changed files. They stay here for as long as another process is the reader.
     pending: HashMap<PathBuf, SourceFile>,
+    /// When to open each unsettled file again.
+    revisits: HashMap<PathBuf, Instant>,
     unreadable: Vec<Unreadable>,
     next_listing: Instant,
 }
@@ -45,6 +50,7 @@ impl Changes {
             hinted: HashSet::new(),
             polled: Vec::new(),
             pending: HashMap::new(),
+            revisits: HashMap::new(),
             unreadable: Vec::new(),
             next_listing: Instant::now(),
         })
@@ -56,11 +62,14 @@ impl Changes {
 
     /// A hinted path may be a transcript, or a new folder that was filled before it was watched.
     pub fn look_at_hints(&mut self) {
+        let now = Instant::now();
+        for (path, _) in self.revisits.extract_if(|_, due| *due <= now) {
+            self.stamps.remove(&path);
+            self.hinted.insert(path);
+        }
         for path in std::mem::take(&mut self.hinted) {
-            let Some(root) = self.roots.iter().find(|root| path.starts_with(&root.path)) else {
-                continue;
-            };
-            for file in source::find(root, &path).collect::<Vec<_>>() {
+            let found = self.roots.iter().flat_map(|root| source::find(root, &path));
+            for file in found.collect::<Vec<_>>() {
                 self.consider(file);
             }
         }
@@ -143,6 +152,16 @@ impl Changes {
         }
         let excess = self.polled.len().saturating_sub(MAX_POLLED);
         self.polled.drain(..excess);
+    }
+
+    pub fn note_unsettled(&mut self, file: &SourceFile) {
+        let age = file.stamp.age().unwrap_or(LATEST_REVISIT);
+        let due = Instant::now() + age.clamp(SOONEST_REVISIT, LATEST_REVISIT);
+        self.revisits.insert(file.path.clone(), due);
+    }
+
+    pub fn next_revisit(&self) -> Option<Instant> {
+        self.revisits.values().copied().min()
     }
 
     /// Lets the next listing try a file again.

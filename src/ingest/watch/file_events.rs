@@ -10,7 +10,7 @@ use tracing::warn;
 
 use super::inbox::Message;
 use crate::config::WatchSettings;
-use crate::source::{FileStamp, Root};
+use crate::source::{FileStamp, Root, is_database};
 
 pub struct FileEvents {
     watcher: Option<RecommendedWatcher>,
@@ -24,15 +24,40 @@ pub struct FileEvents {
 struct Folder {
     path: PathBuf,
     inode: u64,
+    mode: RecursiveMode,
 }
 
 impl Folder {
+    /// A shallow root may lie above thousands of folders that hold no transcript. A database is
+    /// watched through its folder, where its `-wal` comes and goes.
     fn of(root: &Root) -> Option<Folder> {
-        let metadata = root.path.metadata().ok().filter(|found| found.is_dir())?;
+        let mut path = root.path.as_path();
+        if is_database(path) && path.is_file() {
+            path = path.parent()?;
+        }
+        let metadata = path.metadata().ok().filter(|found| found.is_dir())?;
         Some(Folder {
-            path: root.path.clone(),
+            path: path.into(),
             inode: FileStamp::of(&metadata).inode,
+            mode: match root.depth {
+                0 | 1 => RecursiveMode::NonRecursive,
+                _ => RecursiveMode::Recursive,
+            },
         })
+    }
+
+    /// Those of the roots that exist. A shallow watch would replace a deep one that covers it.
+    fn all(roots: &[Root]) -> Vec<Folder> {
+        let folders = || roots.iter().filter_map(Folder::of);
+        let deep: Vec<_> = folders().filter(Folder::is_deep).collect();
+        let is_covered = |folder: &Folder| deep.iter().any(|it| folder.path.starts_with(&it.path));
+        folders()
+            .filter(|folder| folder.is_deep() || !is_covered(folder))
+            .collect()
+    }
+
+    fn is_deep(&self) -> bool {
+        self.mode == RecursiveMode::Recursive
     }
 }
 
@@ -62,9 +87,9 @@ impl FileEvents {
             return;
         };
         let before = std::mem::take(&mut self.watched);
-        for folder in roots.iter().filter_map(Folder::of) {
+        for folder in Folder::all(roots) {
             if !before.contains(&folder)
-                && let Err(error) = watcher.watch(&folder.path, RecursiveMode::Recursive)
+                && let Err(error) = watcher.watch(&folder.path, folder.mode)
             {
                 fall_back_to_polling(&self.has_failed, &error);
             } else {
@@ -82,8 +107,8 @@ impl FileEvents {
 /// Whether the system would give events for these roots now.
 pub fn check_file_events(roots: &[Root]) -> notify::Result<()> {
     let mut watcher = notify::recommended_watcher(|_| ())?;
-    for folder in roots.iter().filter_map(Folder::of) {
-        watcher.watch(&folder.path, RecursiveMode::Recursive)?;
+    for folder in Folder::all(roots) {
+        watcher.watch(&folder.path, folder.mode)?;
     }
     Ok(())
 }

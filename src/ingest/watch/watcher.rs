@@ -91,14 +91,16 @@ impl<'a> Watcher<'a> {
     /// Sleeps until there is a hint, or something is due.
     pub fn wait(&mut self) {
         let now = Instant::now();
+        let revisit = self.changes.next_revisit().unwrap_or(self.next_poll);
+        let next_look = self.next_poll.min(revisit);
         let deadline = if let Some(retry_at) = self.retry_at {
             retry_at
         } else if self.backlog.is_some() {
-            self.next_poll.min(now + BACKLOG_INTERVAL)
+            next_look.min(now + BACKLOG_INTERVAL)
         } else if self.has_work() {
-            self.next_poll.min(now + WORK_INTERVAL)
+            next_look.min(now + WORK_INTERVAL)
         } else {
-            self.next_poll
+            next_look
         };
         for message in self.inbox.receive(deadline) {
             match message {
@@ -290,6 +292,9 @@ impl<'a> Watcher<'a> {
     fn absorb(&mut self, summary: &Summary) -> Result<()> {
         self.upkeep = Upkeep::More;
         self.faults.log_summary(summary);
+        for file in &summary.unsettled {
+            self.changes.note_unsettled(file);
+        }
         if summary.unreadable.is_empty() {
             return Ok(());
         }
