@@ -10,6 +10,7 @@ mod agent;
 mod calls;
 mod context;
 mod cut;
+mod diff;
 mod emitter;
 mod hooks;
 mod parser;
