@@ -1,6 +1,7 @@
 //! Where parsers and hooks put events. All of them pass the exclusion rule here, and all of their
 //! text is masked, and then cut.
 
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -11,7 +12,7 @@ use super::cut::cut;
 use super::problems::{Problem, Problems, may_carry_usage_or_conversation};
 use super::surroundings::Surroundings;
 use crate::event::{
-    AgentName, Batch, Body, Context, DedupScope, Id, Kind, LateCount, NewEvent, Opening, Prompt,
+    AgentName, Amendment, Batch, Body, Context, Correction, Notice, NoticeSource, ToolResult, DedupScope, Id, Kind, LateCount, NewEvent, Opening, Prompt,
     Session, Site, TextRange, Time, Usage,
 };
 use crate::json::{self, Str};
@@ -54,6 +55,7 @@ pub struct Emitter<'a> {
     surroundings: &'a dyn Surroundings,
     sites: HashMap<Id, KnownSite>,
     batch: Batch,
+    memos: HashMap<TypeId, Box<dyn Any>>,
     /// The rest is about the source that is being read.
     problems: Problems,
     verdict: Verdict,
@@ -69,6 +71,7 @@ impl<'a> Emitter<'a> {
             surroundings,
             sites: HashMap::default(),
             batch: Batch::default(),
+            memos: HashMap::default(),
             problems: Problems::default(),
             verdict: Verdict::Readable,
             has_barred_parent: false,
@@ -100,6 +103,13 @@ impl<'a> Emitter<'a> {
         self.surroundings
     }
 
+    /// What the parsers of one pass share, so that each need not read the same other files.
+    pub fn memo<T: Any + Default>(&mut self) -> &mut T {
+        let memo = self.memos.entry(TypeId::of::<T>());
+        let memo = memo.or_insert_with(|| Box::new(T::default()));
+        memo.downcast_mut().expect("it is kept under its type")
+    }
+
     pub fn resolve(&mut self, raw: RawContext) -> ResolvedContext {
         let key = Id::of(raw.cwd)
             .with(raw.start)
@@ -126,6 +136,14 @@ impl<'a> Emitter<'a> {
             is_allowed: known.is_allowed && !self.has_barred_parent,
             scope: DedupScope::Related,
         }
+    }
+
+    /// For a record about another source's session, whose exclusion says nothing of this source.
+    pub fn resolve_other(&mut self, raw: RawContext) -> ResolvedContext {
+        let verdict = self.verdict.clone();
+        let context = self.resolve(raw);
+        self.verdict = verdict;
+        context
     }
 
     /// For a record that names a session and no folder. Its events count only if that session is stored.
@@ -174,8 +192,17 @@ impl<'a> Emitter<'a> {
         for name in body.names_mut() {
             self.mask_path(name, context);
         }
-        let limit = match body.kind() {
-            Kind::Prompt | Kind::Reply => self.rules.store.max_message_bytes,
+        if let Body::ToolResult(ToolResult {
+            not_run: Some(why), ..
+        }) = body
+        {
+            self.correct(context, id, Amendment::NotRun(why));
+        }
+        let limit = match &body {
+            Body::Prompt(_) | Body::Reply(_) => self.rules.store.max_message_bytes,
+            Body::Notice(notice) if notice.source != NoticeSource::Command => {
+                self.rules.store.max_message_bytes
+            }
             _ => self.rules.store.max_tool_bytes,
         };
         let text = self.keep(text, limit);
@@ -228,6 +255,28 @@ impl<'a> Emitter<'a> {
             preview: self.brief(text),
         };
         self.emit(context, time, id, Body::Prompt(prompt), Text::Plain(text));
+    }
+
+    pub fn notice(
+        &mut self,
+        context: &ResolvedContext,
+        time: Time,
+        id: Id,
+        notice: Notice,
+        text: &str,
+    ) {
+        self.emit(context, time, id, Body::Notice(notice), Text::Plain(text));
+    }
+
+    /// Puts right an event that an earlier release may have stored under this id.
+    pub fn correct(&mut self, context: &ResolvedContext, id: Id, amendment: Amendment) {
+        if context.is_allowed {
+            self.batch.corrections.push(Correction {
+                session_id: context.session_id().into(),
+                id,
+                amendment,
+            });
+        }
     }
 
     /// States a request's whole counts. If it is among the latest events, that one is corrected.

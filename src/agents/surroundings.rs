@@ -22,6 +22,9 @@ pub trait Surroundings {
 
     fn for_each_line(&self, path: &Path, each: &mut EachLine) -> io::Result<()>;
 
+    /// The files directly in a folder, in no order.
+    fn files_in(&self, folder: &Path) -> Vec<PathBuf>;
+
     /// A transcript under `root` whose name contains `part`.
     fn find(&self, root: &Root, part: &str) -> Option<PathBuf>;
 
@@ -53,6 +56,12 @@ impl Surroundings for Disk {
             }
         }
         Ok(())
+    }
+
+    fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let paths = entries.map(|entry| entry.path());
+        paths.filter(|path| path.is_file()).collect()
     }
 
     fn find(&self, root: &Root, part: &str) -> Option<PathBuf> {
@@ -93,6 +102,11 @@ impl Surroundings for InMemory {
             }
         }
         Ok(())
+    }
+
+    fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let paths = self.0.keys().filter(|path| path.parent() == Some(folder));
+        paths.cloned().collect()
     }
 
     fn find(&self, root: &Root, part: &str) -> Option<PathBuf> {

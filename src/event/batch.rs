@@ -6,6 +6,7 @@ use minicbor::{Decode, Encode};
 
 use super::body::Body;
 use super::context::Context;
+use super::correction::Correction;
 use super::id::Id;
 use super::time::Time;
 
@@ -16,6 +17,7 @@ pub struct Batch {
     pub text: Vec<u8>,
     pub late_counts: Vec<LateCount>,
     pub openings: Vec<Opening>,
+    pub corrections: Vec<Correction>,
 }
 
 /// When a session's file was begun. Of two sessions that hold the same turns, the one that was

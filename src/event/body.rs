@@ -42,6 +42,8 @@ pub enum Body {
     Hook(#[n(0)] Hook),
     #[n(11)]
     Skill(#[n(0)] Skill),
+    #[n(12)]
+    Notice(#[n(0)] Notice),
 }
 
 impl Kind {
@@ -87,6 +89,7 @@ impl Body {
                 fields.brief = Some(&mut prompt.preview);
             }
             Body::Reply(reply) => fields.long = Some(LongText::Plain(&mut reply.text)),
+            Body::Notice(notice) => fields.long = Some(LongText::Plain(&mut notice.text)),
             Body::ToolCall(call) => {
                 fields.long = Some(LongText::Json(&mut call.input));
                 fields.brief = Some(&mut call.command);

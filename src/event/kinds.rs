@@ -40,7 +40,27 @@ pub struct Session {
     pub forked_from: Option<String>,
     #[n(9)]
     pub title: Option<String>,
+    /// For a fork, the last turn that it took over from `forked_from`.
+    #[n(10)]
+    pub fork_point: Option<ForkPoint>,
+    /// The title sums the session up as of this event's time, and yields to any other.
+    #[n(11)]
+    #[cbor(default)]
+    #[serde(skip)]
+    pub is_title_summary: bool,
 }
+
+/// A turn of the session that a fork came from.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, Encode, Decode)]
+pub struct ForkPoint {
+    #[n(0)]
+    pub turn_id: String,
+    #[n(1)]
+    pub started: Time,
+}
+
+/// What stands for an image in a text.
+pub const IMAGE: &str = "[image]";
 
 /// Something that the human typed.
 #[skip_serializing_none]
@@ -63,6 +83,45 @@ pub struct Prompt {
 pub struct Reply {
     #[cbor(skip)]
     pub text: Option<String>,
+}
+
+/// A part of the conversation that is neither typed, nor a reply, nor a tool's result.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema, Encode, Decode)]
+pub struct Notice {
+    #[n(0)]
+    pub source: NoticeSource,
+    #[cbor(skip)]
+    pub text: Option<String>,
+    /// It set the agent to work, as a prompt does.
+    #[n(1)]
+    pub begins_turn: bool,
+    /// For a background task, the turn that started it.
+    #[n(2)]
+    pub task_turn_id: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema, Encode, Decode)]
+#[serde(rename_all = "snake_case")]
+#[cbor(index_only)]
+pub enum NoticeSource {
+    /// The output of a `!` command or a slash command.
+    #[n(0)]
+    Command,
+    /// What a compaction left of the conversation.
+    #[n(1)]
+    Summary,
+    /// A background command or sub-agent.
+    #[n(2)]
+    Task,
+    /// Another agent.
+    #[n(3)]
+    Teammate,
+    #[n(4)]
+    Hook,
+    #[default]
+    #[n(5)]
+    Other,
 }
 
 /// The model called a tool.

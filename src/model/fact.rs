@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::event::{self, Body, Context, HookName, Time, Usage};
+use crate::event::{self, Body, Context, HookName, NoticeSource, Time, Usage};
 
 /// What an event tells the model. It is far smaller than a call or a result, so that the store
 /// can keep it at hand until it commits.
@@ -10,6 +10,7 @@ use crate::event::{self, Body, Context, HookName, Time, Usage};
 pub enum Fact {
     Session(Box<event::Session>),
     Prompt(Box<event::Prompt>),
+    Notice(Box<event::Notice>),
     Reply,
     Call {
         is_nested: bool,
@@ -30,6 +31,9 @@ impl From<Body> for Fact {
         match body {
             Body::Session(session) => Fact::Session(session),
             Body::Prompt(prompt) => Fact::Prompt(prompt.into()),
+            // It is written before the command that asked for it, so its time tells its turn.
+            Body::Notice(notice) if notice.source == NoticeSource::Summary => Fact::Other,
+            Body::Notice(notice) => Fact::Notice(notice.into()),
             Body::Reply(_) => Fact::Reply,
             Body::ToolCall(call) => Fact::Call {
                 is_nested: call.nested,
@@ -60,7 +64,7 @@ impl Record<'_> {
         let named = self.context.turn_id.as_deref();
         match self.fact {
             Fact::Prompt(_) | Fact::End(_) => Some(named.unwrap_or_default()),
-            Fact::Reply | Fact::Call { .. } | Fact::Result | Fact::Request(_) | Fact::Stop => named,
+            Fact::Reply | Fact::Call { .. } | Fact::Result | Fact::Request(_) | Fact::Notice(_) | Fact::Stop => named,
             Fact::Session(_) | Fact::Hook | Fact::Compaction | Fact::Other => None,
         }
     }

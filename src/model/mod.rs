@@ -11,6 +11,7 @@ mod group;
 mod request;
 mod session;
 mod sites;
+mod title;
 mod tree;
 mod turn;
 
@@ -22,5 +23,6 @@ pub use group::{PriceClass, QUARTER, RequestGroup, SIZE_STEPS, Tally, postings};
 pub use request::{Request, Requests};
 pub use session::Session;
 pub use sites::SiteIds;
+pub use title::headline;
 pub use tree::{SessionTree, TurnIndex};
 pub use turn::{Moment, Turn, TurnKey, TurnState};

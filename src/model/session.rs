@@ -8,7 +8,8 @@ use super::cache::CacheState;
 use super::fact::{Fact, Record};
 use super::group::{RequestGroup, postings};
 use super::sites::{self, SiteIds};
-use super::turn::Turn;
+use super::title::{headline, is_telling};
+use super::turn::{Turn, TurnKey};
 use crate::event::{self, Site, Time, Usage};
 
 /// A session that a person started, or a sub-agent.
@@ -48,6 +49,9 @@ pub struct Session {
     pub last_reply: Option<Time>,
     #[n(11)]
     cache: Option<CacheState>,
+    /// Where its title is a summary, the time up to which that sums it up.
+    #[n(12)]
+    summed_up: Option<Time>,
     /// A sub-agent has one for each task that it was given.
     #[cbor(skip)]
     pub turns: Vec<Turn>,
@@ -70,6 +74,7 @@ impl Session {
             has_prompts: false,
             last_reply: None,
             cache: None,
+            summed_up: None,
             turns: Vec::new(),
             groups: Vec::new(),
         }
@@ -80,7 +85,7 @@ impl Session {
         self.note_place(record);
         let mut starts_task = false;
         match record.fact {
-            Fact::Session(about) => self.learn(about),
+            Fact::Session(about) => self.learn(about, record.time),
             Fact::Prompt(_) => self.has_prompts = true,
             Fact::Reply => self.last_reply = self.last_reply.max(Some(record.time)),
             Fact::Compaction => self.compactions.push(record.time),
@@ -92,6 +97,7 @@ impl Session {
                 starts_task = self.root_id.is_some() && self.context_size() < context_before;
             }
             Fact::Call { .. }
+            | Fact::Notice(_)
             | Fact::Result
             | Fact::End(_)
             | Fact::Stop
@@ -144,11 +150,15 @@ impl Session {
         }
     }
 
-    fn learn(&mut self, later: &event::Session) {
+    fn learn(&mut self, later: &event::Session, time: Time) {
+        if self.is_nearer_fork(later) {
+            self.about.forked_from.clone_from(&later.forked_from);
+            self.about.fork_point.clone_from(&later.fork_point);
+        }
+        self.learn_title(later, time);
         let known = std::mem::take(&mut self.about);
         let later = later.clone();
         self.about = event::Session {
-            title: later.title.or(known.title),
             cwd: known.cwd.or(later.cwd),
             repository: known.repository.or(later.repository),
             remote: known.remote.or(later.remote),
@@ -157,8 +167,32 @@ impl Session {
             parent_session_id: later.parent_session_id.or(known.parent_session_id),
             parent_call_id: later.parent_call_id.or(known.parent_call_id),
             subagent_type: later.subagent_type.or(known.subagent_type),
-            forked_from: known.forked_from.or(later.forked_from),
+            ..known
         };
+    }
+
+    /// Summaries come in any order, since other sessions' files hold them.
+    fn learn_title(&mut self, later: &event::Session, time: Time) {
+        let yields_to_summary =
+            self.about.title.is_none() || self.summed_up.is_some_and(|known| known <= time);
+        if later.title.is_some() && (!later.is_title_summary || yields_to_summary) {
+            self.about.title.clone_from(&later.title);
+            self.summed_up = later.is_title_summary.then_some(time);
+        }
+    }
+
+    /// Whether the event tells better what this is a fork of. A fork of a fork holds turns of both,
+    /// and came from the one that made the last.
+    pub fn is_nearer_fork(&self, later: &event::Session) -> bool {
+        match (&self.about.fork_point, &later.fork_point) {
+            _ if later.forked_from.is_none() => false,
+            (Some(known), Some(point)) if known.started == point.started => {
+                later.forked_from != self.about.forked_from
+            }
+            (Some(known), Some(point)) => known.started < point.started,
+            (None, Some(_)) => true,
+            (_, None) => self.about.forked_from.is_none(),
+        }
     }
 
     fn context_size(&self) -> i64 {
@@ -194,15 +228,30 @@ impl Session {
         begun.saturating_sub(1)
     }
 
-    /// Its title, else its first prompt. One such as `/clear`, which asks the model nothing,
-    /// says little.
+    /// The number of a turn, from 1. The turns must be in order of time.
+    pub fn turn_number(&self, key: TurnKey) -> Option<usize> {
+        let index = self.turns.iter().position(|turn| turn.key() == key)?;
+        Some(index + 1)
+    }
+
+    /// Its title, else its first prompt that says something. "hi" does not, nor does a command
+    /// such as `/clear`, which asks the model nothing.
     pub fn title(&self) -> Option<&str> {
         if let Some(title) = &self.about.title {
             return Some(title);
         }
-        let mut prompted = self.turns.iter().filter(|turn| turn.preview.is_some());
-        let first = prompted.clone().next();
-        let telling = prompted.find(|turn| turn.has_requests || !turn.is_slash_command);
-        telling.or(first)?.preview.as_deref()
+        let prompts = || {
+            let turns = self.turns.iter();
+            turns.filter_map(|turn| Some((turn, turn.preview.as_deref()?)))
+        };
+        let asks = |&(turn, prompt): &(&Turn, &str)| {
+            turn.has_requests || !turn.is_slash_command && !prompt.starts_with('!')
+        };
+        let (_, prompt) = prompts()
+            .filter(asks)
+            .find(|(_, prompt)| is_telling(prompt))
+            .or_else(|| prompts().find(asks))
+            .or_else(|| prompts().next())?;
+        Some(headline(prompt))
     }
 }

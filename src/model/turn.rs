@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::fact::{Fact, Record};
 use super::sites::{self, SiteIds};
-use crate::event::{Outcome, Site, Time};
+use crate::event::{NoticeSource, Outcome, Site, Time};
 
 /// A killed agent never ends its turn, and a command may run this long in silence.
 const ABANDONED_AFTER: u64 = 10 * Time::MINUTE as u64;
@@ -73,6 +73,19 @@ pub struct Turn {
     pub outcome: Option<Outcome>,
     #[n(14)]
     pub duration_ms: Option<u64>,
+    /// What began it, if that was no prompt.
+    #[n(15)]
+    pub trigger: Option<Trigger>,
+}
+
+/// The notice that began a turn.
+#[derive(Clone, Copy, Debug, Encode, Decode)]
+pub struct Trigger {
+    #[n(0)]
+    pub source: NoticeSource,
+    /// For a background task, the turn that started it.
+    #[n(1)]
+    pub task_turn: Option<TurnKey>,
 }
 
 /// Whether a turn is over.
@@ -136,6 +149,12 @@ impl Turn {
                     self.is_slash_command = prompt.slash_command.is_some();
                 }
             }
+            Fact::Notice(notice) if notice.begins_turn => {
+                self.trigger = Some(Trigger {
+                    source: notice.source,
+                    task_turn: notice.task_turn_id.as_deref().map(TurnKey::of),
+                });
+            }
             Fact::Reply | Fact::Call { .. } => {
                 self.has_answer = true;
                 self.ends_in_reply = matches!(record.fact, Fact::Reply);
@@ -150,7 +169,7 @@ impl Turn {
                 self.outcome = Some(end.outcome);
                 self.duration_ms = end.duration_ms;
             }
-            Fact::Session(_) | Fact::Stop | Fact::Hook | Fact::Compaction | Fact::Other => {}
+            Fact::Session(_) | Fact::Notice(_) | Fact::Stop | Fact::Hook | Fact::Compaction | Fact::Other => {}
         }
     }
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use rusqlite::params;
 
 use super::connection::Store;
+use super::corrections;
 use super::dedup::late_counts;
 use super::dedup::links::Links;
 use super::index;
@@ -62,6 +63,7 @@ impl WriteTransaction<'_> {
         self.join_late_counts(packed.late_counts, &mut rows, tombstones)?;
         let sessions = self.seen.admit(self.db, &mut rows)?;
         self.save_openings(&packed.openings)?;
+        corrections::queue(self.db, &packed.corrections)?;
 
         // The ids of what is forgotten are kept too, or a fork's copy would bring it back.
         let mut links = Links::default();

@@ -4,7 +4,7 @@
 //! which of the two files is the copy.
 
 use std::cmp::Ordering;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -13,6 +13,7 @@ use rusqlite::{Connection, OptionalExtension};
 use super::connection::Store;
 use super::dedup::global_ids;
 use super::dedup::links::Links;
+use super::forks::Fork;
 use super::index::{self, Scope, Sites};
 use super::log::{self, Selection};
 use super::rewrite::Verdict;
@@ -44,6 +45,31 @@ struct Holder {
     file_created: Option<Time>,
 }
 
+/// Turns that are credited to one session, and that another holds too.
+struct Pair {
+    copier: Holder,
+    owner: Holder,
+    turns: HashSet<TurnKey>,
+}
+
+impl Pair {
+    fn load(db: &Connection, copier: i64, owner: i64) -> Result<Option<Pair>> {
+        let mut select =
+            db.prepare_cached("SELECT turn FROM shared_turns WHERE session = ? AND owner = ?")?;
+        let turns = select.query_map([copier, owner], |row| row.get(0).map(TurnKey))?;
+        let turns: HashSet<TurnKey> = turns.collect::<Result<_, _>>()?;
+        if turns.is_empty() {
+            return Ok(None);
+        }
+        let holders = Holder::load(db, copier)?.zip(Holder::load(db, owner)?);
+        Ok(holders.map(|(copier, owner)| Pair {
+            copier,
+            owner,
+            turns,
+        }))
+    }
+}
+
 impl Store {
     pub(super) fn settle_makers(&self, shipped: Shipped) -> Result<()> {
         let query = match shipped {
@@ -59,8 +85,31 @@ impl Store {
             return Ok(());
         }
         self.change(|transaction| {
-            for (session, owner) in pairs(transaction.db)? {
-                transaction.settle(session, owner, shipped)?;
+            let db = transaction.db;
+            let mut certain = Vec::new();
+            let mut due = pairs(db)?;
+            let mut judged = BTreeSet::new();
+            // A turn that moves makes its other holders due, against its new owner.
+            while !due.is_empty() {
+                for (session, owner) in due {
+                    if transaction.settle(session, owner, shipped)? {
+                        certain.push([session, owner]);
+                    }
+                    judged.insert((session, owner));
+                }
+                due = pairs(db)?;
+                due.retain(|pair| !judged.contains(pair));
+            }
+            for (session, owner) in judged {
+                transaction.link_holders(session, owner)?;
+                transaction.link_holders(owner, session)?;
+            }
+            for pair in certain {
+                db.prepare_cached(
+                    "DELETE FROM shared_turns
+                     WHERE session IN (?1, ?2) AND owner IN (?1, ?2) AND NOT is_due",
+                )?
+                .execute(pair)?;
             }
             Ok(())
         })
@@ -68,31 +117,39 @@ impl Store {
 }
 
 impl WriteTransaction<'_> {
-    fn settle(&mut self, session: i64, owner: i64, shipped: Shipped) -> Result<()> {
+    /// Returns whether the two need never be compared again.
+    fn settle(&mut self, session: i64, owner: i64, shipped: Shipped) -> Result<bool> {
         let db = self.db;
-        let mut select = db.prepare_cached(
-            "UPDATE shared_turns SET is_due = 0 WHERE session = ? AND owner = ? RETURNING turn",
-        )?;
-        let turns = select.query_map([session, owner], |row| row.get(0).map(TurnKey))?;
-        let turns: HashSet<TurnKey> = turns.collect::<Result<_, _>>()?;
-        let mut is_certain = true;
-        if let Some(challenger) = Holder::load(db, session)?
-            && let Some(holder) = Holder::load(db, owner)?
-        {
-            let verdict = challenger.compare(&holder, &turns);
-            is_certain = verdict.is_certain;
-            if verdict.order == Ordering::Less {
-                if shipped == Shipped::Stay && team::is_on_server(db, &holder.session.id)? {
-                    return Ok(());
-                }
-                self.move_turns(&holder, &challenger, &turns)?;
-            }
-        }
-        if is_certain {
-            db.prepare_cached(
-                "DELETE FROM shared_turns WHERE session IN (?1, ?2) AND owner IN (?1, ?2)",
-            )?
+        db.prepare_cached("UPDATE shared_turns SET is_due = 0 WHERE session = ? AND owner = ?")?
             .execute([session, owner])?;
+        let Some(pair) = Pair::load(db, session, owner)? else {
+            return Ok(true);
+        };
+        let precedence = pair.copier.compare(&pair.owner, &pair.turns);
+        let mut fork = &pair.copier;
+        if precedence.order == Ordering::Less {
+            if shipped == Shipped::Stay && team::is_on_server(db, &pair.owner.session.id)? {
+                return Ok(false);
+            }
+            self.unlink_fork(&pair.copier.session, &pair.owner.session)?;
+            self.move_turns(&pair.owner, &pair.copier, &pair.turns)?;
+            fork = &pair.owner;
+        }
+        // Until a fork has a turn of its own, it is not linked to its parent.
+        Ok(precedence.is_certain && fork.first_own_turn(&pair.turns).is_some())
+    }
+
+    /// Makes the copier a fork of the owner, once its first own turn shows that it has copied all.
+    fn link_holders(&mut self, copier: i64, owner: i64) -> Result<()> {
+        if let Some(pair) = Pair::load(self.db, copier, owner)?
+            && pair.copier.first_own_turn(&pair.turns).is_some()
+            && pair.copier.compare(&pair.owner, &pair.turns).order != Ordering::Less
+        {
+            self.link_fork(&Fork {
+                session: &pair.copier.session,
+                parent: &pair.owner.session,
+                copied: &pair.turns,
+            })?;
         }
         Ok(())
     }

@@ -34,6 +34,9 @@ pub enum Upkeep {
 impl Store {
     /// Does one step of what is due. It writes nothing if nothing is, and waits for no reader.
     pub fn maintain(&mut self, rules: &Rules) -> Result<Upkeep> {
+        if self.apply_corrections()? {
+            return Ok(Upkeep::More);
+        }
         self.settle_makers(Shipped::Stay)?;
         if let Some(days) = rules.store.keep_text_days {
             // Whole days, so that a segment is not rewritten again for each event that ages.

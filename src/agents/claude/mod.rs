@@ -2,8 +2,14 @@
 
 mod files;
 mod hooks;
+mod leaves;
+mod notices;
 mod parser;
 mod prompts;
+mod queue;
+mod refusals;
+mod speech;
+mod summaries;
 mod record;
 mod responses;
 mod state;

@@ -72,6 +72,7 @@ impl ClaudeParser {
             b"progress" if line.progress.kind == "agent_progress" => self.progress(line, out),
             b"queue-operation" => self.queue_operation(line, out),
             b"custom-title" | b"ai-title" => self.title_line(line, out),
+            b"summary" => self.summary_line(line, out),
             b"fork-context-ref" => self.in_copied_call = true,
             b"progress" => {}
             _ if record::is_ignored(line.kind) => {}
@@ -94,6 +95,7 @@ impl ClaudeParser {
         if !self.is_opening_told && agent.is_empty() {
             self.tell_opening(line, out);
         }
+        self.note_leaf(&at, out);
         if self.in_copied_call {
             self.in_copied_call = line.kind != "user";
             return;

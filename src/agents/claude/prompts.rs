@@ -1,82 +1,20 @@
-//! Tells what the human typed from everything else that is written as a `user` line.
+//! `user` lines and their kin: which are prompts, which are notices, and which begin a turn.
 
-use std::borrow::Cow;
-
-use super::record::{Block, Line, Origin};
-use super::state::{Activity, ClaudeParser, Located, MODEL_CALLS, Queued};
+use super::speech::{HOOK_STOP, Speaker, Typed, text_of};
+use super::state::{Activity, ClaudeParser, Located, MODEL_CALLS};
 use crate::agents::emitter::{Emitter, Text};
-use crate::event::{Body, Id, Outcome, Skill, Time};
-use crate::json::{Str, StrOr};
+use crate::event::{Amendment, Body, IMAGE, Id, NoticeSource, Outcome, Skill};
+use crate::json::Str;
 
-/// From this version on, a prompt typed mid-turn has an `attachment` line of its own.
-const QUEUE_HAS_ATTACHMENTS: [u32; 3] = [2, 1, 112];
-const MAX_QUEUED: usize = 32;
-/// A longer text is not held, but looked up again.
-const MAX_QUEUED_BYTES: usize = 64 << 10;
-/// Blocks that an editor or the agent puts beside what was typed.
-const INJECTED: &[&str] = &["<ide_opened_file>", "<ide_selection>", "<system-reminder>"];
-const NOT_TYPED: &[&str] = &["<local-command-", "<bash-stdout>", "<bash-stderr>"];
-
-fn text_of<'a>(content: &StrOr<'a, Vec<Block<'a>>>) -> Cow<'a, str> {
-    if content.other.is_empty() {
-        return content.string.text();
-    }
-    let parts = content
-        .other
-        .iter()
-        .filter(|block| block.kind == "text")
-        .map(|block| block.text.text());
-    parts
-        .filter(|part| !INJECTED.iter().any(|start| part.starts_with(start)))
-        .collect::<Vec<_>>()
-        .join("\n")
-        .into()
-}
-
-fn is_human(origin: &Origin) -> bool {
-    origin.kind.is_empty() || origin.kind == "human"
-}
-
-fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    let after = text.split_once(&format!("<{tag}>"))?.1;
-    Some(after.rsplit_once(&format!("</{tag}>"))?.0)
-}
-
-/// The prompt as it was typed, and the name of its slash command.
-fn as_typed(text: &str) -> (Cow<'_, str>, Option<String>) {
-    if text.starts_with("<bash-input>")
-        && let Some(command) = tagged(text, "bash-input")
-    {
-        return (format!("!{command}").into(), None);
-    }
-    if (text.starts_with("<command-name>") || text.starts_with("<command-message>"))
-        && let Some(name) = tagged(text, "command-name")
-    {
-        let name = name.trim().trim_start_matches('/');
-        let typed = format!(
-            "/{name} {}",
-            tagged(text, "command-args").unwrap_or_default()
-        );
-        return (typed.trim_end().to_owned().into(), Some(name.into()));
-    }
-    (text.into(), None)
-}
+/// What the agent writes after the result of a search for tools.
+const TOOL_LOADED: &str = "Tool loaded.";
 
 impl ClaudeParser {
     pub(super) fn user(&mut self, at: &Located, out: &mut Emitter) {
         let line = at.line;
         let blocks = &line.message.content.other;
-        let mut results = blocks
-            .iter()
-            .filter(|block| block.kind == "tool_result")
-            .peekable();
-        if results.peek().is_some() {
-            self.note_activity(at, Activity::Work(at.time.0));
-            self.note_result(at);
-            for block in results {
-                self.tool_result(at, block, out);
-            }
-            return;
+        if blocks.iter().any(|block| block.kind == "tool_result") {
+            return self.results(at, out);
         }
         if !line.is_meta {
             self.close_response(at);
@@ -84,42 +22,119 @@ impl ClaudeParser {
         if !at.agent.is_empty() {
             // A sub-agent begins with its task: its first response may come after its session's next prompt.
             self.context(at, out);
-            return;
+        } else if line.is_compact_summary {
+            if !self.is_replay(at) {
+                self.notice(at, NoticeSource::Summary, &text_of(&line.message.content), out);
+            }
+        } else if line.is_meta {
+            self.meta_message(at, out);
+        } else {
+            self.message(at, out);
         }
-        if line.is_compact_summary {
-            return;
+    }
+
+    /// Words that were typed while approving a call follow its result.
+    fn results(&mut self, at: &Located, out: &mut Emitter) {
+        let line = at.line;
+        let blocks = &line.message.content.other;
+        self.note_activity(at, Activity::Work(at.time.0));
+        self.note_result(at);
+        for block in blocks.iter().filter(|block| block.kind == "tool_result") {
+            self.tool_result(at, block, out);
         }
-        if line.is_meta {
-            return self.typed_skill(at, out);
+        if !at.agent.is_empty() || line.is_meta {
+            return;
         }
         let text = text_of(&line.message.content);
-        if text.starts_with("[Request interrupted by user") {
-            return self.end_turn(Outcome::Interrupted, at.time, None, Str::default(), out);
+        match Speaker::of(&text, &line.origin) {
+            // In version 1.0 they can only be a replay of the next prompt.
+            Speaker::Human if text == TOOL_LOADED || self.version.starts_with("1.") => {}
+            Speaker::Human => self.prompt(at, &text, out),
+            Speaker::Notice(source) => self.notice(at, source, &text, out),
+            Speaker::Interrupt => self.interrupt(at, out),
+            Speaker::Nobody => {}
         }
-        if text == "/compact" || NOT_TYPED.iter().any(|start| text.starts_with(start)) {
-            return;
-        }
-        if !std::mem::take(&mut self.queue.is_dequeuing) {
-            self.queue.waiting.clear();
-        }
-        self.start_turn(at, out);
-        let is_replay = self.version.starts_with("1.")
-            && !blocks.is_empty()
-            && blocks.iter().all(|block| block.kind == "text");
-        if is_replay {
-            self.follows_another_file = true;
-            // Version 1.0.60 gives the copy a new uuid, so its end would count as another.
-            if let Some(turn) = &mut self.turn {
-                turn.ended = true;
+    }
+
+    fn message(&mut self, at: &Located, out: &mut Emitter) {
+        let text = text_of(&at.line.message.content);
+        match Speaker::of(&text, &at.line.origin) {
+            Speaker::Interrupt => self.interrupt(at, out),
+            Speaker::Nobody => self.withdraw_turn(at, out),
+            // The tagged line follows.
+            Speaker::Human if text == "/compact" => {}
+            Speaker::Notice(NoticeSource::Command) if self.is_replay(at) => {}
+            _ if self.is_replay(at) => self.replayed_turn(at, out),
+            Speaker::Human => {
+                self.start_asked_turn(at, out);
+                self.prompt(at, &text, out);
             }
-        } else if is_human(&line.origin) && !text.starts_with("<task-notification>") {
-            self.prompt(at, &text, out);
+            Speaker::Notice(NoticeSource::Command) => {
+                self.notice(at, NoticeSource::Command, &text, out);
+            }
+            Speaker::Notice(NoticeSource::Hook) => {
+                self.withdraw_turn(at, out);
+                self.notice(at, NoticeSource::Hook, &text, out);
+                if text.starts_with(HOOK_STOP) {
+                    self.interrupt(at, out);
+                }
+            }
+            Speaker::Notice(source) => {
+                self.start_asked_turn(at, out);
+                self.withdraw_prompt(at, out);
+                self.notice(at, source, &text, out);
+            }
+        }
+    }
+
+    /// Most are context for the model. One that names its sender is part of the conversation.
+    fn meta_message(&mut self, at: &Located, out: &mut Emitter) {
+        self.typed_skill(at, out);
+        let text = text_of(&at.line.message.content);
+        let Speaker::Notice(source) = Speaker::of(&text, &at.line.origin) else {
+            return;
+        };
+        let wakes_agent = matches!(source, NoticeSource::Task | NoticeSource::Teammate);
+        if wakes_agent && self.turn.as_ref().is_none_or(|turn| turn.ended) {
+            self.start_turn(at, out);
+        }
+        if !self.is_replay(at) {
+            self.notice(at, source, &text, out);
+        }
+    }
+
+    fn interrupt(&mut self, at: &Located, out: &mut Emitter) {
+        self.end_turn(Outcome::Interrupted, at.time, None, Str::default(), out);
+    }
+
+    fn start_asked_turn(&mut self, at: &Located, out: &mut Emitter) {
+        self.queue.note_turn();
+        self.start_turn(at, out);
+    }
+
+    /// Version 1.0 writes what it copies as an array of texts.
+    fn is_replay(&self, at: &Located) -> bool {
+        let blocks = &at.line.message.content.other;
+        self.version.starts_with("1.")
+            && !blocks.is_empty()
+            && blocks.iter().all(|block| block.kind == "text")
+    }
+
+    fn replayed_turn(&mut self, at: &Located, out: &mut Emitter) {
+        self.start_asked_turn(at, out);
+        self.follows_another_file = true;
+        // Version 1.0.60 gives the copy a new uuid, so its end would count as another.
+        if let Some(turn) = &mut self.turn {
+            turn.ended = true;
         }
     }
 
     pub(super) fn local_command(&mut self, at: &Located, out: &mut Emitter) {
+        if !at.agent.is_empty() {
+            return;
+        }
         let text = at.line.content.text();
-        if at.agent.is_empty() && as_typed(&text).1.is_some() {
+        if Typed::of(&text).slash_command.is_some() {
             let is_busy = self
                 .turn
                 .as_ref()
@@ -128,21 +143,39 @@ impl ClaudeParser {
                 self.start_turn(at, out);
             }
             self.prompt(at, &text, out);
+        } else if let Speaker::Notice(source) = Speaker::of(&text, &at.line.origin) {
+            self.notice(at, source, &text, out);
         }
     }
 
     fn prompt(&mut self, at: &Located, text: &str, out: &mut Emitter) {
-        let (text, slash_command) = as_typed(text);
-        if let Some(turn) = self
-            .turn
-            .as_mut()
-            .filter(|turn| at.line.uuid == turn.id.as_str())
+        let typed = Typed::of(text);
+        if let Some(turn) = &mut self.turn
+            && at.line.uuid == turn.id.as_str()
         {
-            turn.slash_command.clone_from(&slash_command);
+            turn.slash_command.clone_from(&typed.slash_command);
         }
         let context = self.context(at, out).global();
         let id = self.line_id("claude prompt", at);
-        out.prompt(&context, at.time, id, &text, slash_command);
+        if text == IMAGE {
+            out.correct(&context, id, Amendment::Image);
+        }
+        out.prompt(&context, at.time, id, &typed.text, typed.slash_command);
+    }
+
+    /// An earlier release took this line for a prompt.
+    fn withdraw_prompt(&self, at: &Located, out: &mut Emitter) {
+        let context = self.own_context(out);
+        let id = self.line_id("claude prompt", at);
+        out.correct(&context, id, Amendment::Withdraw);
+    }
+
+    /// An earlier release took this line for a prompt, and began a turn with it.
+    fn withdraw_turn(&self, at: &Located, out: &mut Emitter) {
+        self.withdraw_prompt(at, out);
+        let context = self.own_context(out);
+        let end = Id::of("claude turn end").with(at.line.uuid.0);
+        out.correct(&context, end, Amendment::Withdraw);
     }
 
     /// A typed skill looks like any slash command until its body follows.
@@ -173,6 +206,7 @@ impl ClaudeParser {
         }
     }
 
+    /// What arrives during a turn is a `queued_command`.
     pub(super) fn attachment(&mut self, at: &Located, out: &mut Emitter) {
         let Some(attachment) = &at.line.attachment else {
             return;
@@ -180,71 +214,26 @@ impl ClaudeParser {
         if at.agent == MODEL_CALLS || attachment.kind == "model_call" {
             return self.side_request(at, attachment, out);
         }
-        let is_typed = attachment.command_mode == "prompt"
-            && is_human(&attachment.origin)
-            && !attachment.is_meta;
-        if attachment.kind == "queued_command" && is_typed && at.agent.is_empty() {
-            let text = text_of(&attachment.prompt);
-            if self.queue.delivered.take() != Some(Id::of(&text).short()) {
+        if attachment.kind != "queued_command" || !at.agent.is_empty() {
+            return;
+        }
+        let text = text_of(&attachment.prompt);
+        if self.queue.delivered.take() == Some(Id::of(&text).short()) {
+            return;
+        }
+        match Speaker::of(&text, &attachment.origin) {
+            Speaker::Human if attachment.command_mode == "task-notification" => {
+                self.notice(at, NoticeSource::Task, &text, out);
+            }
+            Speaker::Human if attachment.command_mode == "prompt" && !attachment.is_meta => {
                 self.prompt(at, &text, out);
             }
-        }
-    }
-
-    pub(super) fn queue_operation(&mut self, line: &Line, out: &mut Emitter) {
-        let Some(time) = Time::parse(line.timestamp.0) else {
-            return;
-        };
-        self.begun_ms.get_or_insert(time.0);
-        // Before the first line of the conversation no turn is running, so nothing can join one.
-        if self.version.is_empty() || self.version() >= QUEUE_HAS_ATTACHMENTS {
-            return;
-        }
-        let at = Located {
-            line,
-            agent: Str::default(),
-            time,
-        };
-        match line.operation.0 {
-            b"enqueue"
-                if self.queue.waiting.len() < MAX_QUEUED && self.own_context(out).is_allowed() =>
-            {
-                let text = line.content.text();
-                let is_typed =
-                    !text.starts_with("{\"task_id\"") && !text.starts_with("<task-notification>");
-                self.queue.waiting.push_back(Queued {
-                    typed_ms: time.0,
-                    hash: Id::of(&text).short(),
-                    is_typed,
-                    text: (text.len() <= MAX_QUEUED_BYTES).then(|| text.into()),
-                });
+            Speaker::Human | Speaker::Interrupt => {}
+            Speaker::Nobody => self.withdraw_prompt(at, out),
+            Speaker::Notice(source) => {
+                self.withdraw_prompt(at, out);
+                self.notice(at, source, &text, out);
             }
-            b"remove" => self.deliver_queued(&at, out),
-            b"dequeue" => self.queue.is_dequeuing = self.queue.waiting.pop_front().is_some(),
-            b"popAll" => self.queue.waiting.clear(),
-            _ => {}
         }
-    }
-
-    /// The oldest queued prompt joins the running turn.
-    fn deliver_queued(&mut self, at: &Located, out: &mut Emitter) {
-        let Some(queued) = self
-            .queue
-            .waiting
-            .pop_front()
-            .filter(|queued| queued.is_typed)
-        else {
-            return;
-        };
-        self.queue.delivered = Some(queued.hash);
-        let id = Id::of("claude queued prompt")
-            .with(&self.session)
-            .with_number(queued.typed_ms as u64)
-            .with_number(queued.hash);
-        let text = queued
-            .text
-            .or_else(|| self.recall(queued.hash, |line| line.content, out));
-        let context = self.context(at, out);
-        out.prompt(&context, at.time, id, &text.unwrap_or_default(), None);
     }
 }

@@ -34,6 +34,10 @@ objects! {
         "compactMetadata" => compaction: CompactMetadata<'a>,
         "customTitle" => custom_title: Str<'a>,
         "aiTitle" => ai_title: Str<'a>,
+        "summary" => summary: Str<'a>,
+        "leafUuid" => leaf_uuid: Str<'a>,
+        "toolDenialKind" => denial: Str<'a>,
+        "toolCallEnded" => call_ended: Str<'a>,
     }
 
     struct ForkedFrom<'a> {
@@ -99,6 +103,9 @@ objects! {
     struct ToolUseResult<'a> {
         "agentId" => agent_id: Str<'a>,
         "usage" => usage: Option<Tokens<'a>>,
+        "status" => status: Str<'a>,
+        "backgroundTaskId" => background_task_id: Str<'a>,
+        "taskId" => task_id: Str<'a>,
         "structuredPatch" => hunks: Vec<Hunk<'a>>,
     }
 
@@ -182,38 +189,25 @@ impl<'a> Record<'a> for Line<'a> {
 
 /// Line types that are understood to hold nothing that an event needs.
 pub fn is_ignored(kind: Str) -> bool {
-    const IGNORED: &[&str] = &[
-        "agent-name",
-        "api-request",
-        "api-request-blob",
-        "api-request-route",
-        "api-request-shape",
-        "atis-latch",
-        "call-started",
-        "cost-state",
-        "declined-call",
-        "file-history-delta",
-        "file-history-snapshot",
-        "last-prompt",
-        "mode",
-        "permission-mode",
-        "pr-link",
-        "relocated",
-        "summary",
-        "tag",
-        "tools-used",
-        "worktree-state",
-    ];
+    const IGNORED: &[&str] = &["agent-color","agent-name","agent-setting","api-request","api-request-blob","api-request-resumed","api-request-route","api-request-shape","artifact-autoreact-ledger","atis-latch","attribution-snapshot","bridge-session","call-started","content-replacement","continued-in","cost-state","declined-call","file-history-delta","file-history-snapshot","fork-request","frame-link","history-suppression","host-row","last-prompt","marble-origami-commit","marble-origami-snapshot","mode","permission-mode","pr-link","relocated","session-owner","speculation-accept","tag","tools-used","worktree-state"];
     IGNORED.iter().any(|name| kind == *name)
 }
 
 pub fn is_ignored_system_line(subtype: Str) -> bool {
     [
         "",
+        "agents_killed",
         "api_error",
+        "away_summary",
+        "bridge_status",
+        "file_snapshot",
         "informational",
+        "memory_recall",
+        "memory_saved",
         "microcompact_boundary",
         "model_fallback",
+        "permission_retry",
+        "scheduled_task_fire",
         "stop_hook_summary",
     ]
     .iter()

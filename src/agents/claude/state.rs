@@ -47,7 +47,11 @@ pub struct ClaudeParser {
     pub responses: Vec<Response>,
     pub calls: OpenCalls,
     pub queue: Queue,
+    pub tasks: VecDeque<BackgroundTask>,
     pub title: Title,
+    pub awaited_leaves: Vec<AwaitedLeaf>,
+    /// The latest turn that is marked as a copy, until the session makes one of its own.
+    pub last_copy: Option<CopiedTurn>,
     /// A fork agent opens with a copy of the call that started it.
     pub in_copied_call: bool,
     pub side_request_model: String,
@@ -135,10 +139,30 @@ pub struct Queue {
 pub struct Queued {
     pub typed_ms: i64,
     pub hash: u64,
-    /// False for a notice from a background task.
-    pub is_typed: bool,
     #[serde(skip)]
     pub text: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct BackgroundTask {
+    /// Of its id.
+    pub hash: u64,
+    /// The turn that started it.
+    pub turn_id: String,
+}
+
+/// A summary whose line may be further on in this file. Both are hashes.
+#[derive(Serialize, Deserialize)]
+pub struct AwaitedLeaf {
+    pub uuid: u64,
+    pub summary: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct CopiedTurn {
+    pub id: String,
+    pub maker: String,
+    pub started_ms: i64,
 }
 
 #[derive(Default, Serialize, Deserialize)]

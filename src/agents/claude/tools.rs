@@ -3,12 +3,13 @@
 use serde_json::Value;
 
 use super::record::{Block, Input, Part, Replacement, ToolUseResult};
+use super::refusals::not_run;
 use super::state::{ClaudeParser, Located, UNNAMED_AGENT, subagent_session_id};
 use crate::agents::calls::{
     Caller, Change, OpenCall, call_identity, lines, mcp_server, number_after,
 };
 use crate::agents::emitter::{Emitter, Text};
-use crate::event::{Body, Id, Operation, Time, ToolCall, ToolResult};
+use crate::event::{Body, IMAGE, Id, Operation, Time, ToolCall, ToolResult};
 use crate::json::Str;
 use crate::project;
 
@@ -55,7 +56,7 @@ fn texts<'a>(result: &Block<'a>) -> Vec<Str<'a>> {
     }
     let text = |part: &Part<'a>| {
         if part.kind == "image" {
-            Str(b"[image]")
+            Str(IMAGE.as_bytes())
         } else {
             part.text
         }
@@ -161,8 +162,12 @@ impl ClaudeParser {
                 out.late_output(key, tokens.output as i64);
             }
         }
+        if block.is_error {
+            result.not_run = not_run(at.line, parts[0]);
+        }
         let mut changes = Vec::new();
         if let Some(call) = call {
+            self.note_task(at, &call.name, parts[0]);
             result.duration_ms = Some(call.duration_ms(at.time));
             if !block.is_error {
                 changes = call.changes;

@@ -1,9 +1,9 @@
 //! Where turns begin and end, and which session made a turn that a fork has copied.
 
 use super::record::{Block, Line};
-use super::state::{Activity, ClaudeParser, Located, Turn};
+use super::state::{Activity, ClaudeParser, CopiedTurn, Located, Turn};
 use crate::agents::emitter::{Emitter, Text};
-use crate::event::{Body, Id, Outcome, Session, Time, TurnEnd};
+use crate::event::{Body, ForkPoint, Id, Outcome, Session, Time, TurnEnd};
 use crate::json::Str;
 
 impl ClaudeParser {
@@ -91,8 +91,35 @@ impl ClaudeParser {
                 || message.content.other.iter().any(is_orphan))
     }
 
-    /// Gives the turn to the session that made it, if the line is a copy that says so.
+    /// Tells whose turn the line is in, and where a fork's own turns begin.
     pub(super) fn note_origin(&mut self, at: &Located, out: &mut Emitter) {
+        self.note_maker(at, out);
+        // A prompt can be a copy without a mark, so only a response shows that a turn is its own.
+        let is_own_turn = self.turn.as_ref().is_some_and(|turn| turn.made_by.is_none());
+        if is_own_turn
+            && at.line.kind == "assistant"
+            && let Some(copy) = self.last_copy.take()
+        {
+            self.tell_fork_point(copy, at.time, out);
+        }
+    }
+
+    fn tell_fork_point(&self, copy: CopiedTurn, time: Time, out: &mut Emitter) {
+        let context = self.own_context(out);
+        let id = Id::of("claude fork point").with(&self.session).with(&copy.id);
+        let session = Session {
+            forked_from: Some(copy.maker),
+            fork_point: Some(ForkPoint {
+                turn_id: copy.id,
+                started: Time(copy.started_ms),
+            }),
+            ..Session::default()
+        };
+        out.session(&context, time, id, session);
+    }
+
+    /// Gives the turn to the session that made it, if the line is a copy that says so.
+    fn note_maker(&mut self, at: &Located, out: &mut Emitter) {
         let line = at.line;
         let mut maker = line.request_session_id.or(line.forked_from.session_id);
         if maker.is_empty() && self.is_marked_copy_of_prompt(line) {
@@ -118,6 +145,13 @@ impl ClaudeParser {
         self.follows_another_file = true;
         let maker = maker.text().into_owned();
         turn.made_by = Some(maker.clone());
+        if !turn.id.is_empty() {
+            self.last_copy = Some(CopiedTurn {
+                id: turn.id.clone(),
+                maker: maker.clone(),
+                started_ms: turn.started_ms,
+            });
+        }
         if let Some((_, before)) = self.context.take() {
             let after = self.new_context(Str::default(), out);
             out.reassign(&before, &after);

@@ -71,7 +71,7 @@ fn has_own_columns(kind: Kind) -> bool {
         | Kind::Usage
         | Kind::TurnEnd
         | Kind::Skill => true,
-        Kind::Session | Kind::Compaction | Kind::RateLimit | Kind::Hook => false,
+        Kind::Session | Kind::Compaction | Kind::RateLimit | Kind::Hook | Kind::Notice => false,
     }
 }
 

@@ -7,7 +7,7 @@ use zstd::bulk::Compressor;
 use zstd::zstd_safe::{CParameter, ParamSwitch};
 
 use crate::event::{
-    Batch, Context, DedupScope, Id, Kind, LateCount, NewEvent, Opening, TextRange, Time,
+    Batch, Context, Correction, DedupScope, Id, Kind, LateCount, NewEvent, Opening, TextRange, Time,
 };
 use crate::model::{Fact, Record};
 use crate::privacy::Rules;
@@ -24,6 +24,7 @@ pub struct Packed {
     pub(in crate::store) text: PackedText,
     pub(in crate::store) late_counts: Vec<LateCount>,
     pub(in crate::store) openings: Vec<Opening>,
+    pub(in crate::store) corrections: Vec<Correction>,
     pub(in crate::store) checkpoints: Vec<Checkpoint>,
     pub(in crate::store) masked_by: u64,
 }
@@ -157,6 +158,7 @@ impl Packer {
             text,
             late_counts: std::mem::take(&mut batch.late_counts),
             openings: std::mem::take(&mut batch.openings),
+            corrections: std::mem::take(&mut batch.corrections),
             checkpoints,
             masked_by: self.masked_by,
         })

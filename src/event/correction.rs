@@ -1,0 +1,27 @@
+//! What an earlier release stored wrongly, as a parser finds when it reads the record again.
+
+use minicbor::{Decode, Encode};
+
+use super::id::Id;
+use super::kinds::NotRun;
+
+/// It matters only to a store that was upgraded, where the event may be under this id.
+#[derive(Clone, Debug)]
+pub struct Correction {
+    pub session_id: String,
+    pub id: Id,
+    pub amendment: Amendment,
+}
+
+#[derive(Clone, Copy, Debug, Encode, Decode)]
+pub enum Amendment {
+    /// There is no such event: a notice was taken for a prompt, say.
+    #[n(0)]
+    Withdraw,
+    /// The result is that of a call that never ran.
+    #[n(1)]
+    NotRun(#[n(0)] NotRun),
+    /// The empty prompt was an image.
+    #[n(2)]
+    Image,
+}
