@@ -27,7 +27,7 @@ pub use correction::{Amendment, Correction};
 pub use id::Id;
 pub use kinds::*;
 pub use time::Time;
-pub use usage::{Provider, Recorded, Tokens, Usage};
+pub use usage::{Completion, Provider, Recorded, Tokens, Usage};
 
 /// The most that `max_tool_bytes` and `max_message_bytes` may be.
 pub const MAX_TEXT_LIMIT: usize = 512 << 10;

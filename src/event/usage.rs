@@ -86,8 +86,12 @@ impl Sub for Tokens {
 /// The tokens of one model request. If they are revised, a further event carries the difference.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema, Encode, Decode)]
+// This lets a field be serialized through a getter.
+#[serde(remote = "Self", rename = "Usage")]
 pub struct Usage {
+    /// Absent with `unlogged`.
     #[n(0)]
+    #[serde(getter = "Usage::shown_id", skip_serializing_if = "is_absent")]
     pub request_id: Id,
     #[n(1)]
     pub model: String,
@@ -121,9 +125,26 @@ pub struct Usage {
     #[n(9)]
     #[serde(skip)]
     pub revision: u64,
+    /// True for tokens that only a session's total tells. Nothing says how many requests they were.
+    #[cbor(n(10), default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unlogged: bool,
+    /// True while the request's counts, as of this event, are a lower bound.
+    #[cbor(n(11), default)]
+    #[serde(rename = "unfinished", serialize_with = "serialize_unfinished")]
+    #[serde(skip_serializing_if = "Completion::is_finished")]
+    #[schemars(with = "bool")]
+    pub completion: Completion,
+    /// On an event that carries a difference: the request's completion before it.
+    #[cbor(n(12), default)]
+    #[serde(skip)]
+    pub earlier_completion: Completion,
     /// An API-price estimate. Absent for a model with no known price.
     #[cbor(skip)]
     pub cost_usd: Option<f64>,
+    /// What an unfinished request probably cost beyond `cost_usd`. It adds up as the counts do.
+    #[cbor(skip)]
+    pub estimated_extra_usd: Option<f64>,
 }
 
 impl Usage {
@@ -131,6 +152,84 @@ impl Usage {
     pub fn whole(&self) -> Tokens {
         self.earlier.unwrap_or_default() + self.tokens
     }
+
+    /// Whether it says nothing: no tokens, and none that are missing. As a parser's statement,
+    /// it retracts its request.
+    pub fn is_void(&self) -> bool {
+        self.tokens.is_zero() && self.completion.is_finished()
+    }
+
+    /// The id that is shown and sent. That of unlogged tokens only ties their revisions together.
+    pub fn public_request_id(&self) -> Option<Id> {
+        (!self.unlogged).then_some(self.request_id)
+    }
+
+    fn shown_id(&self) -> Id {
+        self.public_request_id().unwrap_or_default()
+    }
+}
+
+impl Serialize for Usage {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Usage::serialize(self, serializer)
+    }
+}
+
+fn is_absent(id: &Id) -> bool {
+    *id == Id::default()
+}
+
+/// Whether a request's counts are all that it was billed for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Encode, Decode)]
+#[cbor(flat)]
+pub enum Completion {
+    /// They are taken to be, though nothing says so.
+    #[default]
+    #[n(0)]
+    Assumed,
+    /// They were written before the response ended, or not at all.
+    #[n(1)]
+    Unfinished {
+        /// An estimate of the whole counts. What is recorded holds where it is higher.
+        #[n(0)]
+        expected: Tokens,
+    },
+    #[n(2)]
+    Final,
+}
+
+impl Completion {
+    pub fn is_finished(&self) -> bool {
+        !matches!(self, Completion::Unfinished { .. })
+    }
+
+    /// The estimated tokens that `recorded` lacks.
+    pub fn missing(self, recorded: Tokens) -> Tokens {
+        match self {
+            Completion::Unfinished { expected } => expected.max(recorded) - recorded,
+            Completion::Assumed | Completion::Final => Tokens::default(),
+        }
+    }
+
+    /// What two statements of one request say together, in whichever order they come.
+    pub fn merge(self, other: Completion) -> Completion {
+        match (self, other) {
+            (Completion::Final, _) | (_, Completion::Final) => Completion::Final,
+            (Completion::Assumed, stated) | (stated, Completion::Assumed) => stated,
+            (Completion::Unfinished { expected }, Completion::Unfinished { expected: more }) => {
+                Completion::Unfinished {
+                    expected: expected.max(more),
+                }
+            }
+        }
+    }
+}
+
+fn serialize_unfinished<S: Serializer>(
+    completion: &Completion,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(!completion.is_finished())
 }
 
 /// The company whose API served a request, by its name in OpenTelemetry's GenAI conventions.

@@ -454,7 +454,6 @@ fn usage(old: OldUsage, agent: OldAgent) -> Usage {
             OldAgent::Codex => Recorded::AfterResponse,
         },
         model: old.model,
-        revision: 0,
-        cost_usd: None,
+        ..Usage::default()
     }
 }
