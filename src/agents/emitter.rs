@@ -12,8 +12,9 @@ use super::cut::cut;
 use super::problems::{Problem, Problems, may_carry_usage_or_conversation};
 use super::surroundings::Surroundings;
 use crate::event::{
-    AgentName, Amendment, Batch, Body, Context, Correction, Notice, NoticeSource, ToolResult, DedupScope, Id, Kind, LateCount, NewEvent, Opening, Prompt,
-    Session, Site, TextRange, Time, Usage,
+    AgentName, Amendment, Batch, Body, Context, Correction, DedupScope, Id, Kind, LateCount,
+    NewEvent, Notice, NoticeSource, Opening, Prompt, Session, Site, TextRange, Time, ToolResult,
+    Usage,
 };
 use crate::json::{self, Str};
 use crate::privacy::Rules;

@@ -119,8 +119,11 @@ pub enum NoticeSource {
     Teammate,
     #[n(4)]
     Hook,
-    #[default]
+    /// The error of a request that the agent then made again.
     #[n(5)]
+    Retry,
+    #[default]
+    #[n(6)]
     Other,
 }
 

@@ -64,7 +64,12 @@ impl Record<'_> {
         let named = self.context.turn_id.as_deref();
         match self.fact {
             Fact::Prompt(_) | Fact::End(_) => Some(named.unwrap_or_default()),
-            Fact::Reply | Fact::Call { .. } | Fact::Result | Fact::Request(_) | Fact::Notice(_) | Fact::Stop => named,
+            Fact::Reply
+            | Fact::Call { .. }
+            | Fact::Result
+            | Fact::Request(_)
+            | Fact::Notice(_)
+            | Fact::Stop => named,
             Fact::Session(_) | Fact::Hook | Fact::Compaction | Fact::Other => None,
         }
     }

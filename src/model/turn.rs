@@ -169,7 +169,12 @@ impl Turn {
                 self.outcome = Some(end.outcome);
                 self.duration_ms = end.duration_ms;
             }
-            Fact::Session(_) | Fact::Notice(_) | Fact::Stop | Fact::Hook | Fact::Compaction | Fact::Other => {}
+            Fact::Session(_)
+            | Fact::Notice(_)
+            | Fact::Stop
+            | Fact::Hook
+            | Fact::Compaction
+            | Fact::Other => {}
         }
     }
 }

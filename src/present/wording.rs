@@ -1,19 +1,23 @@
 //! What the terminal and the pages say about an answer.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::format::{counted, dollars, percent};
-use crate::event::Outcome;
-use crate::model::Cause;
+use crate::event::{NotRun, NoticeSource, Outcome};
+use crate::model::{Cause, headline};
 use crate::report::call::{Call, plain_text};
-use crate::report::conversation::TurnRow;
+use crate::report::conversation::{Conversation, Fork, TurnRow};
 use crate::report::limits::{Limit, Period};
 use crate::report::search::Hit;
 use crate::report::sessions::SessionRow;
 use crate::report::steps::{Action, Subagent};
 use crate::report::tools::{Occurrence, Tool, ToolKind};
-use crate::report::{CostBreakdown, CostKind, Totals, TurnLabel, Unpriced};
+use crate::report::{CostBreakdown, CostKind, Totals, TurnLabel, TurnStart, Unpriced};
 
+/// A prompt of at most this many characters leaves room for a title beside it.
+const SHORT_PROMPT: usize = 48;
 const NO_PROMPT: &str = "(no prompt)";
 
 impl Totals {
@@ -106,19 +110,94 @@ impl SessionRow {
     }
 }
 
+impl NotRun {
+    pub fn label(self) -> &'static str {
+        match self {
+            NotRun::Declined => "declined",
+            NotRun::Cancelled => "cancelled",
+        }
+    }
+}
+
+impl NoticeSource {
+    pub fn label(self) -> &'static str {
+        match self {
+            NoticeSource::Command => "command output",
+            NoticeSource::Summary => "summary",
+            NoticeSource::Task => "background task",
+            NoticeSource::Teammate => "message from an agent",
+            NoticeSource::Hook => "hook",
+            NoticeSource::Retry => "retried request",
+            NoticeSource::Other => "notification",
+        }
+    }
+}
+
+impl TurnStart {
+    /// `begun by a background task of turn 3`.
+    pub fn text(&self) -> Option<String> {
+        let source = self.started_by?.label();
+        Some(match self.task_turn_number {
+            Some(number) => format!("begun by a {source} of turn {number}"),
+            None => format!("begun by a {source}"),
+        })
+    }
+
+    /// A turn's prompt, or else what began it.
+    fn name<'a>(&self, prompt: Option<&'a str>) -> Option<Cow<'a, str>> {
+        match prompt {
+            Some(prompt) => Some(headline(prompt).into()),
+            None => Some(format!("({})", self.text()?).into()),
+        }
+    }
+}
+
 impl TurnLabel {
-    /// A turn's prompt, or else its session's title.
-    pub fn text(&self) -> &str {
-        self.prompt
-            .as_deref()
-            .or(self.title.as_deref())
-            .unwrap_or(NO_PROMPT)
+    /// A turn's prompt, or what else began it, or its session's title.
+    pub fn text(&self) -> Cow<'_, str> {
+        let title = self.title.as_deref().unwrap_or(NO_PROMPT);
+        self.start
+            .name(self.prompt.as_deref())
+            .unwrap_or(title.into())
+    }
+
+    /// Its session's title, unless [`text`](Self::text) is that already.
+    pub fn other_title(&self) -> Option<&str> {
+        self.title.as_deref().filter(|title| *title != self.text())
+    }
+
+    /// For a list of turns from many sessions, where a short prompt such as "1" tells too little.
+    pub fn text_with_title(&self) -> Cow<'_, str> {
+        let text = self.text();
+        match self.other_title() {
+            Some(title) if text.chars().count() <= SHORT_PROMPT => {
+                format!("{text} · in “{title}”").into()
+            }
+            _ => text,
+        }
+    }
+}
+
+impl Conversation {
+    /// `after its turn 3`, for a fork that is known to have left its parent there.
+    pub fn fork_point_text(&self) -> String {
+        let text = |number| format!(" after its turn {number}");
+        self.forked_after_turn.map(text).unwrap_or_default()
+    }
+}
+
+impl Fork {
+    pub fn point_text(&self) -> String {
+        let text = |number| format!(" after turn {number}");
+        self.after_turn.map(text).unwrap_or_default()
     }
 }
 
 impl TurnRow {
-    pub fn name(&self) -> &str {
-        self.prompt.as_deref().unwrap_or(NO_PROMPT)
+    pub fn name(&self) -> Cow<'_, str> {
+        self.start
+            .name(self.prompt.as_deref())
+            .unwrap_or(NO_PROMPT.into())
     }
 
     /// How it ended, if not well.
@@ -150,17 +229,26 @@ fn failure(exit_code: Option<i64>) -> String {
 
 impl Call {
     pub fn failure(&self) -> Option<String> {
-        self.has_failed().then(|| failure(self.exit_code))
+        match self.not_run {
+            Some(why) => Some(why.label().into()),
+            None => self.has_failed().then(|| failure(self.exit_code)),
+        }
     }
 
-    /// The end of its output, where a failure mostly says what went wrong.
+    /// Whether it ran and failed.
+    pub fn has_gone_wrong(&self) -> bool {
+        self.has_failed() && self.not_run.is_none()
+    }
+
+    /// The end of its output, where a failure mostly says what went wrong. A call that never ran
+    /// has the agent's stock line, and after that the human's reason, if one was given.
     pub fn last_lines(&self, count: usize) -> Vec<&str> {
         let lines = self.output.iter().flat_map(|output| output.lines());
-        let mut last: Vec<_> = lines
-            .filter(|line| !line.trim().is_empty())
-            .rev()
-            .take(count)
-            .collect();
+        let lines = lines.filter(|line| !line.trim().is_empty());
+        if self.not_run.is_some() {
+            return lines.skip(1).take(count).collect();
+        }
+        let mut last: Vec<_> = lines.rev().take(count).collect();
         last.reverse();
         last
     }
@@ -211,7 +299,7 @@ impl Tool {
 impl Hit {
     /// `prompt`, or `Bash output`.
     pub fn place(&self) -> String {
-        let part: &str = self.part.into();
+        let part = self.source.map_or(self.part.into(), NoticeSource::label);
         self.tool
             .as_ref()
             .map_or(part.into(), |tool| format!("{tool} {part}"))

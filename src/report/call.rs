@@ -8,7 +8,7 @@ use serde_with::skip_serializing_none;
 use super::files::within_checkout;
 use super::reports::Reports;
 use crate::agents;
-use crate::event::{Body, FileChange, Kind, Site, ToolCall, ToolResult};
+use crate::event::{Body, FileChange, Kind, NotRun, Site, ToolCall, ToolResult};
 use crate::model::CallJoin;
 use crate::store::{Selection, Text};
 
@@ -29,6 +29,7 @@ pub struct Call {
     pub input: Option<Value>,
     /// Absent until it has a result.
     pub failed: Option<bool>,
+    pub not_run: Option<NotRun>,
     pub result_seq: Option<u64>,
     pub exit_code: Option<i64>,
     pub duration_ms: Option<u64>,
@@ -77,6 +78,7 @@ impl Call {
     pub(super) fn end(&mut self, seq: u64, result: ToolResult) {
         self.result_seq = Some(seq);
         self.failed = Some(result.failed);
+        self.not_run = result.not_run;
         self.exit_code = result.exit_code;
         self.duration_ms = result.duration_ms;
         self.output = result.output;

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::cost::Cost;
 use super::filter::Filter;
+use super::label::TurnStart;
 use super::reports::Reports;
 use super::sessions::SessionRow;
 use super::steps::{self, Step};
@@ -14,14 +15,16 @@ use super::totals::Unpriced;
 use super::usage_table::UsageTable;
 use crate::agents;
 use crate::event::{Kind, Outcome, Time};
+use crate::model::{Session, TurnKey};
 use crate::store::{Scope, Selection, Text};
 
 /// A turn's events may lie this far outside the times that the index knows.
 const SLACK: i64 = 10 * Time::MINUTE;
 /// A page ends with the turn that brings it to this many requests.
 const PAGE_REQUESTS: i64 = 300;
-const STEP_KINDS: [Kind; 7] = [
+const STEP_KINDS: [Kind; 8] = [
     Kind::Prompt,
+    Kind::Notice,
     Kind::Reply,
     Kind::ToolCall,
     Kind::ToolResult,
@@ -35,7 +38,10 @@ pub struct Conversation {
     #[serde(flatten)]
     pub session: SessionRow,
     pub cwd: Option<String>,
-    pub forked_from: Option<String>,
+    /// For a fork, the last turn of `forked_from` that it took over.
+    pub forked_after_turn: Option<usize>,
+    /// The sessions that were forked from it.
+    pub forks: Vec<Fork>,
     /// The shell command that continues it.
     pub resume: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -44,6 +50,13 @@ pub struct Conversation {
     pub turns: Vec<TurnRow>,
     #[serde(skip)]
     table: UsageTable,
+}
+
+#[derive(Serialize)]
+pub struct Fork {
+    pub session_id: String,
+    /// The last turn that it took over.
+    pub after_turn: Option<usize>,
 }
 
 #[derive(Clone, Default, Serialize)]
@@ -61,6 +74,8 @@ pub struct TurnRow {
     pub compactions: usize,
     #[serde(flatten)]
     pub cost: Cost,
+    #[serde(flatten)]
+    pub start: TurnStart,
     /// The latest that it or one of its sub-agents is known to have worked.
     #[serde(skip)]
     last: Time,
@@ -80,6 +95,7 @@ impl UsageTable {
                     prompt: turn.preview.clone(),
                     outcome: turn.outcome,
                     duration_ms: turn.duration_ms,
+                    start: TurnStart::of(turn, session),
                     last: turn.last,
                     ..TurnRow::default()
                 });
@@ -115,11 +131,38 @@ impl Reports {
             resume: resume_command(&session, about.cwd.as_deref()),
             session,
             cwd: about.cwd.clone(),
-            forked_from: about.forked_from.clone(),
+            forked_after_turn: self.forked_after_turn(&table.tree.sessions[root])?,
+            forks: self.forks_of(&table.tree.sessions[root])?,
             unpriced: table.unpriced(),
             turns: table.turn_rows().swap_remove(root),
             table,
         })
+    }
+
+    fn forked_after_turn(&self, fork: &Session) -> Result<Option<usize>> {
+        let Some(parent_id) = &fork.about.forked_from else {
+            return Ok(None);
+        };
+        let tree = self.store.tree(parent_id)?;
+        let parent = tree.find(parent_id).map(|index| &tree.sessions[index]);
+        Ok(parent.and_then(|parent| last_copied_turn(fork, parent)))
+    }
+
+    fn forks_of(&self, parent: &Session) -> Result<Vec<Fork>> {
+        let sessions = self.store.sessions_in(Scope::Active {
+            since: parent.started,
+            until: Time::MAX,
+        })?;
+        let is_fork = |session: &&Session| {
+            session.root_id.is_none() && session.about.forked_from.as_ref() == Some(&parent.id)
+        };
+        let mut forks: Vec<_> = sessions.iter().filter(is_fork).collect();
+        forks.sort_by_key(|fork| (fork.started, &fork.id));
+        let forks = forks.into_iter().map(|fork| Fork {
+            session_id: fork.id.clone(),
+            after_turn: last_copied_turn(fork, parent),
+        });
+        Ok(forks.collect())
     }
 
     /// What was said and done in each of these turns, which are counted from 0.
@@ -174,6 +217,10 @@ impl Conversation {
         }
         pages
     }
+}
+
+fn last_copied_turn(fork: &Session, parent: &Session) -> Option<usize> {
+    parent.turn_number(TurnKey::of(&fork.about.fork_point.as_ref()?.turn_id))
 }
 
 /// An agent may find a session only from the folder where it began.

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use crate::event::{Context, Time};
-use crate::model::{Session, SessionTree, TurnIndex};
+use crate::event::{Context, NoticeSource, Time};
+use crate::model::{Session, SessionTree, Turn, TurnIndex};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize)]
@@ -15,6 +15,26 @@ pub struct TurnLabel {
     pub started: Time,
     pub title: Option<String>,
     pub prompt: Option<String>,
+    #[serde(flatten)]
+    pub start: TurnStart,
+}
+
+/// What began a turn that no prompt did.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct TurnStart {
+    pub started_by: Option<NoticeSource>,
+    /// For a background task, the number of the turn that started it.
+    pub task_turn_number: Option<usize>,
+}
+
+impl TurnStart {
+    pub(super) fn of(turn: &Turn, session: &Session) -> TurnStart {
+        let task_turn = turn.trigger.and_then(|trigger| trigger.task_turn);
+        TurnStart {
+            started_by: turn.trigger.map(|trigger| trigger.source),
+            task_turn_number: task_turn.and_then(|key| session.turn_number(key)),
+        }
+    }
 }
 
 impl TurnLabel {
@@ -25,6 +45,7 @@ impl TurnLabel {
             started: session.started,
             title: session.title().map(str::to_owned),
             prompt: None,
+            start: TurnStart::default(),
         }
     }
 
@@ -35,8 +56,9 @@ impl TurnLabel {
             session_id: session.id.clone(),
             turn_number: Some(index.turn + 1),
             started: turn.started,
-            title: session.about.title.clone(),
+            title: session.title().map(str::to_owned),
             prompt: turn.preview.clone(),
+            start: TurnStart::of(turn, session),
         }
     }
 
@@ -50,6 +72,7 @@ impl TurnLabel {
                 started: time,
                 title: None,
                 prompt: None,
+                start: TurnStart::default(),
             },
         }
     }

@@ -32,7 +32,7 @@ pub mod views;
 pub use crate::event::NONE;
 pub use cost::{Cost, CostBreakdown, CostKind, Split};
 pub use filter::{Condition, Filter};
-pub use label::TurnLabel;
+pub use label::{TurnLabel, TurnStart};
 pub use query::Query;
 pub use reports::Reports;
 pub use totals::{Totals, Unpriced};

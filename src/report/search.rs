@@ -1,4 +1,4 @@
-//! Finds text in prompts, replies and tool calls by reading all of it, which is quick enough to need no index.
+//! Finds text in conversations by reading all of it, which is quick enough to need no index.
 
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
@@ -12,13 +12,13 @@ use strum::VariantArray;
 use super::filter::Filter;
 use super::label::TurnLabel;
 use super::reports::Reports;
-use crate::event::{AgentName, Body, Event, Kind, Time};
+use crate::event::{AgentName, Body, Event, Kind, NoticeSource, Time};
 use crate::store::{Segment, Selection, Text};
 
 const MAX_CHARACTERS: usize = 500;
 const CONTEXT_BYTES: usize = 160;
 
-/// A part of a conversation. `Input` and `Output` are a tool's.
+/// A part of a conversation. `Input` and `Output` are a tool's, and `Notice` is all else.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::VariantArray, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -27,6 +27,7 @@ pub enum TextPart {
     Reply,
     Input,
     Output,
+    Notice,
 }
 
 impl TextPart {
@@ -36,6 +37,7 @@ impl TextPart {
             TextPart::Reply => Kind::Reply,
             TextPart::Input => Kind::ToolCall,
             TextPart::Output => Kind::ToolResult,
+            TextPart::Notice => Kind::Notice,
         }
     }
 }
@@ -53,6 +55,8 @@ pub struct Hit {
     pub excerpt: Excerpt,
     #[serde(flatten)]
     pub turn: TurnLabel,
+    /// What a notice came from.
+    pub source: Option<NoticeSource>,
 }
 
 /// The first match in a text, with what stands around it.
@@ -237,10 +241,15 @@ impl Reports {
 
 impl Hit {
     fn new(Match { event, excerpt }: Match, turn: TurnLabel) -> Hit {
+        let source = match &event.body {
+            Body::Notice(notice) => Some(notice.source),
+            _ => None,
+        };
         let (part, tool) = match event.body {
             Body::ToolCall(call) => (TextPart::Input, Some(call.name)),
             Body::ToolResult(result) => (TextPart::Output, result.name),
             Body::Prompt(_) => (TextPart::Prompt, None),
+            Body::Notice(_) => (TextPart::Notice, None),
             _ => (TextPart::Reply, None),
         };
         Hit {
@@ -252,6 +261,7 @@ impl Hit {
             agent: event.context.site.agent,
             excerpt,
             turn,
+            source,
         }
     }
 }

@@ -21,7 +21,7 @@ const SUBAGENT_SILENCE: u64 = 2 * Time::MINUTE as u64;
 #[derive(Clone, Debug, Serialize)]
 pub struct SessionRow {
     pub session_id: String,
-    /// Its title, else the start of its first prompt.
+    /// Its title, else the start of its first prompt that says something.
     pub title: Option<String>,
     pub project: Option<String>,
     pub branch: Option<String>,
@@ -35,6 +35,7 @@ pub struct SessionRow {
     pub subagents: usize,
     #[serde(flatten)]
     pub cost: Cost,
+    pub forked_from: Option<String>,
 }
 
 /// The first sessions in some order, and the sums of all.
@@ -271,6 +272,7 @@ impl UsageTable {
             turns: selected.turns.len(),
             subagents: selected.subagents.len(),
             cost: selected.cost,
+            forked_from: session.about.forked_from.clone(),
         }
     }
 }

@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::call::Call;
 use super::totals::Totals;
 use super::usage_table::UsageTable;
-use crate::event::{Body, Compaction, Context, Event, Time, TurnEnd};
-use crate::model::{CallJoin, Session};
+use crate::event::{Body, Compaction, Context, Event, Notice, NoticeSource, Time, TurnEnd};
+use crate::model::{CallJoin, Session, TurnKey};
 
 #[derive(Serialize)]
 pub struct Step {
@@ -27,6 +27,7 @@ pub struct Step {
 pub enum Action {
     Prompt { text: Option<String> },
     Reply { text: Option<String> },
+    Notice(Notice),
     ToolCall(Box<Call>),
     Subagent(Subagent),
     Compaction(Compaction),
@@ -75,9 +76,16 @@ impl<'a> Builder<'a> {
         let Some(session) = tree.find(&context.session_id) else {
             return;
         };
-        let Some(index) = tree.locate_event(context, event.time) else {
-            return;
+        let turn = match &event.body {
+            // These can be written before the command that asked for them, but not dated before it.
+            Body::Compaction(_)
+            | Body::Notice(Notice {
+                source: NoticeSource::Summary,
+                ..
+            }) => None,
+            _ => context.turn_id.as_deref().map(TurnKey::of),
         };
+        let index = tree.locate(session, turn, event.time);
         let thread = Thread {
             depth: tree.lineage(session).count() - 1,
             turn: index.turn,
@@ -99,6 +107,7 @@ impl<'a> Builder<'a> {
             _ if !self.turns.contains(&thread.turn) => return,
             Body::Prompt(prompt) => Action::Prompt { text: prompt.text },
             Body::Reply(reply) => Action::Reply { text: reply.text },
+            Body::Notice(notice) => Action::Notice(notice),
             Body::Compaction(compaction) => Action::Compaction(compaction),
             Body::TurnEnd(TurnEnd {
                 error: Some(text), ..
@@ -137,6 +146,9 @@ impl<'a> Builder<'a> {
         {
             *totals.entry((group.turn.turn, group.session)).or_default() += group.cost().totals;
         }
+        for steps in self.threads.values_mut() {
+            move_back_by_time(steps);
+        }
         let mut turns: Vec<Vec<Step>> = self.turns.clone().map(|_| Vec::new()).collect();
         while let Some((thread, steps)) = self.threads.pop_last() {
             let Some(parent) = tree.parent(thread.session) else {
@@ -161,6 +173,23 @@ impl<'a> Builder<'a> {
             }
         }
         turns
+    }
+}
+
+/// Moves each prompt and notice before what is dated after it. A command is written after the
+/// compaction that it caused, and an upgraded store has at its end what was not read before.
+fn move_back_by_time(steps: &mut [Step]) {
+    for index in 1..steps.len() {
+        let step = &steps[index];
+        let is_passed = |before: &&Step| match (&step.action, &before.action) {
+            (Action::Notice(notice), Action::Compaction(_)) => {
+                notice.source != NoticeSource::Summary && before.time > step.time
+            }
+            (Action::Prompt { .. } | Action::Notice(_), _) => before.time > step.time,
+            _ => false,
+        };
+        let passed = steps[..index].iter().rev().take_while(is_passed).count();
+        steps[index - passed..=index].rotate_right(1);
     }
 }
 

@@ -45,7 +45,10 @@ impl Fork<'_> {
         }
         let turn_id = about.fork_point.as_ref().map_or("", |point| &point.turn_id);
         Some(NewEvent {
-            id: Id::of("fork by shared turns").with(&self.session.id).with(&self.parent.id).with(turn_id),
+            id: Id::of("fork by shared turns")
+                .with(&self.session.id)
+                .with(&self.parent.id)
+                .with(turn_id),
             time: self.session.turns.iter().map(|turn| turn.started).min()?,
             context: Arc::new(Context {
                 session_id: self.session.id.clone(),

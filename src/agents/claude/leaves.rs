@@ -68,7 +68,8 @@ impl Leaves {
             .entry(folder.to_owned())
             .or_insert_with(|| list_sessions(folder, disk));
         let own = sessions.iter().position(|other| other.path == file.path);
-        let split = own.unwrap_or_else(|| sessions.partition_point(|other| other.begun <= file.modified));
+        let split =
+            own.unwrap_or_else(|| sessions.partition_point(|other| other.begun <= file.modified));
         let (earlier, later) = sessions.split_at(split);
         let later = later.iter().filter(|other| other.path != file.path);
         let nearest = earlier.iter().rev().take(EARLIER_FILES);
@@ -142,7 +143,11 @@ impl Place {
 
     fn moved_to(&self, line: &Line) -> Place {
         let cwd = line.cwd.text().into_owned();
-        let start = if self.start.is_empty() { &cwd } else { &self.start };
+        let start = if self.start.is_empty() {
+            &cwd
+        } else {
+            &self.start
+        };
         Place {
             session: line.session_id.text().into(),
             start: start.clone(),

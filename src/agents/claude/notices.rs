@@ -73,7 +73,13 @@ impl ClaudeParser {
         }
     }
 
-    pub(super) fn notice(&mut self, at: &Located, source: NoticeSource, text: &str, out: &mut Emitter) {
+    pub(super) fn notice(
+        &mut self,
+        at: &Located,
+        source: NoticeSource,
+        text: &str,
+        out: &mut Emitter,
+    ) {
         self.emit_notice(at, self.line_id("claude notice", at), source, text, out);
     }
 

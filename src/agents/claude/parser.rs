@@ -2,6 +2,8 @@
 
 use std::ops::ControlFlow;
 
+use serde_json::{Map, Value};
+
 use super::files::{NAME, meta_file, named_session};
 use super::record::{self, AgentMeta, Line};
 use super::state::{ClaudeParser, Located, MODEL_CALLS, UNNAMED_AGENT, subagent_session_id};
@@ -16,7 +18,9 @@ const MAX_ANNOUNCED: usize = 64;
 
 impl Parser for ClaudeParser {
     fn record(&mut self, bytes: &[u8], out: &mut Emitter) {
-        if json::for_each_record(bytes, |line, _| self.line(line, out)) == Integrity::Damaged {
+        if json::for_each_record(bytes, |line, record| self.line(line, record, out))
+            == Integrity::Damaged
+        {
             out.problem(Problem::Damaged);
         }
     }
@@ -66,9 +70,11 @@ fn update(known: &mut String, seen: Str) -> bool {
 }
 
 impl ClaudeParser {
-    fn line(&mut self, line: &Line, out: &mut Emitter) {
+    fn line(&mut self, line: &Line, record: &[u8], out: &mut Emitter) {
         match line.kind.0 {
-            b"user" | b"assistant" | b"system" | b"attachment" => self.conversation(line, out),
+            b"user" | b"assistant" | b"system" | b"attachment" => {
+                self.conversation(line, record, out)
+            }
             b"progress" if line.progress.kind == "agent_progress" => self.progress(line, out),
             b"queue-operation" => self.queue_operation(line, out),
             b"custom-title" | b"ai-title" => self.title_line(line, out),
@@ -76,11 +82,11 @@ impl ClaudeParser {
             b"fork-context-ref" => self.in_copied_call = true,
             b"progress" => {}
             _ if record::is_ignored(line.kind) => {}
-            _ => out.unknown(&[line.kind], &self.version),
+            _ => out.unknown_record(&[line.kind], &self.version, record),
         }
     }
 
-    fn conversation(&mut self, line: &Line, out: &mut Emitter) {
+    fn conversation(&mut self, line: &Line, record: &[u8], out: &mut Emitter) {
         // Version 1.0 keeps sub-agents in the session's file, with no id.
         let agent = if line.is_sidechain {
             line.agent_id.or(UNNAMED_AGENT)
@@ -115,8 +121,16 @@ impl ClaudeParser {
                 out,
             ),
             _ if record::is_ignored_system_line(line.subtype) => {}
-            _ => out.unknown(&[line.kind, line.subtype], &self.version),
+            _ => self.unknown_system_line(line, record, out),
         }
+    }
+
+    /// Its `content` is a remark for the screen, which is no part of the conversation.
+    fn unknown_system_line(&self, line: &Line, record: &[u8], out: &mut Emitter) {
+        let mut fields: Map<String, Value> = serde_json::from_slice(record).unwrap_or_default();
+        fields.remove("content");
+        let rest = Value::from(fields).to_string();
+        out.unknown_record(&[line.kind, line.subtype], &self.version, rest.as_bytes());
     }
 
     /// Where a sub-agent's own file is gone, the copy of its line in here is the only record.
@@ -169,6 +183,12 @@ impl ClaudeParser {
         // A sub-agent's file keeps its first session id, and so does a copied prompt.
         if !self.session.is_empty() && (line.is_sidechain || self.is_marked_copy_of_prompt(line)) {
             return false;
+        }
+        if !line.session_id.is_empty()
+            && line.session_id != self.session.as_str()
+            && let Some(turn) = &mut self.turn
+        {
+            turn.left_in.get_or_insert_with(|| self.session.clone());
         }
         let is_new = update(&mut self.session, line.session_id);
         if self.session.is_empty() {

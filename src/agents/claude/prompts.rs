@@ -24,7 +24,12 @@ impl ClaudeParser {
             self.context(at, out);
         } else if line.is_compact_summary {
             if !self.is_replay(at) {
-                self.notice(at, NoticeSource::Summary, &text_of(&line.message.content), out);
+                self.notice(
+                    at,
+                    NoticeSource::Summary,
+                    &text_of(&line.message.content),
+                    out,
+                );
             }
         } else if line.is_meta {
             self.meta_message(at, out);

@@ -189,7 +189,43 @@ impl<'a> Record<'a> for Line<'a> {
 
 /// Line types that are understood to hold nothing that an event needs.
 pub fn is_ignored(kind: Str) -> bool {
-    const IGNORED: &[&str] = &["agent-color","agent-name","agent-setting","api-request","api-request-blob","api-request-resumed","api-request-route","api-request-shape","artifact-autoreact-ledger","atis-latch","attribution-snapshot","bridge-session","call-started","content-replacement","continued-in","cost-state","declined-call","file-history-delta","file-history-snapshot","fork-request","frame-link","history-suppression","host-row","last-prompt","marble-origami-commit","marble-origami-snapshot","mode","permission-mode","pr-link","relocated","session-owner","speculation-accept","tag","tools-used","worktree-state"];
+    const IGNORED: &[&str] = &[
+        "agent-color",
+        "agent-name",
+        "agent-setting",
+        "api-request",
+        "api-request-blob",
+        "api-request-resumed",
+        "api-request-route",
+        "api-request-shape",
+        "artifact-autoreact-ledger",
+        "atis-latch",
+        "attribution-snapshot",
+        "bridge-session",
+        "call-started",
+        "content-replacement",
+        "continued-in",
+        "cost-state",
+        "declined-call",
+        "file-history-delta",
+        "file-history-snapshot",
+        "fork-request",
+        "frame-link",
+        "history-suppression",
+        "host-row",
+        "last-prompt",
+        "marble-origami-commit",
+        "marble-origami-snapshot",
+        "mode",
+        "permission-mode",
+        "pr-link",
+        "relocated",
+        "session-owner",
+        "speculation-accept",
+        "tag",
+        "tools-used",
+        "worktree-state",
+    ];
     IGNORED.iter().any(|name| kind == *name)
 }
 

@@ -6,18 +6,30 @@ use crate::json::Str;
 
 /// How the results begin that the agent writes in a tool's place.
 const STOCK_RESULTS: &[(&str, NotRun)] = &[
-    ("The user doesn't want to proceed with this tool use", NotRun::Declined),
-    ("The agent proposed a plan that was rejected by the user", NotRun::Declined),
+    (
+        "The user doesn't want to proceed with this tool use",
+        NotRun::Declined,
+    ),
+    (
+        "The agent proposed a plan that was rejected by the user",
+        NotRun::Declined,
+    ),
     ("Permission for this tool use was denied", NotRun::Declined),
     ("Claude requested permissions to ", NotRun::Declined),
     ("User rejected ", NotRun::Declined),
     ("[Tool call refused by user", NotRun::Declined),
-    ("The user doesn't want to take this action right now", NotRun::Cancelled),
+    (
+        "The user doesn't want to take this action right now",
+        NotRun::Cancelled,
+    ),
     ("[Request interrupted by user", NotRun::Cancelled),
     ("Interrupted by user", NotRun::Cancelled),
     ("Sibling tool call errored", NotRun::Cancelled),
     ("Cancelled: parallel tool call", NotRun::Cancelled),
-    ("Error: Streaming fallback - tool execution discarded", NotRun::Cancelled),
+    (
+        "Error: Streaming fallback - tool execution discarded",
+        NotRun::Cancelled,
+    ),
     ("[Tool call ", NotRun::Cancelled),
 ];
 
@@ -29,7 +41,9 @@ pub fn not_run(line: &Line, output: Str) -> Option<NotRun> {
     }
     let head = output.head(128).text();
     let head = head.strip_prefix("<tool_use_error>").unwrap_or(&head);
-    let stock = STOCK_RESULTS.iter().find(|(start, _)| head.starts_with(start));
+    let stock = STOCK_RESULTS
+        .iter()
+        .find(|(start, _)| head.starts_with(start));
     if let Some(&(_, why)) = stock {
         return Some(why);
     }

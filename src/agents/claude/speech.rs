@@ -28,7 +28,10 @@ const NOTICES: &[(&str, NoticeSource)] = &[
     ("<teammate-message ", NoticeSource::Teammate),
     ("<teammate-message>", NoticeSource::Teammate),
     ("<cross-session-message", NoticeSource::Teammate),
-    ("Another Claude session sent a message", NoticeSource::Teammate),
+    (
+        "Another Claude session sent a message",
+        NoticeSource::Teammate,
+    ),
     ("A peer session sent a message", NoticeSource::Teammate),
     ("Operation stopped by hook:", NoticeSource::Hook),
     ("Stop hook feedback:\n", NoticeSource::Hook),
@@ -107,7 +110,9 @@ fn without_injected(text: Cow<'_, str>) -> Cow<'_, str> {
 }
 
 fn opens_with(text: &str, tag: &str) -> bool {
-    let after = text.strip_prefix('<').and_then(|text| text.strip_prefix(tag));
+    let after = text
+        .strip_prefix('<')
+        .and_then(|text| text.strip_prefix(tag));
     after.is_some_and(|after| after.starts_with('>'))
 }
 

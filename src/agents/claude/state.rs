@@ -79,6 +79,8 @@ pub struct Turn {
     pub id: String,
     /// For a copied turn, the session that it was copied from.
     pub made_by: Option<String>,
+    /// The session of its latest activity, if later lines name another.
+    pub left_in: Option<String>,
     pub slash_command: Option<String>,
     pub started_ms: i64,
     pub latest: Option<Activity>,

@@ -8,6 +8,11 @@ use crate::json::Str;
 
 impl ClaudeParser {
     pub(super) fn start_turn(&mut self, at: &Located, out: &mut Emitter) {
+        if let Some(turn) = &mut self.turn
+            && turn.made_by.is_none()
+        {
+            turn.made_by = turn.left_in.take();
+        }
         // Up to 2.1.50, only the next prompt shows that a turn is over.
         if let Some(latest) = self.turn.as_ref().and_then(|turn| turn.latest) {
             let (outcome, time_ms) = match latest {
@@ -35,6 +40,7 @@ impl ClaudeParser {
             && let Some(turn) = &mut self.turn
         {
             turn.latest = Some(activity);
+            turn.left_in = None;
         }
     }
 
@@ -95,7 +101,10 @@ impl ClaudeParser {
     pub(super) fn note_origin(&mut self, at: &Located, out: &mut Emitter) {
         self.note_maker(at, out);
         // A prompt can be a copy without a mark, so only a response shows that a turn is its own.
-        let is_own_turn = self.turn.as_ref().is_some_and(|turn| turn.made_by.is_none());
+        let is_own_turn = self
+            .turn
+            .as_ref()
+            .is_some_and(|turn| turn.made_by.is_none());
         if is_own_turn
             && at.line.kind == "assistant"
             && let Some(copy) = self.last_copy.take()
@@ -106,7 +115,9 @@ impl ClaudeParser {
 
     fn tell_fork_point(&self, copy: CopiedTurn, time: Time, out: &mut Emitter) {
         let context = self.own_context(out);
-        let id = Id::of("claude fork point").with(&self.session).with(&copy.id);
+        let id = Id::of("claude fork point")
+            .with(&self.session)
+            .with(&copy.id);
         let session = Session {
             forked_from: Some(copy.maker),
             fork_point: Some(ForkPoint {

@@ -159,7 +159,7 @@ fn list_edits(app: &App, path: &str, arguments: &Arguments) -> Result<()> {
                 added,
                 removed,
             ];
-            table.row(cells).note(Cell::styled(edit.turn.text(), DIM));
+            table.row(cells).note(Cell::styled(&*edit.turn.text(), DIM));
         }
         table.write(out)?;
         write_rest(out, edits.rows.len(), edits.edits)

@@ -30,7 +30,7 @@ Examples:
 pub struct Arguments {
     #[arg(required = true)]
     text: Vec<String>,
-    /// Where to look; input and output are those of tools [default: everywhere]
+    /// Where to look; input and output are those of tools, and notices are command output, summaries and the like [default: everywhere]
     #[arg(long = "in", value_name = "PLACE", value_delimiter = ',', value_parser = values::one_of::<TextPart>())]
     parts: Vec<TextPart>,
     #[command(flatten)]

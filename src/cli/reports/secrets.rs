@@ -105,7 +105,7 @@ fn write_turns(out: &mut Out, reports: &Reports, secrets: &Secrets) -> io::Resul
             sighting.project.as_deref().unwrap_or_default().into(),
             sighting.kind.as_str().into(),
             grouped(sighting.count).into(),
-            sighting.turn.text().into(),
+            sighting.turn.text().into_owned().into(),
         ]);
     }
     table.write(out)

@@ -100,6 +100,10 @@ pub fn write_table(out: &mut Out, reports: &Reports, sessions: &[SessionRow]) ->
         Column::text("Title", 36),
     ]);
     for session in sessions {
+        let name = match &session.forked_from {
+            Some(parent) => format!("(fork of {}) {}", reports.short_id(parent), session.name()),
+            None => session.name().to_owned(),
+        };
         let row = table.row([
             Cell::styled(reports.short_id(&session.session_id), ACCENT),
             if session.running {
@@ -112,10 +116,10 @@ pub fn write_table(out: &mut Out, reports: &Reports, sessions: &[SessionRow]) ->
             session.branch.as_deref().unwrap_or_default().into(),
             grouped(session.turns).into(),
             cost(&session.cost.totals),
-            if is_wide { session.name() } else { "" }.into(),
+            if is_wide { name.as_str() } else { "" }.into(),
         ]);
         if !is_wide {
-            row.note(Cell::styled(session.name(), DIM));
+            row.note(Cell::styled(name, DIM));
         }
     }
     table.write(out)

@@ -166,7 +166,7 @@ fn list_calls(
                     Cell::styled(failure, BAD)
                 }),
                 call.duration_ms.map(duration).unwrap_or_default().into(),
-                call.command.as_deref().unwrap_or(call.turn.text()).into(),
+                call.command.as_deref().unwrap_or(&call.turn.text()).into(),
             ]);
         }
         table.write(out)?;

@@ -6,6 +6,7 @@ use std::slice::Chunks;
 use anyhow::Result;
 use askama::Template;
 
+use crate::event::NoticeSource;
 use crate::report::call::Call;
 use crate::report::conversation::{Conversation, TurnRow};
 use crate::report::steps::{Action, Step};
@@ -33,6 +34,17 @@ struct Session<'a> {
     turns_in_a_column: usize,
     shown: Range<usize>,
     turns: Vec<(&'a TurnRow, Steps<'a>)>,
+}
+
+impl Session<'_> {
+    /// It leads to the turn where the fork left its parent.
+    fn parent_link(&self, parent: &str) -> PageUrl {
+        let link = self.page.here.session(parent);
+        match self.conversation.forked_after_turn {
+            Some(number) => link.at_turn(number),
+            None => link,
+        }
+    }
 }
 
 #[derive(Template)]

@@ -4,7 +4,9 @@ use std::io::{self, Write};
 
 use pulldown_cmark::{Event, Parser, Tag};
 
-use super::phrases::{Calls, NOT_KEPT, call_facts, facts, subagent_facts, turn_facts, turn_split};
+use super::phrases::{
+    Calls, NOT_KEPT, call_facts, facts, fork_facts, subagent_facts, turn_facts, turn_split,
+};
 use crate::cli::reports::output::Out;
 use crate::cli::reports::style::line;
 use crate::cli::text::printable;
@@ -15,11 +17,18 @@ use crate::report::steps::{Action, Step};
 
 pub fn header(out: &mut Out, reports: &Reports, conversation: &Conversation) -> io::Result<()> {
     let [place, figures] = facts(reports, conversation).map(|facts| escaped(&facts));
+    let mut lines = vec![place, figures];
+    lines.extend(
+        fork_facts(reports, conversation)
+            .iter()
+            .map(|fact| escaped(fact)),
+    );
     let resume = fenced(&conversation.resume, "sh");
     writeln!(
         out,
-        "# {}\n\n{place}\\\n{figures}\n\n{resume}",
-        escaped(conversation.session.name())
+        "# {}\n\n{}\n\n{resume}",
+        escaped(conversation.session.name()),
+        lines.join("\\\n")
     )
 }
 
@@ -51,6 +60,10 @@ fn all_steps(steps: &[Step], calls: Calls) -> String {
             Action::Prompt { text } => prefixed(&inert(text.as_deref().unwrap_or(NOT_KEPT)), "> "),
             Action::Reply { text } => inert(text.as_deref().unwrap_or(NOT_KEPT)) + "\n",
             Action::ToolCall(call) => call_item(call, calls),
+            Action::Notice(notice) => {
+                let text = notice.text.as_deref().unwrap_or(NOT_KEPT);
+                format!("*{}:*\n\n{}\n", notice.source.label(), fenced(text, "text"))
+            }
             Action::Compaction(_) => "*The context was compacted.*\n".into(),
             Action::Error { text } => format!("**Error:** {}\n", escaped(text)),
             Action::Subagent(subagent) => {

@@ -44,8 +44,26 @@ pub fn facts(reports: &Reports, conversation: &Conversation) -> [String; 2] {
     [place.join(" · "), figures.join(" · ")]
 }
 
+/// The session that it was forked from, and those that were forked from it.
+pub fn fork_facts(reports: &Reports, conversation: &Conversation) -> Vec<String> {
+    let mut facts = Vec::new();
+    if let Some(parent) = &conversation.session.forked_from {
+        facts.push(format!(
+            "Forked from {}{}. The earlier turns are there.",
+            reports.short_id(parent),
+            conversation.fork_point_text()
+        ));
+    }
+    for fork in &conversation.forks {
+        let id = reports.short_id(&fork.session_id);
+        facts.push(format!("Forked into {id}{}.", fork.point_text()));
+    }
+    facts
+}
+
 pub fn turn_facts(reports: &Reports, turn: &TurnRow) -> String {
     let mut facts = vec![moment(turn.started, &reports.now)];
+    facts.extend(turn.start.text());
     facts.extend(turn.duration_ms.map(duration));
     facts.extend(turn.bad_outcome().map(str::to_owned));
     if turn.context_tokens > 0 {
@@ -81,7 +99,11 @@ pub fn call_facts(call: &Call) -> String {
         .duration_ms
         .filter(|&milliseconds| milliseconds >= 1000)
         .map(duration);
-    [lines, call.failure(), slow]
+    let end = match call.failed {
+        Some(_) => call.failure(),
+        None => Some("no result".into()),
+    };
+    [lines, end, slow]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()

@@ -5,12 +5,16 @@ use std::io::{self, Write};
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::phrases::{Calls, NOT_KEPT, call_facts, facts, subagent_facts, turn_facts, turn_split};
+use super::phrases::{
+    Calls, NOT_KEPT, call_facts, facts, fork_facts, subagent_facts, turn_facts, turn_split,
+};
 use crate::cli::reports::output::Out;
 use crate::cli::reports::style::{
     self, ACCENT, BAD, BOLD, DIM, GOOD, WARNING, cut_end, line, paragraph,
 };
 use crate::cli::text::printable;
+use crate::event::Notice;
+use crate::present::format::counted;
 use crate::report::Reports;
 use crate::report::call::Call;
 use crate::report::conversation::{Conversation, TurnRow};
@@ -18,6 +22,8 @@ use crate::report::steps::{Action, Step};
 
 /// How much of a failed call's output shows while it is folded.
 const FAILURE_LINES: usize = 3;
+/// How much of a notice shows while it is folded.
+const NOTICE_LINES: usize = 6;
 
 pub fn header(out: &mut Out, reports: &Reports, conversation: &Conversation) -> io::Result<()> {
     let session = &conversation.session;
@@ -29,16 +35,8 @@ pub fn header(out: &mut Out, reports: &Reports, conversation: &Conversation) -> 
     facts(reports, conversation)
         .iter()
         .try_for_each(|facts| paragraph(out, facts, "", Style::new()))?;
-    if let Some(origin) = &conversation.forked_from {
-        paragraph(
-            out,
-            &format!(
-                "Forked from {}, which has the earlier turns.",
-                reports.short_id(origin)
-            ),
-            "",
-            DIM,
-        )?;
+    for fact in fork_facts(reports, conversation) {
+        paragraph(out, &fact, "", DIM)?;
     }
     if session.cost.totals.cost_usd > 0.0 {
         paragraph(out, &session.cost.breakdown.explanation(), "", DIM)?;
@@ -100,6 +98,7 @@ fn write_steps(out: &mut Out, steps: &[Step], indent: &str, calls: Calls) -> io:
                 Style::new(),
             )?,
             Action::ToolCall(call) => write_call(out, call, indent, calls)?,
+            Action::Notice(notice) => write_notice(out, notice, indent, calls)?,
             Action::Compaction(_) => {
                 paragraph(out, "  ↻ The context was compacted", indent, WARNING)?
             }
@@ -120,8 +119,34 @@ fn write_steps(out: &mut Out, steps: &[Step], indent: &str, calls: Calls) -> io:
     Ok(())
 }
 
+fn write_notice(out: &mut Out, notice: &Notice, indent: &str, calls: Calls) -> io::Result<()> {
+    writeln!(
+        out,
+        "{indent}  {ACCENT}◆ {}{ACCENT:#}",
+        notice.source.label()
+    )?;
+    let indent = format!("{indent}      ");
+    let text = notice.text.as_deref().unwrap_or(NOT_KEPT).trim_end();
+    if calls == Calls::Unfolded {
+        return paragraph(out, text, &indent, DIM);
+    }
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty());
+    let room = style::width().saturating_sub(indent.width());
+    for text in lines.by_ref().take(NOTICE_LINES) {
+        writeln!(out, "{indent}{DIM}{}{DIM:#}", cut_end(&line(text), room))?;
+    }
+    match lines.count() {
+        0 => Ok(()),
+        more => {
+            let rest = format!("… {}; --full prints all", counted(more, "more line"));
+            paragraph(out, &rest, &indent, DIM)
+        }
+    }
+}
+
 fn write_call(out: &mut Out, call: &Call, indent: &str, calls: Calls) -> io::Result<()> {
     let (mark, colour) = match call.failed {
+        Some(true) if call.not_run.is_some() => ("⊘", WARNING),
         Some(true) => ("✗", BAD),
         Some(false) => ("✓", GOOD),
         None => ("·", DIM),
