@@ -13,8 +13,8 @@ use super::problems::{Problem, Problems, may_carry_usage_or_conversation};
 use super::surroundings::Surroundings;
 use crate::event::{
     AgentName, Amendment, Batch, Body, Context, Correction, DedupScope, Id, Kind, LateCount,
-    NewEvent, Notice, NoticeSource, Opening, Prompt, Session, Site, TextRange, Time, ToolResult,
-    Usage,
+    NewEvent, Notice, NoticeSource, Opening, Prompt, Session, SessionTotal, Site, TextRange, Time,
+    ToolResult, Usage,
 };
 use crate::json::{self, Str};
 use crate::privacy::Rules;
@@ -281,7 +281,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// States a request's whole counts. If it is among the latest events, that one is corrected.
-    pub fn usage(&mut self, context: &ResolvedContext, time: Time, usage: Usage) {
+    pub fn usage(&mut self, context: &ResolvedContext, time: Time, mut usage: Usage) {
         let id = usage.request_id;
         let mut latest = self.batch.events.iter_mut().rev().take(OPEN_EVENTS);
         let same = latest.find(|event| event.id == id && event.context == context.context);
@@ -290,6 +290,10 @@ impl<'a> Emitter<'a> {
             ..
         }) = same
         {
+            if usage.revision == earlier.revision {
+                usage.completion = usage.completion.merge(earlier.completion);
+                earlier.completion = usage.completion;
+            }
             if (usage.revision, usage.tokens.output) >= (earlier.revision, earlier.tokens.output) {
                 *earlier = usage;
             }
@@ -321,6 +325,28 @@ impl<'a> Emitter<'a> {
         self.batch
             .late_counts
             .push(LateCount::Output { key, output });
+    }
+
+    /// States a session's running total. What its requests leave of it is counted as unlogged.
+    pub fn session_total(&mut self, context: &ResolvedContext, total: SessionTotal) {
+        if context.is_allowed {
+            self.batch.late_counts.push(LateCount::Total(total.into()));
+        }
+    }
+
+    /// Says that a session's totals hold requests that are excluded.
+    pub fn withhold_total(&mut self, session: &str) {
+        let key = self.withheld_key(session);
+        let counts = &mut self.batch.late_counts;
+        if !matches!(counts.last(), Some(LateCount::Withheld { key: last }) if *last == key) {
+            counts.push(LateCount::Withheld { key });
+        }
+    }
+
+    /// It holds only for as long as the rules of exclusion stay the same.
+    pub fn withheld_key(&self, session: &str) -> Id {
+        let id = Id::of("withheld").with(session);
+        id.with_number(self.rules.folders_revision)
     }
 
     /// Says when a session's file was begun, for an agent whose forks copy turns without a mark.

@@ -9,6 +9,7 @@ use super::context::Context;
 use super::correction::Correction;
 use super::id::Id;
 use super::time::Time;
+use super::total::SessionTotal;
 
 #[derive(Default)]
 pub struct Batch {
@@ -95,9 +96,20 @@ impl TextRange {
     }
 }
 
-/// A request whose final output count is recorded in another file. The halves meet under `key`,
-/// in either order.
+/// Counts that mean something only together with what other files hold, in either order.
 pub enum LateCount {
-    Request { key: Id, event: Box<NewEvent> },
-    Output { key: Id, output: i64 },
+    /// A request whose final count is the `Output` with the same `key`.
+    Request {
+        key: Id,
+        event: Box<NewEvent>,
+    },
+    Output {
+        key: Id,
+        output: i64,
+    },
+    Total(Box<SessionTotal>),
+    /// The totals with this `withheld_key` hold requests that are excluded.
+    Withheld {
+        key: Id,
+    },
 }

@@ -12,6 +12,7 @@ mod id;
 mod kinds;
 pub mod period;
 mod time;
+mod total;
 mod usage;
 
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub use correction::{Amendment, Correction};
 pub use id::Id;
 pub use kinds::*;
 pub use time::Time;
+pub use total::SessionTotal;
 pub use usage::{Completion, Provider, Recorded, Tokens, Usage};
 
 /// The most that `max_tool_bytes` and `max_message_bytes` may be.

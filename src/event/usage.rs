@@ -48,6 +48,11 @@ impl Tokens {
         self.combine(other, i64::max)
     }
 
+    /// The lower of each count.
+    pub fn min(self, other: Tokens) -> Tokens {
+        self.combine(other, i64::min)
+    }
+
     fn combine(self, other: Tokens, operation: impl Fn(i64, i64) -> i64) -> Tokens {
         Tokens {
             input: operation(self.input, other.input),

@@ -97,6 +97,18 @@ impl AddAssign<&Rebuild> for Rebuild {
     }
 }
 
+/// OpenAI's models do from GPT-5.6 on, whoever serves them.
+fn keeps_cache_for_half_an_hour(model: &str) -> bool {
+    let Some((_, version)) = model.split_once("gpt-") else {
+        return false;
+    };
+    let parts = version.split(['.', '-']);
+    let mut numbers = parts.map_while(|part| part.parse::<u8>().ok());
+    let major = numbers.next().unwrap_or(0);
+    let minor = numbers.next().unwrap_or(0);
+    (major, minor) >= (5, 6)
+}
+
 impl CacheState {
     pub fn after(time: Time, usage: &Usage) -> CacheState {
         let tokens = &usage.tokens;
@@ -109,6 +121,8 @@ impl CacheState {
         };
         let lifetime = if tokens.cache_write_1h > 0 {
             Time::HOUR
+        } else if keeps_cache_for_half_an_hour(&usage.model) {
+            30 * Time::MINUTE
         } else {
             5 * Time::MINUTE
         };

@@ -8,7 +8,7 @@ use super::cache::Rebuild;
 use super::fact::Record;
 use super::sites::{self, SiteIds};
 use super::turn::TurnKey;
-use crate::event::{Site, Time, Tokens, Usage};
+use crate::event::{Completion, Site, Time, Tokens, Usage};
 
 /// Every time zone's midnight is at the start of a quarter of an hour.
 pub const QUARTER: i64 = 15 * Time::MINUTE;
@@ -31,7 +31,9 @@ pub struct PriceClass {
 
 impl PriceClass {
     fn of(usage: &Usage, counts: &Tokens) -> PriceClass {
-        let steps_below = SIZE_STEPS.partition_point(|&step| step < counts.context());
+        // Unlogged tokens are those of many requests, so their sum says nothing of a size.
+        let size = if usage.unlogged { 0 } else { counts.context() };
+        let steps_below = SIZE_STEPS.partition_point(|&step| step < size);
         PriceClass {
             model: usage.model.clone(),
             over: SIZE_STEPS[steps_below.saturating_sub(1)],
@@ -50,22 +52,64 @@ pub struct Tally {
     pub tokens: Tokens,
     #[n(2)]
     pub rebuilds: Vec<Rebuild>,
+    /// The part of `tokens` that only sessions' totals tell.
+    #[n(3)]
+    pub unlogged: Tokens,
+    /// How many requests have counts that are a lower bound.
+    #[n(4)]
+    pub unfinished: i64,
+    /// An estimate of what those lack. It is no part of `tokens`.
+    #[n(5)]
+    pub missing: Tokens,
 }
 
 impl Tally {
     /// A request that was revised to nothing no longer counts as one.
-    fn of_request(tokens: Tokens) -> Tally {
-        Tally {
-            requests: i64::from(!tokens.is_zero()),
+    fn of_request(usage: &Usage, tokens: Tokens, completion: Completion) -> Tally {
+        let is_unfinished = !completion.is_finished();
+        let mut tally = Tally {
             tokens,
-            rebuilds: Vec::new(),
+            unfinished: is_unfinished.into(),
+            missing: completion.missing(tokens),
+            ..Tally::default()
+        };
+        if usage.unlogged {
+            tally.unlogged = tokens;
+        } else {
+            tally.requests = (is_unfinished || !tokens.is_zero()).into();
         }
+        tally
+    }
+
+    fn negated(self) -> Tally {
+        let zero = Tokens::default();
+        Tally {
+            requests: -self.requests,
+            tokens: zero - self.tokens,
+            rebuilds: Vec::new(),
+            unlogged: zero - self.unlogged,
+            unfinished: -self.unfinished,
+            missing: zero - self.missing,
+        }
+    }
+
+    fn add_counts(&mut self, other: &Tally) {
+        self.requests += other.requests;
+        self.tokens += other.tokens;
+        self.unlogged += other.unlogged;
+        self.unfinished += other.unfinished;
+        self.missing += other.missing;
+    }
+
+    /// Adds another, and keeps each rebuild apart.
+    pub fn append(&mut self, other: Tally) {
+        self.add_counts(&other);
+        self.rebuilds.extend(other.rebuilds);
     }
 
     /// Adds another, and keeps one rebuild for each cause.
     pub fn absorb(&mut self, other: &Tally) {
-        self.requests += other.requests;
-        self.tokens += other.tokens;
+        self.add_counts(other);
         for rebuild in &other.rebuilds {
             let mut known = self.rebuilds.iter_mut();
             match known.find(|known| known.cause == rebuild.cause) {
@@ -80,14 +124,11 @@ impl Tally {
 /// counts the request anew, since its size, and so its class, may have changed.
 pub fn postings(usage: &Usage) -> impl Iterator<Item = (PriceClass, Tally)> {
     let whole = usage.whole();
-    let counted = (PriceClass::of(usage, &whole), Tally::of_request(whole));
+    let tally = Tally::of_request(usage, whole, usage.completion);
+    let counted = (PriceClass::of(usage, &whole), tally);
     let taken_back = usage.earlier.map(|earlier| {
-        let tally = Tally {
-            requests: -Tally::of_request(earlier).requests,
-            tokens: Tokens::default() - earlier,
-            rebuilds: Vec::new(),
-        };
-        (PriceClass::of(usage, &earlier), tally)
+        let tally = Tally::of_request(usage, earlier, usage.earlier_completion);
+        (PriceClass::of(usage, &earlier), tally.negated())
     });
     taken_back.into_iter().chain([counted])
 }

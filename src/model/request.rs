@@ -20,6 +20,30 @@ pub struct Request {
     pub seqs: Vec<u64>,
 }
 
+impl Request {
+    fn revise(&mut self, difference: &Usage) {
+        let sum = &self.usage;
+        let mut revised = Usage {
+            tokens: sum.tokens + difference.tokens,
+            earlier: sum.earlier,
+            earlier_completion: sum.earlier_completion,
+            side_request: sum.side_request,
+            ..difference.clone()
+        };
+        // What was taken back whole leaves nothing, also where it had no price.
+        if !sum.is_void() || sum.earlier.is_some() {
+            let costs = sum.cost_usd.zip(difference.cost_usd);
+            revised.cost_usd = costs.map(|(before, more)| before + more);
+            let extras = [sum.estimated_extra_usd, difference.estimated_extra_usd];
+            revised.estimated_extra_usd = extras.into_iter().flatten().reduce(|a, b| a + b);
+        }
+        if revised.completion.is_finished() && revised.earlier.is_none() {
+            revised.estimated_extra_usd = None;
+        }
+        self.usage = revised;
+    }
+}
+
 /// Requests in the order of their first events.
 #[derive(Default)]
 pub struct Requests {
@@ -34,7 +58,15 @@ impl Requests {
             return None;
         };
         let next = self.list.len();
-        let index = *self.indexes.entry(usage.request_id).or_insert(next);
+        let known = self.indexes.entry(usage.request_id).or_insert(next);
+        // Without the request's beginning, its move to another model is no sum under either.
+        if let Some(request) = self.list.get(*known)
+            && request.usage.earlier.is_some()
+            && request.usage.model != usage.model
+        {
+            *known = next;
+        }
+        let index = *known;
         let Some(request) = self.list.get_mut(index) else {
             self.list.push(Request {
                 id: event.id,
@@ -45,10 +77,7 @@ impl Requests {
             });
             return Some(index);
         };
-        let costs = request.usage.cost_usd.zip(usage.cost_usd);
-        request.usage.cost_usd = costs.map(|(before, more)| before + more);
-        request.usage.tokens += usage.tokens;
-        request.usage.revision = usage.revision;
+        request.revise(usage);
         request.seqs.push(event.seq);
         Some(index)
     }

@@ -208,7 +208,7 @@ impl Session {
             };
             group.add(record, &tally);
         }
-        if usage.earlier.is_some() || usage.side_request {
+        if usage.earlier.is_some() || usage.side_request || usage.unlogged {
             return;
         }
         let next = CacheState::after(record.time, usage);

@@ -21,13 +21,46 @@ const SHORT_PROMPT: usize = 48;
 const NO_PROMPT: &str = "(no prompt)";
 
 impl Totals {
-    /// The cost for people. A `+` says that some requests have no price.
+    /// The cost for people. A `+` marks a lower bound: some requests have no price or no final count.
     pub fn cost_text(&self) -> String {
         match self.cost() {
-            None => "unpriced".into(),
-            Some(cost) if self.unpriced_requests > 0 => dollars(cost) + "+",
+            None if self.is_unpriced() => "unpriced".into(),
+            None => "unknown".into(),
+            Some(cost) if self.is_lower_bound() => dollars(cost) + "+",
             Some(cost) => dollars(cost),
         }
+    }
+
+    /// What the unfinished requests probably cost beyond that, as `~$1.20`.
+    pub fn extra_text(&self) -> Option<String> {
+        match self.estimated_extra()? {
+            ..1e-9 => None,
+            extra @ ..0.005 => Some(dollars(extra)),
+            extra => Some(format!("~{}", dollars(extra))),
+        }
+    }
+
+    /// `$12.34+ (~$1.20 more)`.
+    pub fn cost_with_extra(&self) -> String {
+        match self.extra_text() {
+            Some(extra) => format!("{} ({extra} more)", self.cost_text()),
+            None => self.cost_text(),
+        }
+    }
+
+    /// Says that the figures are a lower bound, if they are for unfinished requests.
+    pub fn unfinished_note(&self) -> Option<String> {
+        if self.unfinished_requests <= 0 {
+            return None;
+        }
+        let requests = counted(self.unfinished_requests, "request");
+        let mut note = format!(
+            "The agent wrote no final count for {requests}, so output and cost are a lower bound (+)."
+        );
+        if let Some(extra) = self.extra_text() {
+            note += &format!(" The rest is estimated at {extra}.");
+        }
+        Some(note)
     }
 }
 
@@ -39,6 +72,7 @@ impl CostKind {
             CostKind::CacheReads => "cache reads",
             CostKind::CacheRebuilds => "cache rebuilds",
             CostKind::Subagents => "sub-agents",
+            CostKind::Unlogged => "unlogged requests",
         }
     }
 }
@@ -72,7 +106,14 @@ impl CostBreakdown {
     /// Where the money went, and why the cache was rebuilt.
     pub fn explanation(&self) -> String {
         let share = |(kind, spent): (CostKind, f64)| {
-            format!("{} {}", kind.label(), percent(spent, self.split.total()))
+            let total = self.split.total();
+            let mut text = format!("{} {}", kind.label(), percent(spent, total));
+            let missing = self.missing_output;
+            if kind == CostKind::Output && missing > total / 1000.0 {
+                let estimate = percent(spent + missing, total + missing);
+                text += &format!(" as recorded (about {estimate} in all)");
+            }
+            text
         };
         let parts: Vec<_> = self.split.parts().map(share).collect();
         let mut text = format!("Spent on {}.", parts.join(", "));

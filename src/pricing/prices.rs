@@ -37,6 +37,7 @@ impl Prices {
     pub fn fill(&mut self, event: &mut Event) {
         if let Body::Usage(usage) = &mut event.body {
             usage.cost_usd = self.cost(usage, event.time);
+            usage.estimated_extra_usd = self.estimated_extra(usage, event.time);
         }
     }
 
@@ -45,6 +46,18 @@ impl Prices {
         for (mut class, tally) in postings(usage) {
             class.over = self.exact_step(&class, &tally);
             dollars += self.rates(&class, time)?.charge(&tally.tokens).total();
+        }
+        Some(rounded(dollars))
+    }
+
+    fn estimated_extra(&mut self, usage: &Usage, time: Time) -> Option<f64> {
+        if usage.completion.is_finished() && usage.earlier_completion.is_finished() {
+            return None;
+        }
+        let mut dollars = 0.0;
+        for (mut class, tally) in postings(usage) {
+            class.over = self.exact_step(&class, &tally);
+            dollars += self.rates(&class, time)?.charge(&tally.missing).total();
         }
         Some(rounded(dollars))
     }

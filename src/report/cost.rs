@@ -19,6 +19,8 @@ pub enum CostKind {
     CacheReads,
     CacheRebuilds,
     Subagents,
+    /// Requests that only a session's total tells of, such as those for titles and searches.
+    Unlogged,
 }
 
 impl CostKind {
@@ -97,6 +99,9 @@ impl Serialize for Rebuilds {
 pub struct CostBreakdown {
     pub split: Split,
     pub rebuilds: Rebuilds,
+    /// What the split's output probably lacks, in US dollars.
+    #[serde(skip)]
+    pub missing_output: f64,
 }
 
 impl CostBreakdown {
@@ -116,7 +121,7 @@ impl CostBreakdown {
             rebuilds.tokens = rebuilds.tokens.saturating_add(rebuild.tokens);
             rebuilds.dollars[rebuild.cause as usize] += rates.paid_again(&rebuild.paid);
         }
-        let charge = rates.charge(&group.tally.tokens);
+        let charge = rates.charge(&(group.tally.tokens - group.tally.unlogged));
         let rebuilt: f64 = rebuilds.dollars.iter().sum();
         let mut split = Split::default();
         split.add(CostKind::Output, charge.output);
@@ -126,7 +131,11 @@ impl CostBreakdown {
         );
         split.add(CostKind::CacheReads, charge.cache_read);
         split.add(CostKind::CacheRebuilds, rebuilt);
-        CostBreakdown { split, rebuilds }
+        CostBreakdown {
+            split,
+            rebuilds,
+            missing_output: rates.charge(&group.tally.missing).output,
+        }
     }
 }
 
@@ -144,7 +153,7 @@ impl Cost {
     pub(super) fn of(group: &RequestGroup, rates: Option<Rates>) -> Cost {
         let tally = &group.tally;
         let known = rates.unwrap_or_default();
-        let totals = Totals {
+        let mut totals = Totals {
             requests: tally.requests,
             input: tally.tokens.input,
             cache_read: tally.tokens.cache_read,
@@ -152,14 +161,28 @@ impl Cost {
             output: tally.tokens.output,
             reasoning: tally.tokens.reasoning,
             cost_usd: known.charge(&tally.tokens).total(),
-            unpriced_requests: if rates.is_some() { 0 } else { tally.requests },
+            unlogged_tokens: tally
+                .unlogged
+                .context()
+                .saturating_add(tally.unlogged.output),
+            unfinished_requests: tally.unfinished,
+            estimated_extra_usd: known.charge(&tally.missing).total(),
+            ..Totals::default()
         };
+        if rates.is_none() {
+            totals.unpriced_requests = totals.requests;
+            totals.unpriced_tokens = totals.tokens();
+        }
+        let unlogged = known.charge(&tally.unlogged).total();
         let mut breakdown = CostBreakdown::default();
         if group.is_subagent {
-            breakdown.split.add(CostKind::Subagents, totals.cost_usd);
+            breakdown
+                .split
+                .add(CostKind::Subagents, totals.cost_usd - unlogged);
         } else {
             breakdown = CostBreakdown::of(group, &known);
         }
+        breakdown.split.add(CostKind::Unlogged, unlogged);
         Cost { totals, breakdown }
     }
 }
@@ -167,8 +190,13 @@ impl Cost {
 impl AddAssign<&Cost> for Cost {
     fn add_assign(&mut self, other: &Cost) {
         self.totals += other.totals;
-        let CostBreakdown { split, rebuilds } = &mut self.breakdown;
+        let CostBreakdown {
+            split,
+            rebuilds,
+            missing_output,
+        } = &mut self.breakdown;
         let more = &other.breakdown;
+        *missing_output += more.missing_output;
         for (sum, dollars) in split.0.iter_mut().zip(more.split.0) {
             *sum += dollars;
         }

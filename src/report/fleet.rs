@@ -17,22 +17,25 @@ const MAX_ROWS: usize = 200_000;
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 const ROOT: &str = "if(root_session_id = '', session_id, root_session_id)";
 /// The rows that are requests. One that was revised to nothing keeps a row of zeros.
-const REQUESTS: &str =
-    "kind = 'usage' AND input + cache_read + cache_write + output + web_searches > 0";
+const REQUESTS: &str = "kind = 'usage' AND (input + cache_read + cache_write + output + web_searches > 0 \
+                        OR JSONExtractBool(details, 'unfinished'))";
 /// Groups that set apart the requests with no price, by model and tier.
 const UNPRICED: [&str; 3] = [
     "isNull(cost_usd)",
     "if(isNull(cost_usd), model, '')",
     "if(isNull(cost_usd), tier, '')",
 ];
-const SUMS: [&str; 7] = [
-    "count()",
+const SUMS: [&str; 10] = [
+    "countIf(NOT JSONExtractBool(details, 'unlogged'))",
     "sum(input)",
     "sum(cache_read)",
     "sum(cache_write)",
     "sum(output)",
     "sum(reasoning)",
     "sum(ifNull(cost_usd, 0))",
+    "sumIf(input + cache_read + cache_write + output, JSONExtractBool(details, 'unlogged'))",
+    "countIf(JSONExtractBool(details, 'unfinished'))",
+    "sum(JSONExtractFloat(details, 'estimated_extra_usd'))",
 ];
 
 /// A question for the fleet's table.
@@ -224,6 +227,9 @@ fn fold(by: &[Key], rows: &[Vec<String>]) -> Option<Usage> {
             output,
             reasoning,
             cost,
+            unlogged,
+            unfinished,
+            extra,
         ] = sums
         else {
             return None;
@@ -236,10 +242,14 @@ fn fold(by: &[Key], rows: &[Vec<String>]) -> Option<Usage> {
             output: output.parse().ok()?,
             reasoning: reasoning.parse().ok()?,
             cost_usd: cost.parse().ok()?,
-            unpriced_requests: 0,
+            unlogged_tokens: unlogged.parse().ok()?,
+            unfinished_requests: unfinished.parse().ok()?,
+            estimated_extra_usd: extra.parse().ok()?,
+            ..Totals::default()
         };
         if is_unpriced == "1" {
             totals.unpriced_requests = totals.requests;
+            totals.unpriced_tokens = totals.tokens();
             let tier = Some(tier).filter(|tier| !tier.is_empty());
             *unpriced.entry((model, tier)).or_default() += totals;
         }

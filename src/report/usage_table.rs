@@ -262,6 +262,7 @@ impl UsageTable {
             let class = &group.requests.class;
             *models.entry((&class.model, &class.tier)).or_default() += group.cost().totals;
         }
+        models.retain(|_, totals| totals.has_unpriced());
         let unpriced = models.into_iter();
         unpriced
             .map(|((model, tier), totals)| Unpriced::new(model, tier.as_deref(), &totals))

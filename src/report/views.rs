@@ -147,7 +147,7 @@ impl Reports {
             }
         })?;
         let mut add = |context: &Arc<Context>, time: Time, usage: &Usage| {
-            if filter.admits_model(&usage.model) && !usage.tokens.is_zero() {
+            if filter.admits_model(&usage.model) && !usage.is_void() {
                 filling.add(&[&place(&tree, context, time), &request(usage)]);
             }
         };
@@ -243,7 +243,7 @@ fn place(tree: &SessionTree, context: &Context, time: Time) -> Vec<Value> {
     values
 }
 
-fn totals(totals: &Totals) -> [Value; 7] {
+fn totals(totals: &Totals) -> [Value; 9] {
     [
         totals.requests.into(),
         totals.input.into(),
@@ -252,13 +252,20 @@ fn totals(totals: &Totals) -> [Value; 7] {
         totals.output.into(),
         totals.reasoning.into(),
         totals.cost().map(rounded).into(),
+        totals.unfinished_requests.into(),
+        totals.estimated_extra().map(rounded).into(),
     ]
 }
 
-fn request(usage: &Usage) -> [Value; 11] {
+fn request(usage: &Usage) -> [Value; 14] {
     let tokens = &usage.tokens;
+    let cost = if tokens.is_zero() {
+        None
+    } else {
+        usage.cost_usd
+    };
     [
-        text(usage.request_id),
+        usage.public_request_id().map_or(Value::Null, text),
         text(&usage.model),
         usage.tier.clone().into(),
         tokens.input.into(),
@@ -268,6 +275,9 @@ fn request(usage: &Usage) -> [Value; 11] {
         tokens.output.into(),
         tokens.reasoning.into(),
         tokens.web_searches.into(),
-        usage.cost_usd.map(rounded).into(),
+        cost.map(rounded).into(),
+        usage.unlogged.into(),
+        (!usage.completion.is_finished()).into(),
+        usage.estimated_extra_usd.map(rounded).into(),
     ]
 }

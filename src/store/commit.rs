@@ -3,6 +3,7 @@
 use anyhow::Result;
 use rusqlite::params;
 
+use super::bill::totals;
 use super::connection::Store;
 use super::corrections;
 use super::dedup::late_counts;
@@ -12,7 +13,7 @@ use super::log::{self, Header, Packed, PackedText, Row, Rows, StoredText};
 use super::state::sources::{self, Checkpoint};
 use super::state::tombstones::Tombstones;
 use super::transaction::WriteTransaction;
-use crate::event::{LateCount, Opening};
+use crate::event::{LateCount, Opening, SessionTotal};
 use crate::model::Fact;
 
 /// How much was new.
@@ -29,11 +30,22 @@ impl Added {
         self.events += 1;
         match &row.fact {
             Fact::Prompt(_) => self.prompts += 1,
-            Fact::Request(usage) if usage.earlier.is_none() => self.requests += 1,
+            Fact::Request(usage) if usage.earlier.is_none() && !usage.unlogged => {
+                self.requests += 1
+            }
             Fact::Call { is_nested: false } => self.tool_calls += 1,
             _ => {}
         }
     }
+}
+
+/// Events that are no repeats.
+struct Admitted {
+    rows: Rows,
+    /// The number of each row's session.
+    sessions: Vec<i64>,
+    text: PackedText,
+    masked_by: u64,
 }
 
 impl Store {
@@ -60,14 +72,52 @@ impl WriteTransaction<'_> {
     fn add(&mut self, packed: Packed, tombstones: &Tombstones, added: &mut Added) -> Result<()> {
         let mut rows = packed.rows;
         self.save_checkpoints(packed.checkpoints, tombstones)?;
-        self.join_late_counts(packed.late_counts, &mut rows, tombstones)?;
+        let session_totals = self.join_late_counts(packed.late_counts, &mut rows, tombstones)?;
+        self.note_forgotten_requests(&rows, tombstones)?;
         let sessions = self.seen.admit(self.db, &mut rows)?;
         self.save_openings(&packed.openings)?;
         corrections::queue(self.db, &packed.corrections)?;
+        let admitted = Admitted {
+            rows,
+            sessions,
+            text: packed.text,
+            masked_by: packed.masked_by,
+        };
+        let rows = self.insert(admitted, tombstones, added)?;
+        for total in session_totals {
+            totals::save(self.db, total)?;
+        }
+        // In the same transaction, so that no reader sees a late request and its tokens as unlogged.
+        self.settle_totals(totals::reopen(self.db, &rows.rows)?)
+    }
 
+    /// Adds events that the store has made itself.
+    pub(super) fn add_derived(&mut self, mut rows: Rows) -> Result<()> {
+        if rows.rows.is_empty() {
+            return Ok(());
+        }
+        let admitted = Admitted {
+            sessions: self.seen.admit(self.db, &mut rows)?,
+            rows,
+            text: PackedText::default(),
+            // Their sites are from the index, which may be masked by older rules.
+            masked_by: 0,
+        };
+        self.insert(admitted, &Tombstones::load(self.db)?, &mut Added::default())?;
+        Ok(())
+    }
+
+    /// Returns the rows that were stored.
+    fn insert(
+        &mut self,
+        admitted: Admitted,
+        tombstones: &Tombstones,
+        added: &mut Added,
+    ) -> Result<Rows> {
+        let mut rows = admitted.rows;
         // The ids of what is forgotten are kept too, or a fork's copy would bring it back.
         let mut links = Links::default();
-        for (row, session) in rows.rows.iter().zip(sessions) {
+        for (row, session) in rows.rows.iter().zip(admitted.sessions) {
             links.add(session, row.id);
         }
         rows.rows
@@ -75,22 +125,33 @@ impl WriteTransaction<'_> {
         let header = Header {
             first_seq: self.head + 1,
             last_seq: self.head + rows.rows.len() as u64,
-            masked_by: packed.masked_by,
+            masked_by: admitted.masked_by,
             ..Header::default()
         };
         links.save(self.db, header.last_seq)?;
         if rows.rows.is_empty() {
-            return Ok(());
+            return Ok(rows);
         }
         for row in &mut rows.rows {
             self.head += 1;
             row.seq = self.head;
             added.count(row);
         }
-        let text = without_text_of_repeats(packed.text, &mut rows)?;
+        let text = without_text_of_repeats(admitted.text, &mut rows)?;
         let text = StoredText::new(text, header.last_seq, &mut self.text_files)?;
         log::insert(self.db, &header, &rows, text)?;
-        self.index(|| index::update(self.db, rows.rows.iter().map(Row::record)))
+        self.index(|| index::update(self.db, rows.rows.iter().map(Row::record)))?;
+        Ok(rows)
+    }
+
+    /// A forgotten request must not come back as what is left of its session's total.
+    fn note_forgotten_requests(&self, rows: &Rows, tombstones: &Tombstones) -> Result<()> {
+        for row in &rows.rows {
+            if matches!(row.fact, Fact::Request(_)) && tombstones.covers(&row.context, row.time) {
+                totals::mark_partial(self.db, totals::forgotten_key(row.context.root()))?;
+            }
+        }
+        Ok(())
     }
 
     fn save_checkpoints(
@@ -109,23 +170,33 @@ impl WriteTransaction<'_> {
         Ok(())
     }
 
+    /// Returns the totals among them, which wait until their sessions are stored.
     fn join_late_counts(
         &self,
-        halves: Vec<LateCount>,
+        counts: Vec<LateCount>,
         rows: &mut Rows,
         tombstones: &Tombstones,
-    ) -> Result<()> {
-        for half in halves {
-            if let LateCount::Request { event, .. } = &half
-                && tombstones.covers(&event.context, event.time)
-            {
-                continue;
+    ) -> Result<Vec<SessionTotal>> {
+        let mut session_totals = Vec::new();
+        for count in counts {
+            let mut joined = None;
+            match count {
+                LateCount::Request { event, .. }
+                    if tombstones.covers(&event.context, event.time) => {}
+                LateCount::Request { key, event } => {
+                    joined = late_counts::join_request(self.db, key, *event)?
+                }
+                LateCount::Output { key, output } => {
+                    joined = late_counts::join_output(self.db, key, output)?
+                }
+                LateCount::Total(total) => session_totals.push(*total),
+                LateCount::Withheld { key } => totals::mark_partial(self.db, key)?,
             }
-            if let Some(request) = late_counts::join(self.db, half)? {
+            if let Some(request) = joined {
                 rows.push(request);
             }
         }
-        Ok(())
+        Ok(session_totals)
     }
 
     /// A file that was moved or restored is younger than its session, so the earliest times stay.

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use rusqlite::Connection;
 
+use super::bill::totals;
 use super::connection::Store;
 use super::dedup::late_counts;
 use super::log::{self, Header, Segment, Selection};
@@ -60,6 +61,7 @@ impl Store {
             }
             tombstones::add(db, &tombstone)?;
             sources::forget_sessions(db, &removal.sessions)?;
+            totals::forget(db, &removal.roots)?;
             late_counts::drop_waiting(db, |event| what.covers(&event.context, event.time))?;
 
             let mut passed = 0;

@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use rusqlite::{Connection, params};
 
 use super::connection::Store;
-use super::dedup::global_ids::{self, Counted};
+use super::dedup::global_ids;
 use super::dedup::links::{Links, ids_in};
 use super::error::explain;
 use super::index;
@@ -308,16 +308,7 @@ impl WriteTransaction<'_> {
                 global_ids::claim(db, event.id, session, None)?;
                 continue;
             };
-            // The sum of what is left, so that reading the transcript again adds just the rest.
-            let mut counted = Counted::of(usage);
-            counted.tokens = usage.tokens;
-            if !global_ids::claim(db, usage.request_id, session, Some(counted))?
-                && let Some(before) =
-                    global_ids::find(db, usage.request_id)?.and_then(|claim| claim.counted)
-            {
-                counted.tokens += before.tokens;
-                global_ids::set_counted(db, usage.request_id, Some(counted))?;
-            }
+            global_ids::count_again(db, usage, session)?;
         }
         Ok(ids)
     }

@@ -38,6 +38,7 @@ impl Store {
             return Ok(Upkeep::More);
         }
         self.settle_makers(Shipped::Stay)?;
+        self.settle_totals()?;
         if let Some(days) = rules.store.keep_text_days {
             // Whole days, so that a segment is not rewritten again for each event that ages.
             let cutoff = Time::now()

@@ -1,5 +1,7 @@
 //! Claude Code. `FORMAT.md` beside this file describes its transcripts.
 
+mod bill_state;
+mod estimate;
 mod files;
 mod hooks;
 mod leaves;
@@ -15,7 +17,9 @@ mod state;
 mod summaries;
 mod titles;
 mod tools;
+mod totals;
 mod turns;
+mod unfinished;
 
 use std::path::{Path, PathBuf};
 

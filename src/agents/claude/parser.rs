@@ -38,6 +38,7 @@ impl Parser for ClaudeParser {
 
     /// A sub-agent's `.meta.json` may have come since it was announced.
     fn reach_end(&mut self, out: &mut Emitter) {
+        self.release_if_quiet(out);
         let Some(agent) = self.agent_without_meta.clone() else {
             return;
         };
@@ -71,6 +72,7 @@ fn update(known: &mut String, seen: Str) -> bool {
 
 impl ClaudeParser {
     fn line(&mut self, line: &Line, record: &[u8], out: &mut Emitter) {
+        self.release_before(line, out);
         match line.kind.0 {
             b"user" | b"assistant" | b"system" | b"attachment" => {
                 self.conversation(line, record, out)
@@ -79,11 +81,13 @@ impl ClaudeParser {
             b"queue-operation" => self.queue_operation(line, out),
             b"custom-title" | b"ai-title" => self.title_line(line, out),
             b"summary" => self.summary_line(line, out),
+            b"cost-state" => self.cost_state(line, out),
             b"fork-context-ref" => self.in_copied_call = true,
             b"progress" => {}
             _ if record::is_ignored(line.kind) => {}
             _ => out.unknown_record(&[line.kind], &self.version, record),
         }
+        self.note_for_total(line, out);
     }
 
     fn conversation(&mut self, line: &Line, record: &[u8], out: &mut Emitter) {

@@ -34,6 +34,8 @@ objects! {
         "compactMetadata" => compaction: CompactMetadata<'a>,
         "customTitle" => custom_title: Str<'a>,
         "aiTitle" => ai_title: Str<'a>,
+        "startTime" => start_time: u64,
+        "modelUsage" => model_usage: Raw<'a>,
         "summary" => summary: Str<'a>,
         "leafUuid" => leaf_uuid: Str<'a>,
         "toolDenialKind" => denial: Str<'a>,
@@ -65,6 +67,8 @@ objects! {
         "tool_use_id" => call_id: Str<'a>,
         "content" => content: StrOr<'a, Vec<Part<'a>>>,
         "is_error" => is_error: bool,
+        "thinking" => thinking: Str<'a>,
+        "signature" => signature: Str<'a>,
     }
 
     struct Part<'a> {
@@ -73,7 +77,7 @@ objects! {
     }
 
     struct Tokens<'a> {
-        "input_tokens" => input: u64,
+        "input_tokens" => input: Option<u64>,
         "cache_read_input_tokens" => cache_read: u64,
         "cache_creation_input_tokens" => cache_write: u64,
         "output_tokens" => output: u64,
@@ -106,6 +110,7 @@ objects! {
         "status" => status: Str<'a>,
         "backgroundTaskId" => background_task_id: Str<'a>,
         "taskId" => task_id: Str<'a>,
+        "totalTokens" => total_tokens: u64,
         "structuredPatch" => hunks: Vec<Hunk<'a>>,
     }
 
@@ -205,7 +210,6 @@ pub fn is_ignored(kind: Str) -> bool {
         "call-started",
         "content-replacement",
         "continued-in",
-        "cost-state",
         "declined-call",
         "file-history-delta",
         "file-history-snapshot",

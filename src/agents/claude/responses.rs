@@ -2,14 +2,18 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::estimate;
 use super::record::{Attachment, Tokens};
 use super::state::{Activity, ClaudeParser, Inputs, Located, Response, Stop, UNNAMED_AGENT};
 use crate::agents::emitter::{Emitter, Text};
-use crate::event::{self, Body, Id, Outcome, Provider, Recorded, Reply, Usage};
+use crate::event::{self, Body, Completion, Id, Outcome, Provider, Recorded, Reply, Usage};
 use crate::json::Str;
 
 /// From this version on, an interactive turn ends with a `turn_duration` line.
 const MARKS_TURN_END: [u32; 3] = [2, 1, 250];
+
+/// From this version on, the lines of a response in a session's own file are written together.
+const WRITES_WHOLE_RESPONSES: [u32; 3] = [2, 1, 112];
 
 /// The most sub-agents whose lines are followed at once in one file.
 const MAX_RESPONSES: usize = 32;
@@ -35,6 +39,9 @@ impl Response {
             first_inputs: message.usage.inputs(),
             inputs: message.usage.inputs(),
             has_output: message.usage.output > 0,
+            model: message.model.text().into_owned(),
+            expected_output: 0,
+            line: xxh3_64(at.line.uuid.0),
             revision: 0,
             stop: match message.stop_reason.0 {
                 b"" => Stop::NotYet,
@@ -73,12 +80,12 @@ impl Response {
 impl Tokens<'_> {
     /// Synthetic lines, zeroed copies and a gateway's placeholders have no input.
     pub fn is_request(&self) -> bool {
-        self.input + self.cache_read + self.cache_write > 0
+        self.input.unwrap_or(0) + self.cache_read + self.cache_write > 0
     }
 
-    fn inputs(&self) -> Inputs {
+    pub fn inputs(&self) -> Inputs {
         Inputs {
-            input: self.input,
+            input: self.input.unwrap_or(0),
             cache_read: self.cache_read,
             cache_write: self.cache_write,
         }
@@ -94,7 +101,7 @@ impl Tokens<'_> {
             .identify(Id::of("claude late count").with(owner))
     }
 
-    fn usage(&self, request_id: Id, model: Str) -> Usage {
+    pub fn usage(&self, request_id: Id, model: Str) -> Usage {
         let special = |value: Str, usual: &[&str]| {
             value
                 .owned()
@@ -108,7 +115,7 @@ impl Tokens<'_> {
             model,
             recorded: Recorded::BeforeResponse,
             tokens: event::Tokens {
-                input: self.input as i64,
+                input: self.input.unwrap_or(0) as i64,
                 cache_read: self.cache_read as i64,
                 cache_write: self.cache_write as i64,
                 cache_write_1h: self.cache_lifetimes.one_hour.min(self.cache_write) as i64,
@@ -145,6 +152,8 @@ impl ClaudeParser {
         self.note_origin(at, out);
         if message.usage.is_request() {
             self.request(at, out);
+        } else {
+            self.uncounted_request(at, out);
         }
         let mut replied = !message.content.string.is_empty();
         if replied {
@@ -180,6 +189,18 @@ impl ClaudeParser {
             .position(|response| response.agent == agent)
     }
 
+    /// The latest response of the main conversation or of a sub-agent.
+    pub(super) fn response_of(&self, agent: Str) -> Option<&Response> {
+        let agent = xxh3_64(agent.0);
+        self.responses.iter().find(|it| it.agent == agent)
+    }
+
+    pub(super) fn is_of_latest_response(&self, at: &Located) -> bool {
+        let id = at.line.message.id.or(at.line.request_id);
+        let response = self.response_of(at.agent);
+        response.is_some_and(|response| response.message_id == xxh3_64(id.0))
+    }
+
     pub(super) fn note_result(&mut self, at: &Located) {
         if let Some(index) = self.response_index(at) {
             self.responses[index].is_followed_by_result = true;
@@ -196,17 +217,26 @@ impl ClaudeParser {
     /// The response of a line, brought up to date with it.
     fn follow_response(&mut self, at: &Located) -> &Response {
         let mut response = Response::of(at);
+        let mut is_repeated = false;
         if let Some(index) = self.response_index(at) {
             let before = self.responses.remove(index);
             if before.goes_on_in(&response, at.line.message.id) {
                 response.first_inputs = before.first_inputs;
-                response.revision = before.revision + u64::from(before.inputs != response.inputs);
+                let has_changed =
+                    before.inputs != response.inputs || before.model != response.model;
+                response.revision = before.revision + u64::from(has_changed);
+                response.expected_output = before.expected_output;
+                is_repeated = before.line == response.line && !at.line.uuid.is_empty();
                 response.reuses_id = before.reuses_id;
             } else {
                 response.reuses_id = before.message_id == response.message_id;
             }
         } else if self.responses.len() == MAX_RESPONSES {
             self.responses.remove(0);
+        }
+        if !is_repeated {
+            response.expected_output =
+                estimate::output_with(&at.line.message, response.expected_output);
         }
         self.responses.push_mut(response)
     }
@@ -215,15 +245,30 @@ impl ClaudeParser {
         let message = &at.line.message;
         let tokens = &message.usage;
         let context = self.context(at, out).global();
+        self.replace_uncounted(at, out);
+        self.bill.uncounted = None;
+        if !at.agent.is_empty() {
+            self.note_subagent_request(at, out);
+        }
         let named = Id::of("claude request").with(message.id.or(at.line.request_id).0);
         let own_id = tokens.inputs().identify(named);
         let response = self.follow_response(at);
         let mut usage = tokens.usage(own_id, message.model);
         usage.revision = response.revision;
+        usage.completion = if response.stop == Stop::NotYet || tokens.input.is_none() {
+            let expected = event::Tokens {
+                output: response.expected_output,
+                ..event::Tokens::default()
+            };
+            Completion::Unfinished { expected }
+        } else {
+            Completion::Final
+        };
         if response.inputs != response.first_inputs {
             // A copy that lacks the first line, or an earlier release, may have counted this line apart.
             let retraction = Usage {
                 tokens: event::Tokens::default(),
+                completion: Completion::Assumed,
                 ..usage.clone()
             };
             usage.request_id = response.first_inputs.identify(named);
@@ -233,7 +278,11 @@ impl ClaudeParser {
             let key = tokens.late_count_key(at.agent, &self.session);
             out.await_output(&context, at.time, usage.clone(), key);
         }
-        out.usage(&context, at.time, usage);
+        if self.is_half_written(at) {
+            self.hold(at, &usage);
+        } else {
+            out.usage(&context, at.time, usage);
+        }
         if tokens.iterations.0.len() > "null".len() {
             let passes: Vec<Tokens> = tokens.iterations.parse();
             let advice = passes.iter().filter(|pass| pass.kind == "advisor_message");
@@ -246,6 +295,16 @@ impl ClaudeParser {
                 out.usage(&context, at.time, usage);
             }
         }
+    }
+
+    /// Whether the rest of the response is being written with this line. It may name another model.
+    fn is_half_written(&self, at: &Located) -> bool {
+        let message = &at.line.message;
+        let blocks = &message.content.other;
+        message.stop_reason.is_empty()
+            && at.agent.is_empty()
+            && matches!(&blocks[..], [block] if block.kind == "thinking")
+            && self.version() >= WRITES_WHOLE_RESPONSES
     }
 
     fn reply(&mut self, at: &Located, index: usize, text: Str, out: &mut Emitter) {

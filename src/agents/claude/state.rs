@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use super::bill_state::Bill;
 use super::record::Line;
 use crate::agents::calls::OpenCalls;
 use crate::agents::context::ResolvedContext;
@@ -45,6 +46,7 @@ pub struct ClaudeParser {
     pub agent_without_meta: Option<String>,
     pub turn: Option<Turn>,
     pub responses: Vec<Response>,
+    pub bill: Bill,
     pub calls: OpenCalls,
     pub queue: Queue,
     pub tasks: VecDeque<BackgroundTask>,
@@ -104,7 +106,12 @@ pub struct Response {
     pub first_inputs: Inputs,
     pub inputs: Inputs,
     pub has_output: bool,
-    /// How often its inputs have changed.
+    pub model: String,
+    /// An estimate for its lines so far.
+    pub expected_output: i64,
+    /// A hash of the `uuid` of its latest line.
+    pub line: u64,
+    /// How often its inputs or its model have changed.
     pub revision: u64,
     pub stop: Stop,
     pub is_followed_by_result: bool,

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::record::{Block, Input, Part, Replacement, ToolUseResult};
 use super::refusals::not_run;
-use super::state::{ClaudeParser, Located, UNNAMED_AGENT, subagent_session_id};
+use super::state::{ClaudeParser, Located, subagent_session_id};
 use crate::agents::calls::{
     Caller, Change, OpenCall, call_identity, lines, mcp_server, number_after,
 };
@@ -149,18 +149,12 @@ impl ClaudeParser {
             failed: block.is_error,
             ..ToolResult::default()
         };
-        if let Some(ToolUseResult {
-            agent_id, usage, ..
-        }) = detail
-        {
-            result.subagent_session_id = agent_id
+        if let Some(detail) = detail {
+            result.subagent_session_id = detail
+                .agent_id
                 .owned()
                 .map(|agent| subagent_session_id(&self.session, &agent));
-            // This is the sub-agent's last response, whose own line may have been written too early.
-            if let Some(tokens) = usage {
-                let key = tokens.late_count_key(agent_id.or(UNNAMED_AGENT), &self.session);
-                out.late_output(key, tokens.output as i64);
-            }
+            self.subagent_counts(at, detail, out);
         }
         if block.is_error {
             result.not_run = not_run(at.line, parts[0]);

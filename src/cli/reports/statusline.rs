@@ -76,7 +76,7 @@ fn parts(status: &StatusLine, now: Time) -> Vec<String> {
         ("today", Some(status.today)),
         ("period", status.period),
     ] {
-        parts.extend(totals.map(|totals| format!("{name} {}", totals.cost_text())));
+        parts.extend(totals.map(|totals| format!("{name} {}", totals.cost_with_extra())));
     }
     for window in &status.current_windows {
         let agent = if status.session.is_some() {

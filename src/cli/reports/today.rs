@@ -44,9 +44,11 @@ pub fn today(app: &App) -> Result<()> {
         ] {
             let requests = counted(totals.requests, "request");
             let tokens = compact(totals.tokens());
+            let extra = totals.extra_text();
+            let extra = extra.map_or(String::new(), |extra| format!("{extra} more; "));
             writeln!(
                 out,
-                "{name:12}{BOLD}{:>11}{BOLD:#}  {DIM}{requests}, {tokens} tokens{DIM:#}",
+                "{name:12}{BOLD}{:>11}{BOLD:#}  {DIM}{extra}{requests}, {tokens} tokens{DIM:#}",
                 totals.cost_text()
             )?;
         }
@@ -58,6 +60,7 @@ pub fn today(app: &App) -> Result<()> {
                 Default::default(),
             )?;
         }
+        usage_output::unfinished(out, &latest.totals)?;
         paragraph(out, "Costs are estimates at API prices.\n", "", DIM)?;
         sessions::write_table(out, &reports, &latest.rows)?;
         usage_output::unpriced(out, &latest.unpriced, &app.home.config_file())?;

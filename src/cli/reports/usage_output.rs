@@ -28,12 +28,12 @@ pub struct Layout<'a> {
     pub keeps_last: bool,
 }
 
-/// What the columns between a row's keys and its cost show.
-#[derive(Clone, Copy)]
-enum Figures {
-    Tokens,
-    /// What the cost went to.
-    Split,
+/// The columns after a row's keys.
+struct Figures {
+    /// What the cost went to. Without any, the columns show tokens.
+    split: Vec<CostKind>,
+    /// Whether a column has the estimated rest of unfinished requests.
+    has_extra: bool,
 }
 
 pub fn print(mut usage: Usage, format: &Format, layout: &Layout) -> Result<()> {
@@ -67,51 +67,74 @@ pub fn print(mut usage: Usage, format: &Format, layout: &Layout) -> Result<()> {
             "",
             DIM,
         )?;
+        unfinished(out, &usage.totals)?;
         unpriced(out, &usage.unpriced, &layout.config_file)
     })
 }
 
 impl Figures {
-    fn columns(self) -> Vec<Column> {
-        let mut columns = match self {
-            Figures::Tokens => vec![
+    fn of(usage: &Usage) -> Figures {
+        let mut split = Vec::new();
+        if usage.rows[0].breakdown.is_some() {
+            split.extend(CostKind::VARIANTS);
+        }
+        if usage.totals.unlogged_tokens == 0 {
+            split.retain(|&kind| kind != CostKind::Unlogged);
+        }
+        Figures {
+            split,
+            has_extra: usage.totals.extra_text().is_some(),
+        }
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        let mut columns = if self.split.is_empty() {
+            vec![
                 Column::number("Requests").spare(2),
                 Column::number("Input").spare(3),
                 Column::number("Cache\nread").spare(4),
                 Column::number("Cache\nwrite").spare(5),
                 Column::number("Output").spare(1),
-            ],
-            Figures::Split => CostKind::VARIANTS
-                .iter()
-                .copied()
-                .map(split_column)
-                .collect(),
+            ]
+        } else {
+            self.split.iter().copied().map(split_column).collect()
         };
         columns.push(Column::number("Cost"));
+        if self.has_extra {
+            columns.push(Column::number("Est.\nrest"));
+        }
         columns
     }
 
-    fn cells(self, totals: &Totals, breakdown: Option<CostBreakdown>) -> Vec<Cell> {
+    fn cells(&self, totals: &Totals, breakdown: Option<CostBreakdown>) -> Vec<Cell> {
         let split = breakdown.unwrap_or_default().split;
-        let spent_on = |&kind: &CostKind| match split.of(kind) {
-            spent if spent > 1e-9 => dollars(spent),
-            _ => String::new(),
+        let bound = if totals.unfinished_requests > 0 {
+            "+"
+        } else {
+            ""
         };
-        let texts = match self {
-            Figures::Tokens => vec![
+        let spent_on = |&kind: &CostKind| match split.of(kind) {
+            ..=1e-9 => String::new(),
+            spent if kind == CostKind::Output => dollars(spent) + bound,
+            spent => dollars(spent),
+        };
+        let texts = if self.split.is_empty() {
+            vec![
                 grouped(totals.requests),
                 compact(totals.input),
                 compact(totals.cache_read),
                 compact(totals.cache_write),
-                compact(totals.output),
-            ],
-            Figures::Split => CostKind::VARIANTS.iter().map(spent_on).collect(),
+                compact(totals.output) + bound,
+            ]
+        } else {
+            self.split.iter().map(spent_on).collect()
         };
-        texts
-            .into_iter()
-            .map(Cell::from)
-            .chain([cost(totals)])
-            .collect()
+        let mut cells: Vec<_> = texts.into_iter().map(Cell::from).collect();
+        cells.push(cost(totals));
+        if self.has_extra {
+            cells.push(Cell::styled(totals.extra_text().unwrap_or_default(), DIM));
+        }
+        cells
     }
 }
 
@@ -122,6 +145,7 @@ fn split_column(kind: CostKind) -> Column {
         CostKind::CacheReads => Column::number("Cache\nreads").spare(4),
         CostKind::CacheRebuilds => Column::number("Cache\nrebuilds").spare(1),
         CostKind::Subagents => Column::number("Sub-\nagents").spare(1),
+        CostKind::Unlogged => Column::number("Un-\nlogged").spare(1),
     }
 }
 
@@ -136,11 +160,7 @@ fn key_column(key: Key) -> Column {
 
 fn table(usage: &Usage, layout: &Layout) -> Table {
     let keys = &usage.rows[0].keys;
-    let figures = if usage.rows[0].breakdown.is_some() {
-        Figures::Split
-    } else {
-        Figures::Tokens
-    };
+    let figures = &Figures::of(usage);
     let mut table = Table::new(
         keys.iter()
             .map(|pair| key_column(pair.key))
@@ -176,7 +196,7 @@ fn add_row(
     table: &mut Table,
     row: &UsageRow,
     above: &[KeyValue],
-    figures: Figures,
+    figures: &Figures,
     layout: &Layout,
 ) {
     let shared = row
@@ -197,7 +217,11 @@ fn add_row(
     added.bar(row.totals.cost_usd);
     if let Some(label) = &row.label {
         added.note(Cell::styled(
-            format!("{} · {}", moment(label.started, layout.now), label.text()),
+            format!(
+                "{} · {}",
+                moment(label.started, layout.now),
+                label.text_with_title()
+            ),
             DIM,
         ));
     }
@@ -215,7 +239,7 @@ fn add_row(
 pub fn cost(totals: &Totals) -> Cell {
     Cell::styled(
         totals.cost_text(),
-        if totals.unpriced_requests > 0 {
+        if totals.has_unpriced() {
             WARNING
         } else {
             Default::default()
@@ -251,7 +275,7 @@ pub fn burn_rate(window: &CurrentWindow, now: &ZonedDateTime) -> String {
     let course = match window.totals.cost() {
         Some(_) => format!(
             "{} at {rate}/h, on course for {projected} by",
-            window.totals.cost_text()
+            window.totals.cost_with_extra()
         ),
         None => format!(
             "{} tokens a minute, until",
@@ -265,6 +289,13 @@ pub fn burn_rate(window: &CurrentWindow, now: &ZonedDateTime) -> String {
     )
 }
 
+pub fn unfinished(out: &mut Out, totals: &Totals) -> io::Result<()> {
+    match totals.unfinished_note() {
+        Some(note) => paragraph(out, &note, "", DIM),
+        None => Ok(()),
+    }
+}
+
 pub fn unpriced(
     out: &mut Out,
     models: &[Unpriced],
@@ -273,12 +304,12 @@ pub fn unpriced(
     if models.is_empty() {
         return Ok(());
     }
-    let requests = counted(
-        models.iter().map(|model| model.requests).sum::<i64>(),
-        "request",
-    );
+    let left_out = match models.iter().map(|model| model.requests).sum::<i64>() {
+        0 => "unlogged tokens".into(),
+        requests => counted(requests, "request"),
+    };
     let advice = format!(
-        "\nThe cost leaves out {requests} with no known price. Add these lines to {}, in US dollars for a million tokens:",
+        "\nThe cost leaves out {left_out} with no known price. Add these lines to {}, in US dollars for a million tokens:",
         config_file.display()
     );
     paragraph(out, &advice, "", WARNING)?;

@@ -129,8 +129,11 @@ impl UsageTable {
             costs[index] += &group.cost();
         }
         let dollars: Vec<_> = costs.iter().map(|cost| cost.totals.cost_usd).collect();
-        let order = order(by, &row_values, &dollars).into_iter();
-        order.map(move |index| self.row(by, &row_values[index * by.len()..], costs[index]))
+        let mut order = order(by, &row_values, &dollars);
+        order.retain(|&index| !costs[index].totals.is_empty());
+        order
+            .into_iter()
+            .map(move |index| self.row(by, &row_values[index * by.len()..], costs[index]))
     }
 
     fn row(&self, by: &[Key], values: &[Value], cost: Cost) -> UsageRow {

@@ -29,6 +29,15 @@ struct Row<'a> {
     counted: Option<u64>,
 }
 
+/// What marks a `usage` row. It stands in `details`, so that an existing table needs no new column.
+#[skip_serializing_none]
+#[derive(Serialize)]
+struct UsageDetails {
+    unlogged: bool,
+    unfinished: bool,
+    estimated_extra_usd: Option<f64>,
+}
+
 pub fn encode(mut event: Event, labels: &HostLabels) -> Result<Record> {
     let text = take_text(&mut event.body);
     let mut row = Row {
@@ -46,6 +55,14 @@ pub fn encode(mut event: Event, labels: &HostLabels) -> Result<Record> {
     }
     if let Body::Usage(usage) = &event.body {
         row.counted = Some(version(usage));
+        let details = UsageDetails {
+            unlogged: usage.unlogged,
+            unfinished: !usage.completion.is_finished(),
+            estimated_extra_usd: usage.estimated_extra_usd,
+        };
+        if details.unlogged || details.unfinished {
+            row.details = Some(serde_json::to_string(&details)?);
+        }
     }
     Record::json_line(event.seq, &row)
 }

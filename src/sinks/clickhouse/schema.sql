@@ -48,7 +48,7 @@ CREATE TABLE IF NOT EXISTS {table} (
     -- prompt and turn_end
     slash_command LowCardinality(String),
     outcome LowCardinality(String),
-    -- session, compaction, rate_limit and hook: their own fields, as JSON
+    -- session, compaction, rate_limit and hook: their own fields, as JSON. usage: unlogged, unfinished and estimated_extra_usd
     details String CODEC(ZSTD),
     -- Only with content = true: a prompt, a reply, a tool's input or output, an error or a title
     text String CODEC(ZSTD),
@@ -62,8 +62,10 @@ ORDER BY (kind, toDate(time), id);
 
 CREATE VIEW IF NOT EXISTS {table}_usage AS
 SELECT time, id AS request_id, agent, session_id, root_session_id, turn_id, project, branch, host_id, host, user, team,
-    model, tier, input, cache_read, cache_write, cache_write_1h, output, reasoning, web_searches, cost_usd
-FROM {table} FINAL WHERE kind = 'usage' AND input + cache_read + cache_write + output + web_searches > 0;
+    model, tier, input, cache_read, cache_write, cache_write_1h, output, reasoning, web_searches, cost_usd,
+    JSONExtractBool(details, 'unlogged') AS unlogged, JSONExtractBool(details, 'unfinished') AS unfinished,
+    JSONExtractFloat(details, 'estimated_extra_usd') AS estimated_extra_usd
+FROM {table} FINAL WHERE kind = 'usage' AND (input + cache_read + cache_write + output + web_searches > 0 OR unfinished);
 
 CREATE VIEW IF NOT EXISTS {table}_tools AS
 SELECT time, agent, session_id, root_session_id, turn_id, project, branch, host_id, host, user, team,

@@ -9,7 +9,7 @@ use super::ids::turn_span;
 use super::session::TracedSession;
 use super::sessions::{ParentSpan, TracedSessions};
 use super::spans::Position;
-use crate::event::{Id, Time};
+use crate::event::{Id, Time, Usage};
 use crate::model::{Turn, TurnState};
 
 /// How long a watcher waits after a turn's end for the lines that may still revise its last count.
@@ -137,7 +137,7 @@ impl<'a> StoredTurn<'a> {
                 && revisable.is_some_and(|seq| request.seqs.contains(&seq))
             {
                 unsent.extend(request.seqs);
-            } else if !request.usage.tokens.is_zero() {
+            } else if has_span(&request.usage) {
                 let position = self.position_of(request.id, request.time);
                 emit(request.seqs[0], position.chat(&request, &response));
             }
@@ -171,4 +171,10 @@ impl<'a> StoredTurn<'a> {
             parent,
         }
     }
+}
+
+/// A revision that changes no count would look like a further request. A request that has no
+/// counts yet is one.
+fn has_span(usage: &Usage) -> bool {
+    !usage.tokens.is_zero() || usage.earlier.is_none() && !usage.is_void()
 }

@@ -154,6 +154,7 @@ impl Position {
         let usage = &request.usage;
         let tokens = usage.tokens;
         let cost = usage.cost_usd.map(pricing::rounded);
+        let extra = usage.estimated_extra_usd.map(pricing::rounded);
         let mut attributes = common("chat", &request.context);
         attributes
             .text("gen_ai.provider.name", Some(<&str>::from(usage.provider)))
@@ -169,9 +170,15 @@ impl Position {
             .count("gen_ai.usage.output_tokens", tokens.output)
             .count("gen_ai.usage.reasoning.output_tokens", tokens.reasoning)
             .put("argos.cost_usd", cost.map(Value::DoubleValue))
-            .text("argos.request.id", Some(usage.request_id.to_string()))
+            .put("argos.estimated_extra_usd", extra.map(Value::DoubleValue))
+            .text(
+                "argos.request.id",
+                usage.public_request_id().map(|id| id.to_string()),
+            )
             .text("argos.request.tier", usage.tier.as_ref())
             .flag("argos.request.late_count", usage.earlier.is_some())
+            .flag("argos.request.unlogged", usage.unlogged)
+            .flag("argos.request.unfinished", !usage.completion.is_finished())
             .messages("gen_ai.output.messages", "assistant", &response.replies);
         let name = format!("chat {}", usage.model);
         let times = response.start..response.end;

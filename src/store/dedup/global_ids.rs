@@ -4,20 +4,11 @@
 //! an event with the difference, so that a plain sum of events is exact.
 
 use anyhow::Result;
-use minicbor::{Decode, Encode};
 use rusqlite::{Connection, OptionalExtension, params};
 
-use crate::event::{Id, Tokens, Usage};
+pub use super::counted::Counted;
+use crate::event::{Id, Usage};
 use crate::store::checksum::{sealed, verified};
-
-/// What was counted so far for a request.
-#[derive(Clone, Copy, PartialEq, Encode, Decode)]
-pub struct Counted {
-    #[n(0)]
-    pub tokens: Tokens,
-    #[n(1)]
-    revision: u64,
-}
 
 pub struct Claim {
     /// The number of the session that the event is credited to.
@@ -30,13 +21,13 @@ fn key(id: Id) -> i64 {
     id.short() as i64
 }
 
-fn encode(id: Id, counted: Option<Counted>) -> Option<Vec<u8>> {
+fn encode(id: Id, counted: Option<&Counted>) -> Option<Vec<u8>> {
     let bytes = minicbor::to_vec(counted?).expect("writing to memory cannot fail");
     Some(sealed(bytes, [key(id), 0]))
 }
 
 /// Claims an event for a session. Returns whether it is new.
-pub fn claim(db: &Connection, id: Id, session: i64, counted: Option<Counted>) -> Result<bool> {
+pub fn claim(db: &Connection, id: Id, session: i64, counted: Option<&Counted>) -> Result<bool> {
     let mut insert = db.prepare_cached(
         "INSERT OR IGNORE INTO global_ids (id, session, counts) VALUES (?, ?, ?)",
     )?;
@@ -57,7 +48,7 @@ pub fn find(db: &Connection, id: Id) -> Result<Option<Claim>> {
 }
 
 /// With `None`, no later statement revises the request.
-pub fn set_counted(db: &Connection, id: Id, counted: Option<Counted>) -> Result<()> {
+pub fn set_counted(db: &Connection, id: Id, counted: Option<&Counted>) -> Result<()> {
     db.prepare_cached("UPDATE global_ids SET counts = ? WHERE id = ?")?
         .execute(params![encode(id, counted), key(id)])?;
     Ok(())
@@ -69,45 +60,17 @@ pub fn set_session(db: &Connection, id: Id, session: i64) -> Result<()> {
     Ok(())
 }
 
-impl Counted {
-    /// The request's counts as of this event.
-    pub fn of(usage: &Usage) -> Counted {
-        Counted {
-            tokens: usage.whole(),
-            revision: usage.revision,
-        }
+/// Counts a stored event anew. A request gets the sum of the events that are left of it, so that
+/// reading its transcript again adds just the rest.
+pub fn count_again(db: &Connection, usage: &Usage, session: i64) -> Result<()> {
+    let id = usage.request_id;
+    let mut counted = Counted::of(usage);
+    counted.tokens = usage.tokens;
+    if !claim(db, id, session, Some(&counted))?
+        && let Some(before) = find(db, id)?.and_then(|claim| claim.counted)
+    {
+        counted.tokens += before.tokens;
+        set_counted(db, id, Some(&counted))?;
     }
-
-    /// What is counted once `stated` is taken in.
-    pub fn revised_by(self, stated: Counted) -> Counted {
-        match stated.revision.cmp(&self.revision) {
-            std::cmp::Ordering::Less => self,
-            std::cmp::Ordering::Greater => stated,
-            std::cmp::Ordering::Equal => Counted {
-                tokens: self.tokens.max(stated.tokens),
-                ..self
-            },
-        }
-    }
-
-    /// The event that leads from `before` to these counts, and its id.
-    pub fn difference(self, before: Counted, stated: &Usage) -> (Id, Usage) {
-        let tokens = self.tokens;
-        let growing = [tokens.output, tokens.reasoning, tokens.web_searches];
-        let mut id = stated
-            .request_id
-            .with(growing.map(i64::to_le_bytes).as_flattened());
-        if self.revision > 0 || tokens.context() != before.tokens.context() {
-            id = id
-                .with_number(self.revision)
-                .with_number(tokens.context() as u64);
-        }
-        let usage = Usage {
-            tokens: tokens - before.tokens,
-            earlier: Some(before.tokens),
-            revision: self.revision,
-            ..stated.clone()
-        };
-        (id, usage)
-    }
+    Ok(())
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use minicbor::{Decode, Encode};
 use rusqlite::{Connection, params};
 
-use crate::event::{Body, Context, DedupScope, LateCount, NewEvent, TextRange, Time, Usage};
+use crate::event::{Body, Completion, Context, DedupScope, NewEvent, TextRange, Time, Usage};
 use crate::event::{Id, Site};
 use crate::store::checksum::{sealed, verified};
 
@@ -65,26 +65,35 @@ impl Waiting {
     }
 }
 
-/// Stores one half of a late count. If the other is there, it returns the request with its final
-/// count.
-pub fn join(db: &Connection, half: LateCount) -> Result<Option<NewEvent>> {
-    let (LateCount::Output { key, .. } | LateCount::Request { key, .. }) = half;
-    let key = Id::short(key) as i64;
+/// Stores a request that waits for its count. If that is there, it returns the request with it.
+pub fn join_request(db: &Connection, key: Id, event: NewEvent) -> Result<Option<NewEvent>> {
+    let key = key.short() as i64;
+    join(db, key, 0, Waiting::encode(event, key))
+}
+
+/// Stores a final count. If its request is there, it returns the request with it.
+pub fn join_output(db: &Connection, key: Id, output: i64) -> Result<Option<NewEvent>> {
+    join(db, key.short() as i64, output, None)
+}
+
+fn join(
+    db: &Connection,
+    key: i64,
+    output: i64,
+    request: Option<Vec<u8>>,
+) -> Result<Option<NewEvent>> {
     let mut upsert = db.prepare_cached(
         "INSERT INTO late_outputs (id, output, request) VALUES (?1, ?2, ?3)
          ON CONFLICT DO UPDATE SET output = max(output, ?2), request = coalesce(?3, request)
          RETURNING output, request",
     )?;
-    let values = match half {
-        LateCount::Output { output, .. } => (key, output, None),
-        LateCount::Request { event, .. } => (key, 0, Waiting::encode(*event, key)),
-    };
     let (output, request): (i64, Option<Vec<u8>>) =
-        upsert.query_row(values, |row| row.try_into())?;
+        upsert.query_row((key, output, request), |row| row.try_into())?;
     let waiting = request.and_then(|bytes| Waiting::decode(&bytes, key));
     match waiting {
         Some(mut waiting) if output > waiting.usage.tokens.output => {
             waiting.usage.tokens.output = output;
+            waiting.usage.completion = Completion::Final;
             Ok(Some(waiting.into_event()))
         }
         _ => Ok(None),

@@ -7,10 +7,11 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::global_ids::{self, Counted};
+use super::counted::{Counted, Difference};
+use super::global_ids;
 use super::id_set::IdSet;
 use super::links::ids_in;
-use crate::event::{Body, Context, DedupScope, NewEvent};
+use crate::event::{Body, Completion, Context, DedupScope, NewEvent};
 use crate::model::{Fact, TurnKey};
 use crate::store::log::{Row, Rows};
 
@@ -22,6 +23,14 @@ const MAX_CACHED_SESSIONS: usize = 4096;
 struct SessionKey {
     number: i64,
     family: i64,
+}
+
+/// What becomes of an event that any session could repeat.
+enum Admission {
+    Repeat,
+    New,
+    /// It is new, and this row goes before it.
+    After(Box<Row>),
 }
 
 /// What this connection remembers of the store. It holds only while nobody else has written.
@@ -66,6 +75,8 @@ impl SeenIds {
 
     fn admit_globally(&mut self, db: &Connection, rows: &mut Rows) -> Result<()> {
         let mut verdicts = Vec::with_capacity(rows.rows.len());
+        let mut admitted = 0;
+        let mut insertions = Vec::new();
         for run in rows.rows.chunk_by_mut(is_same_session) {
             let first = &run[0];
             if first.scope == DedupScope::KnownSessionOnly
@@ -76,11 +87,22 @@ impl SeenIds {
             }
             let session = self.number_of(db, &first.context)?;
             for row in run {
-                let is_global = row.scope == DedupScope::Global;
-                verdicts.push(!is_global || self.claim(db, row, &mut rows.bodies, session)?);
+                let admission = match row.scope {
+                    DedupScope::Global => self.claim(db, row, &mut rows.bodies, session)?,
+                    DedupScope::Related | DedupScope::KnownSessionOnly => Admission::New,
+                };
+                let is_new = !matches!(admission, Admission::Repeat);
+                if let Admission::After(first) = admission {
+                    insertions.push((admitted, *first));
+                }
+                admitted += usize::from(is_new);
+                verdicts.push(is_new);
             }
         }
         retain(&mut rows.rows, verdicts);
+        for (index, row) in insertions.into_iter().rev() {
+            rows.rows.insert(index, row);
+        }
         Ok(())
     }
 
@@ -163,42 +185,41 @@ impl SeenIds {
         row: &mut Row,
         bodies: &mut Vec<u8>,
         session: i64,
-    ) -> Result<bool> {
+    ) -> Result<Admission> {
         let usage = match &row.fact {
             Fact::Request(usage) => Some(&**usage),
             _ => None,
         };
-        let is_retraction = usage.is_some_and(|usage| usage.tokens.is_zero());
-        if !is_retraction && global_ids::claim(db, row.id, session, usage.map(Counted::of))? {
-            return Ok(true);
+        let stated = usage.map(Counted::of);
+        let is_void = usage.is_some_and(|usage| usage.is_void());
+        // That nothing is final holds against later statements too.
+        let is_final = usage.is_some_and(|usage| usage.completion == Completion::Final);
+        if (!is_void || is_final) && global_ids::claim(db, row.id, session, stated.as_ref())? {
+            return Ok(if is_void {
+                Admission::Repeat
+            } else {
+                Admission::New
+            });
         }
         let Some(claim) = global_ids::find(db, row.id)? else {
-            return Ok(false);
+            return Ok(Admission::Repeat);
         };
         if claim.session != session {
             self.note_shared(db, &row.context, session, claim.session)?;
         }
-        let Some((usage, before)) = usage.zip(claim.counted) else {
-            return Ok(false);
+        let (Some(usage), Some(stated), Some(before)) = (usage, stated, claim.counted) else {
+            return Ok(Admission::Repeat);
         };
-        let after = before.revised_by(Counted::of(usage));
+        let after = before.revised_by(stated);
         if after != before {
-            global_ids::set_counted(db, row.id, Some(after))?;
+            global_ids::set_counted(db, row.id, Some(&after))?;
         }
-        if after.tokens == before.tokens {
-            return Ok(false);
-        }
-        let (id, difference) = after.difference(before, usage);
-        let event = NewEvent {
-            id,
-            time: row.time,
-            context: row.context.clone(),
-            body: Body::Usage(difference),
-            text: row.text,
-            scope: row.scope,
+        let Some(revision) = after.revision_from(&before, usage) else {
+            return Ok(Admission::Repeat);
         };
-        *row = Row::encode(event, bodies);
-        Ok(true)
+        let take_back = revision.take_back.map(|it| in_place_of(row, it, bodies));
+        *row = in_place_of(row, revision.difference, bodies);
+        Ok(take_back.map_or(Admission::New, |first| Admission::After(first.into())))
     }
 
     /// Joins the families of two sessions that hold the same event, and notes its turn, since the
@@ -233,6 +254,18 @@ impl SeenIds {
         }
         Ok(())
     }
+}
+
+fn in_place_of(row: &Row, difference: Difference, bodies: &mut Vec<u8>) -> Row {
+    let event = NewEvent {
+        id: difference.id,
+        time: row.time,
+        context: row.context.clone(),
+        body: Body::Usage(difference.usage),
+        text: row.text,
+        scope: row.scope,
+    };
+    Row::encode(event, bodies)
 }
 
 fn retain(rows: &mut Vec<Row>, verdicts: Vec<bool>) {

@@ -143,9 +143,7 @@ impl OpenSession {
             }
             additions.add(group, sites);
             if number == self.first_group_number {
-                group.tally.requests += self.summed.requests;
-                group.tally.tokens += self.summed.tokens;
-                group.tally.rebuilds.append(&mut self.summed.rebuilds);
+                group.tally.append(std::mem::take(&mut self.summed));
             }
             let data = sites.encode(group, [self.number, number])?;
             replace.execute(params![self.number, number, group.quarter().0, data])?;

@@ -352,12 +352,12 @@ impl Converter<'_> {
         event.scope = DedupScope::Global;
         self.stored_ids.insert(event.id.short() as i64);
         if let Body::Usage(usage) = &mut event.body {
-            if let Some((earlier, counted)) = usage.earlier.as_mut().zip(claim.counted) {
+            if let Some((earlier, counted)) = usage.earlier.as_mut().zip(claim.counted.as_ref()) {
                 *earlier = counted.tokens;
             }
             // A difference whose first event was forgotten must not open the request again.
             if usage.earlier.is_none() || claim.counted.is_some() {
-                global_ids::set_counted(self.db, id, Some(Counted::of(usage)))?;
+                global_ids::set_counted(self.db, id, Some(&Counted::of(usage)))?;
             }
         }
         Ok(true)

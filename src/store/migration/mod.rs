@@ -16,6 +16,7 @@ const SCRIPTS: [&[&str]; 3] = [
         include_str!("../migrations/003_index.sql"),
         include_str!("../migrations/003_sources.sql"),
         include_str!("../migrations/003_sinks.sql"),
+        include_str!("../migrations/003_bill.sql"),
         include_str!("../migrations/003_corrections.sql"),
     ],
 ];

@@ -70,13 +70,21 @@ pub fn tiles(
     let totals = &cost.totals;
     let rebuilt = cost.breakdown.split.of(CostKind::CacheRebuilds);
     let cached = format::percent(totals.cache_read as f64, totals.context_tokens() as f64);
+    let bound = if totals.unfinished_requests > 0 {
+        "+"
+    } else {
+        ""
+    };
     let turns: usize = sessions.iter().map(|session| session.turns).sum();
     vec![
         tile(
             "Cost",
             "cost",
             totals.cost_text(),
-            "Estimated at API prices".into(),
+            match totals.extra_text() {
+                Some(extra) => format!("At API prices · {extra} more in unfinished counts"),
+                None => "Estimated at API prices".into(),
+            },
             (|cost| cost.totals.cost_usd, Unit::Dollars),
         ),
         tile(
@@ -84,7 +92,7 @@ pub fn tiles(
             "tokens",
             totals.tokens().compact(),
             format!(
-                "{} output · {cached} of input cached",
+                "{}{bound} output · {cached} of input cached",
                 totals.output.compact()
             ),
             (|cost| cost.totals.tokens() as f64, Unit::Tokens),

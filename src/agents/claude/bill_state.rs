@@ -1,0 +1,39 @@
+//! What the parser remembers for the requests that its lines do not count in full.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Bill {
+    /// The latest time that any line gave.
+    pub latest_ms: i64,
+    pub last_reply_ms: Option<i64>,
+    /// The time of the last reply of each of the latest turns, until the file's first total.
+    pub turn_ends_ms: Vec<i64>,
+    pub has_total: bool,
+    /// The sessions that made the turns which it copied.
+    pub makers: Vec<String>,
+    /// Whether it holds the lines of sub-agents that have no id.
+    pub has_unnamed_subagents: bool,
+    /// In a sub-agent's own file, whether it has said that the sub-agent is recorded.
+    pub has_told_subagent: bool,
+    pub uncounted: Option<Uncounted>,
+    pub held: Option<Held>,
+}
+
+/// The latest response whose lines so far have no input count.
+#[derive(Serialize, Deserialize)]
+pub struct Uncounted {
+    pub message_id: u64,
+    pub expected_output: i64,
+    pub is_stated: bool,
+}
+
+/// A request that is not stated yet, since its next line is about to replace it.
+#[derive(Serialize, Deserialize)]
+pub struct Held {
+    pub agent: String,
+    pub time_ms: i64,
+    /// An `event::Usage` in its stored form.
+    pub usage: Vec<u8>,
+}
