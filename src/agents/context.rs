@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::event::{AgentName, Context, DedupScope};
-use crate::project::Project;
+use crate::project::{Project, Workplace};
 
 /// What a transcript says about where its records happened.
 #[derive(Clone, Copy)]
@@ -32,6 +32,15 @@ impl<'a> RawContext<'a> {
             start: cwd,
             remote: None,
             branch: None,
+        }
+    }
+
+    pub fn workplace(self) -> Workplace<'a> {
+        Workplace {
+            cwd: self.cwd,
+            start: self.start,
+            remote: self.remote,
+            branch: self.branch,
         }
     }
 }

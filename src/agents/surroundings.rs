@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::places::file_name;
 use crate::event::Folders;
-use crate::project::Project;
+use crate::project::{Project, Workplace};
 use crate::source::{self, LineBuffer, LineFile, Root, Saved, Source};
 
 const MAX_SMALL_FILE: u64 = 1 << 20;
@@ -32,7 +32,7 @@ pub trait Surroundings {
     fn list(&self, root: &Root) -> Vec<PathBuf>;
 
     /// The project of a working folder, and what the exclusion rule judges it by.
-    fn locate(&self, cwd: &str, start: &str, remote: Option<&str>) -> (Project, Folders);
+    fn locate(&self, place: Workplace) -> (Project, Folders);
 }
 
 /// This machine's files.
@@ -78,9 +78,9 @@ impl Surroundings for Disk {
         paths
     }
 
-    fn locate(&self, cwd: &str, start: &str, remote: Option<&str>) -> (Project, Folders) {
-        let project = Project::of(cwd, start, remote);
-        let folders = project.folders(cwd, start, remote);
+    fn locate(&self, place: Workplace) -> (Project, Folders) {
+        let project = Project::of(place);
+        let folders = project.folders(place);
         (project, folders)
     }
 }
@@ -124,9 +124,9 @@ impl Surroundings for InMemory {
         self.0.keys().filter(is_listed).cloned().collect()
     }
 
-    fn locate(&self, cwd: &str, start: &str, remote: Option<&str>) -> (Project, Folders) {
-        let project = Project::without_disk(cwd, start, remote);
-        let folders = project.folders_without_disk(cwd, start);
+    fn locate(&self, place: Workplace) -> (Project, Folders) {
+        let project = Project::without_disk(place);
+        let folders = project.folders_without_disk(place);
         (project, folders)
     }
 }

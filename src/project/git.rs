@@ -23,7 +23,7 @@ pub(super) fn checkout_of(cwd: &Path) -> Option<&Path> {
         .find(|folder| may_be_top(folder) && has_git(folder))
 }
 
-fn has_git(folder: &Path) -> bool {
+pub(super) fn has_git(folder: &Path) -> bool {
     match folder.join(".git").symlink_metadata() {
         Ok(_) => true,
         Err(error) => error.kind() == ErrorKind::PermissionDenied && is_closed_to_owner(folder),

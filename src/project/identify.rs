@@ -5,6 +5,8 @@ use std::path::Path;
 use super::git::{self, UnreadableGit};
 use super::paths::{last_name, resolved_folders};
 use super::remote::without_credentials;
+use super::spelling::is_within;
+use super::worktree::{self, Split};
 use crate::event::Folders;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,20 +23,23 @@ pub struct Project {
     pub unreadable_git: Option<UnreadableGit>,
 }
 
-/// Folders inside a repository where tools put its worktrees.
-const INNER_WORKTREES: &[&str] = &["/.claude/worktrees/", "/.worktrees/", "/.git/worktrees/"];
-/// Folders elsewhere, each followed by two names; the number says which of them is the repository's.
-const OUTER_WORKTREES: &[(&str, usize)] = &[
-    ("/.codex/worktrees/", 1),
-    ("/.cursor/worktrees/", 0),
-    ("/conductor/workspaces/", 0),
-];
+/// What a transcript says of a working folder.
+#[derive(Clone, Copy, Default)]
+pub struct Workplace<'a> {
+    pub cwd: &'a str,
+    /// The folder where the session began.
+    pub start: &'a str,
+    pub remote: Option<&'a str>,
+    pub branch: Option<&'a str>,
+}
 
 impl Project {
-    /// `start` is the folder where the session began, and `remote` is the one that the agent recorded.
-    pub fn of(cwd: &str, start: &str, remote: Option<&str>) -> Project {
-        let project = match from_path(cwd) {
-            Some(project) if project.repository.is_some() => project,
+    pub fn of(place: Workplace) -> Project {
+        let Workplace {
+            cwd, start, remote, ..
+        } = place;
+        let project = match from_path(place) {
+            Some(project) if project.repository.is_some() => project.with_top_on_disk(cwd),
             Some(project) => from_disk(&project.checkout).unwrap_or(project),
             None => from_disk(cwd).unwrap_or_else(|| plain_folder(cwd, start)),
         };
@@ -45,14 +50,31 @@ impl Project {
 
     /// The project that is at this folder now.
     pub fn at(folder: &Path) -> Project {
-        Project::of(&folder.to_string_lossy(), "", None)
+        Project::of(Workplace {
+            cwd: &folder.to_string_lossy(),
+            ..Workplace::default()
+        })
     }
 
     /// As `of`, for a folder that is not on this disk.
-    pub fn without_disk(cwd: &str, start: &str, remote: Option<&str>) -> Project {
-        from_path(cwd)
-            .unwrap_or_else(|| plain_folder(cwd, start))
-            .with_remote(remote)
+    pub fn without_disk(place: Workplace) -> Project {
+        from_path(place)
+            .unwrap_or_else(|| plain_folder(place.cwd, place.start))
+            .with_remote(place.remote)
+    }
+
+    /// A worktree that is still inside its repository has a `.git` at its top.
+    fn with_top_on_disk(mut self, cwd: &str) -> Project {
+        let folders = Path::new(cwd).ancestors().filter_map(Path::to_str);
+        let inside = folders.take_while(|folder| Split::inner(folder).is_some());
+        // Any further one is a submodule's.
+        if let Some(top) = inside
+            .filter(|folder| git::has_git(Path::new(folder)))
+            .last()
+        {
+            self.checkout = top.into();
+        }
+        self
     }
 
     /// The remote has the one name that every clone and every deleted worktree agrees on.
@@ -65,20 +87,23 @@ impl Project {
         self
     }
 
-    /// What the exclusion rule judges work in `cwd` by, as far as the paths alone tell.
-    pub fn folders_without_disk(&self, cwd: &str, start: &str) -> Folders {
+    /// What the exclusion rule judges the work by, as far as the paths alone tell.
+    pub fn folders_without_disk(&self, place: Workplace) -> Folders {
         Folders {
-            cwd: cwd.into(),
-            start: start.into(),
+            cwd: place.cwd.into(),
+            start: place.start.into(),
             repository: self.repository.clone(),
             repository_name: self.repository_name.clone(),
             ..Folders::default()
         }
     }
 
-    /// The same, with what the disk says now. `remote` is the one that the agent recorded.
-    pub fn folders(&self, cwd: &str, start: &str, remote: Option<&str>) -> Folders {
-        let mut folders = self.folders_without_disk(cwd, start);
+    /// The same, with what the disk says now.
+    pub fn folders(&self, place: Workplace) -> Folders {
+        let Workplace {
+            cwd, start, remote, ..
+        } = place;
+        let mut folders = self.folders_without_disk(place);
         folders.resolved =
             resolved_folders(&[cwd, start, self.repository.as_deref().unwrap_or(cwd)]);
         folders.was_gone = !Path::new(cwd).exists();
@@ -91,7 +116,7 @@ impl Project {
 }
 
 fn plain_folder(cwd: &str, start: &str) -> Project {
-    let is_below_start = !start.is_empty() && Path::new(cwd).starts_with(start);
+    let is_below_start = !start.is_empty() && is_within(cwd, start);
     let folder = if is_below_start { start } else { cwd };
     Project {
         name: last_name(folder).into(),
@@ -100,50 +125,21 @@ fn plain_folder(cwd: &str, start: &str) -> Project {
     }
 }
 
-/// A path that was split at a folder of worktrees.
-struct Worktree<'a> {
-    above: &'a str,
-    names: Vec<&'a str>,
-    checkout: &'a str,
-}
-
-impl<'a> Worktree<'a> {
-    /// The worktree is `depth` names below `marker`.
-    fn at(cwd: &'a str, marker: &str, depth: usize) -> Option<Worktree<'a>> {
-        let start = cwd.replace('\\', "/").find(marker)?;
-        let below = start + marker.len();
-        let names: Vec<&str> = cwd[below..].split(['/', '\\']).take(depth).collect();
-        if names.len() < depth {
-            return None;
-        }
-        Some(Worktree {
-            above: &cwd[..start],
-            checkout: &cwd[..below + names.join("/").len()],
-            names,
-        })
-    }
-}
-
-fn from_path(cwd: &str) -> Option<Project> {
-    if let Some(worktree) = INNER_WORKTREES
-        .iter()
-        .find_map(|marker| Worktree::at(cwd, marker, 1))
-    {
+fn from_path(place: Workplace) -> Option<Project> {
+    if let Some(split) = Split::inner(place.cwd) {
         return Some(Project {
-            name: last_name(worktree.above).into(),
-            checkout: worktree.checkout.into(),
-            repository: Some(worktree.above.into()),
+            name: last_name(split.above).into(),
+            checkout: split.top(place.start, place.branch).into(),
+            repository: Some(split.above.into()),
             ..Project::default()
         });
     }
-    OUTER_WORKTREES.iter().find_map(|&(marker, index)| {
-        let worktree = Worktree::at(cwd, marker, 2)?;
-        Some(Project {
-            name: worktree.names[index].into(),
-            repository_name: Some(worktree.names[index].into()),
-            checkout: worktree.checkout.into(),
-            ..Project::default()
-        })
+    let outer = worktree::outer(place.cwd)?;
+    Some(Project {
+        name: outer.repository_name.into(),
+        repository_name: Some(outer.repository_name.into()),
+        checkout: outer.top.into(),
+        ..Project::default()
     })
 }
 

@@ -10,6 +10,7 @@ use super::filter::Filter;
 use super::label::TurnLabel;
 use super::reports::Reports;
 use crate::event::{AgentName, Body, Id, Kind, Operation, Site, Time};
+use crate::project::{SEPARATORS, below, folded, is_within};
 
 #[derive(Default, Serialize)]
 pub struct File {
@@ -55,12 +56,7 @@ impl WantedFiles<'_> {
     fn names(&self, absolute: &str, site: &Site) -> bool {
         let path = within_checkout(absolute, site);
         match *self {
-            WantedFiles::Under(wanted) => {
-                wanted.is_empty()
-                    || path
-                        .strip_prefix(wanted)
-                        .is_some_and(|rest| rest.is_empty() || rest.starts_with(SEPARATORS))
-            }
+            WantedFiles::Under(wanted) => is_within(path, wanted),
             WantedFiles::Around(wanted) => {
                 let wanted = wanted.trim_start_matches("./").trim_end_matches(SEPARATORS);
                 let is_whole_in = |path: &str| {
@@ -79,12 +75,17 @@ impl WantedFiles<'_> {
     }
 }
 
-const SEPARATORS: [char; 2] = ['/', '\\'];
-
 /// A path as seen from the top of the checkout; one outside it stays absolute.
 pub(super) fn within_checkout<'a>(path: &'a str, site: &Site) -> &'a str {
-    let within = |top: &String| path.strip_prefix(top)?.strip_prefix(SEPARATORS);
-    site.checkout.as_ref().and_then(within).unwrap_or(path)
+    let within = site.checkout.as_ref().and_then(|top| below(path, top));
+    within.filter(|rest| !rest.is_empty()).unwrap_or(path)
+}
+
+/// The same for one file of one project, whichever system named it.
+fn file_key(absolute: &str, site: &Site) -> Id {
+    let project = Id::of(&folded(site.project.as_deref().unwrap_or_default()));
+    let path = within_checkout(absolute, site);
+    project.with(path.replace('\\', "/"))
 }
 
 impl Reports {
@@ -98,7 +99,7 @@ impl Reports {
             };
             let site = &event.context.site;
             let path = within_checkout(&change.path, site);
-            let key = Id::of(site.project.as_deref().unwrap_or_default()).with(path);
+            let key = file_key(&change.path, site);
             let file = files.entry(key).or_insert_with(|| File {
                 project: site.project.clone(),
                 path: path.into(),

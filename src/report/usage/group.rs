@@ -11,6 +11,7 @@ use super::answer::{KeyValue, Usage, UsageRow};
 use super::key::Key;
 use crate::event::{NONE, Time};
 use crate::model::TurnIndex;
+use crate::project::Spellings;
 use crate::report::billing_windows::Windows;
 use crate::report::cost::Cost;
 use crate::report::filter::Filter;
@@ -112,9 +113,13 @@ impl UsageTable {
         zone: &TimeZone,
         windows: &Windows,
     ) -> impl ExactSizeIterator<Item = UsageRow> + use<'a> {
+        let mut projects = Spellings::default();
         let mut values = Vec::with_capacity(self.groups.len() * by.len());
         for group in &self.groups {
-            values.extend(by.iter().map(|&key| value(key, group, zone, windows)));
+            values.extend(
+                by.iter()
+                    .map(|&key| value(key, group, zone, windows, &mut projects)),
+            );
         }
         let mut row_values = Vec::new();
         let mut costs: Vec<Cost> = Vec::new();
@@ -166,7 +171,13 @@ impl UsageTable {
     }
 }
 
-fn value<'a>(key: Key, group: &'a PricedGroup, zone: &TimeZone, windows: &Windows) -> Value<'a> {
+fn value<'a>(
+    key: Key,
+    group: &'a PricedGroup,
+    zone: &TimeZone,
+    windows: &Windows,
+    projects: &mut Spellings<'a>,
+) -> Value<'a> {
     let requests = &group.requests;
     let site = &requests.site;
     match key {
@@ -175,7 +186,7 @@ fn value<'a>(key: Key, group: &'a PricedGroup, zone: &TimeZone, windows: &Window
         }
         Key::Model => Value::Name(&requests.class.model),
         Key::Agent => Value::Name(site.agent.as_str()),
-        Key::Project => Value::Name(site.project.as_deref().unwrap_or(NONE)),
+        Key::Project => Value::Name(projects.usual(site.project.as_deref().unwrap_or(NONE))),
         Key::Branch => Value::Name(site.branch.as_deref().unwrap_or(NONE)),
         Key::User | Key::Host | Key::Team => Value::Name(NONE),
         Key::Session => Value::Session(group.turn.session),

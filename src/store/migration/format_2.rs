@@ -2,6 +2,7 @@
 //!
 //! That format knew two agents, and its readers inferred from the agent what events now say.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -13,7 +14,7 @@ use crate::event::{
     AgentName, Body, Context, DedupScope, Folders, Hook, Id, Kind, NewEvent, Provider, Recorded,
     Site, TextRange, Time, Tokens, Usage,
 };
-use crate::project::{self, Project};
+use crate::project::{self, Project, Workplace};
 use crate::store::dedup::SeenIds;
 use crate::store::dedup::global_ids::{self, Counted};
 use crate::store::dedup::links::Links;
@@ -110,10 +111,41 @@ struct OldEvent {
 /// Where a session began, as its first `session` event said.
 struct Beginning {
     cwd: String,
+    project: Option<String>,
     checkout: Option<String>,
     repository: Option<String>,
     /// Its remote was cut inside a password, which then became the project's name.
     has_cut_remote: bool,
+}
+
+impl Beginning {
+    /// That format took the first folder, or one in it, for another project if it was spelled otherwise.
+    fn join_other_spelling(&self, context: &mut OldContext) {
+        if let Some(checkout) = &context.checkout
+            && project::is_within(checkout, &self.cwd)
+            && !Path::new(checkout).starts_with(&self.cwd)
+            && context.checkout != self.checkout
+        {
+            context.project.clone_from(&self.project);
+            context.checkout.clone_from(&self.checkout);
+        }
+    }
+
+    /// It also cut a worktree's name at its first slash.
+    fn complete_worktree(&self, context: &mut OldContext) {
+        if context.checkout != self.checkout || self.checkout == self.repository {
+            return;
+        }
+        let project = Project::of(Workplace {
+            cwd: &self.cwd,
+            start: &self.cwd,
+            remote: None,
+            branch: context.branch.as_deref(),
+        });
+        if self.repository.is_some() && project.repository == self.repository {
+            context.checkout = Some(project.checkout);
+        }
+    }
 }
 
 /// A Codex thread whose lines may have had no times. Its events then took their ids from the file's
@@ -254,6 +286,7 @@ impl Converter<'_> {
                 .entry(context.session_id.clone())
                 .or_insert_with(|| Beginning {
                     cwd: cwd.clone(),
+                    project: context.project.clone(),
                     checkout: context.checkout.clone(),
                     repository: session.repository.clone(),
                     has_cut_remote: session
@@ -295,11 +328,17 @@ impl Converter<'_> {
     /// Only its checkout was stored with an event, so its session's beginning gives the rest.
     fn context(&mut self, mut old: OldContext) -> Arc<Context> {
         let beginning = self.beginnings.get(&old.session_id);
+        if let Some(beginning) = beginning {
+            beginning.join_other_spelling(&mut old);
+        }
         if beginning.is_some_and(|beginning| beginning.has_cut_remote) {
-            old.project = old
-                .checkout
-                .as_ref()
-                .map(|checkout| Project::without_disk(checkout, "", None).name);
+            old.project = old.checkout.as_ref().map(|checkout| {
+                Project::without_disk(Workplace {
+                    cwd: checkout,
+                    ..Workplace::default()
+                })
+                .name
+            });
         }
         let folders = old.checkout.as_ref().map(|checkout| {
             let here = beginning.filter(|beginning| beginning.checkout == old.checkout);
@@ -324,6 +363,9 @@ impl Converter<'_> {
                 was_gone: false,
             }
         });
+        if let Some(beginning) = beginning {
+            beginning.complete_worktree(&mut old);
+        }
         Arc::new(Context {
             session_id: old.session_id,
             root_session_id: old.root_session_id,

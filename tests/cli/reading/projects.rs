@@ -1,6 +1,6 @@
 //! Which project and branch a turn belongs to, and which are stored at all.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::read;
 use crate::support::*;
@@ -59,6 +59,93 @@ fn a_worktree_on_disk_and_a_subfolder_belong_to_their_repository() {
         ));
     }
     assert_eq!(fields(&sandbox.events(), "prompt", "project"), ["결제"; 2]);
+}
+
+/// Edits `src/cart.rs` below `top`, in a session that began in `start` and has moved to `top/src`.
+fn edit_in(sandbox: &Sandbox, number: u32, start: &str, top: &str, branch: &str) {
+    let mut claude = Claude::new(number);
+    claude.cwd = start.into();
+    claude.branch = branch.into();
+    claude.prompt("Go");
+    claude.cwd = format!("{top}/src");
+    let input = json!({"file_path": format!("{top}/src/cart.rs"), "content": "x"});
+    sandbox.save(claude.tool("Write", input, "ok", false));
+}
+
+fn edited_files(sandbox: &Sandbox) -> Vec<Value> {
+    let files = sandbox.json(&["files"]);
+    let rows = files["rows"].as_array().unwrap().iter();
+    rows.map(|row| json!([row["path"], row["edits"]])).collect()
+}
+
+#[test]
+fn a_file_is_one_row_in_worktrees_whose_names_have_slashes() {
+    let sandbox = Sandbox::new();
+    let worktrees = [
+        // The session's first folder, the worktree's name, and its branch.
+        (".worktrees/kim/cart", "kim/cart", "kim/cart"),
+        (".worktrees/kim/cart", "kim/cart", "HEAD"),
+        (".worktrees/kim/2027/cart", "kim/2027/cart", "main"),
+        (".worktrees/kim/cart/src", "kim/cart", "kim/other"),
+        ("", "kim/api", "kim/api"),
+        ("", "feature/cart", "main"),
+        (".worktrees/fix", "fix", "fix/cart"),
+        (".worktrees/3/billing", "3", "kim/cart"),
+        (".worktrees/cart/billing", "cart", "worktree-cart"),
+        (".worktrees/cart/src", "cart", "main"),
+    ];
+    for (number, (start, name, branch)) in (1..).zip(worktrees) {
+        let top = format!("/gone/shop/.worktrees/{name}");
+        edit_in(
+            &sandbox,
+            number,
+            &format!("/gone/shop/{start}"),
+            &top,
+            branch,
+        );
+    }
+    sandbox.write(
+        "shop/.worktrees/a/web/.git",
+        "gitdir: ../../../.git/worktrees/web\n",
+    );
+    let on_disk = sandbox.path("shop/.worktrees/a/web");
+    edit_in(&sandbox, 20, "/gone", on_disk.to_str().unwrap(), "main");
+    assert_eq!(edited_files(&sandbox), [json!(["src/cart.rs", 11])]);
+}
+
+#[test]
+fn a_folder_is_one_project_however_it_is_spelled() {
+    let sandbox = Sandbox::new();
+    let spellings = [
+        (r"C:\Code\Shop", r"C:\Code\Shop"),
+        (r"C:\Code\Shop", "c:/code/shop"),
+        (r"c:\code\shop\", "/c/Code/Shop"),
+        (r"\\?\C:\Code\Shop", "/mnt/c/code/SHOP"),
+        (r"\\wsl$\Ubuntu\gone\shop", "/gone/shop"),
+        ("/Users/kim/Caf\u{e9}/Shop", "/Users/kim/cafe\u{301}/shop"),
+    ];
+    for (number, (start, top)) in (1..).zip(spellings) {
+        edit_in(&sandbox, number, start, top, "main");
+    }
+    assert_eq!(edited_files(&sandbox), [json!(["src/cart.rs", 6])]);
+    let usage = sandbox.json(&["usage", "--by", "project"]);
+    assert_eq!(usage["rows"].as_array().unwrap().len(), 1, "{usage}");
+}
+
+#[test]
+fn a_remote_holds_in_another_spelling_of_its_folder_and_not_in_another_folder() {
+    let git = json!({"repository_url": "https://git.example/acme/store.git"});
+    for (start, later, project) in [
+        ("/mnt/d/Code/Shop", "/mnt/d/code/shop/web", "store"),
+        (r"D:\Shop", r"D:\Shop2", "Shop2"),
+        (r"D:\Shop", r"E:\Shop", "Shop"),
+        ("/gone/Shop", "/gone/shop", "shop"),
+    ] {
+        let mut codex = Codex::with(1, json!({"cwd": start, "git": git}));
+        codex.cwd = later.into();
+        let events = read(codex.prompt("Go"));
+        assert_eq!(fields(&events, "prompt", "project"), [project], "{later}");
+    }
 }
 
 #[test]
