@@ -6,7 +6,7 @@ use crate::agents;
 use crate::app::catch_up::CaughtUp;
 use crate::app::roots::home_variables;
 use crate::ingest::{Inputs, pass};
-use crate::os::Diagnostic;
+use crate::os::{Diagnostic, variable};
 use crate::source::Unreadable;
 use crate::store::Store;
 
@@ -14,10 +14,12 @@ pub fn findings(inputs: &Inputs, store: &Store, listing: CaughtUp) -> Result<Vec
     let mut findings = Vec::new();
     for folder in agents::named_folders(&inputs.home, &inputs.config) {
         if !folder.exists() {
-            let variables = home_variables().join(", ");
+            let mut places = home_variables();
+            places.retain(|name| variable(name).is_some());
+            places.push("[roots]");
             findings.push(Diagnostic::problem(
                 format!("the root {} does not exist", folder.display()),
-                format!("Correct it in {variables} or [roots], or mount it"),
+                format!("Correct it in {}, or mount it", places.join(" or ")),
             ));
         }
     }
