@@ -24,4 +24,21 @@ pub enum Amendment {
     /// The empty prompt was an image.
     #[n(2)]
     Image,
+    /// The prompt's first lines were not typed. The last of them is known by its hash.
+    #[n(3)]
+    Preface {
+        #[n(0)]
+        lines: usize,
+        #[n(1)]
+        last_line: Id,
+    },
+}
+
+impl Amendment {
+    pub fn without_preface(preface: &str) -> Amendment {
+        Amendment::Preface {
+            lines: preface.lines().count(),
+            last_line: Id::of(preface.lines().last().unwrap_or_default()),
+        }
+    }
 }

@@ -9,8 +9,8 @@ use super::connection::Store;
 use super::log::Header;
 use super::rewrite::{Editable, Rewritten, Verdict};
 use super::transaction::WriteTransaction;
-use crate::event::{Amendment, Body, Correction, IMAGE};
-use crate::json;
+use crate::event::{Amendment, Body, Correction, IMAGE, Id};
+use crate::json::{self, Raw, Str};
 
 /// How many segments one step rewrites at most.
 const STEP_SEGMENTS: usize = 16;
@@ -113,6 +113,28 @@ fn amend(editable: &mut Editable, amendment: Amendment) -> Verdict {
             prompt.preview = Some(IMAGE.into());
             Verdict::EventChanged
         }
+        (Amendment::Preface { lines, last_line }, Body::Prompt(prompt)) => {
+            let stored: Str = Raw(editable.text.as_deref().unwrap_or_default()).parse();
+            let Some(typed) = after_preface(&stored.text(), lines, last_line) else {
+                return Verdict::Keep;
+            };
+            if let Some(preview) = &mut prompt.preview {
+                *preview = typed[..typed.floor_char_boundary(preview.len())].into();
+            }
+            let mut text = Vec::new();
+            json::escape_into(&typed, &mut text);
+            editable.text = Some(text.into());
+            Verdict::EventChanged
+        }
         _ => Verdict::Keep,
     }
+}
+
+/// `None` if the text has no such preface: it was corrected before, or cut.
+fn after_preface(text: &str, lines: usize, last_line: Id) -> Option<String> {
+    let mut parts = text.splitn(lines + 1, '\n');
+    if Id::of(parts.nth(lines.checked_sub(1)?)?.trim_end()) != last_line {
+        return None;
+    }
+    Some(parts.next()?.trim().into())
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::agents::places::{has_suffix, homes};
+use crate::agents::places::{file_name, has_suffix, homes};
 use crate::event::AgentName;
 use crate::os::Home;
 use crate::source::Root;
@@ -35,6 +35,15 @@ pub fn roots_beside(rollout: &Path) -> Option<[Root; 2]> {
         .find(|folder| holds_rollouts(folder))?
         .parent()?;
     Some(FOLDERS.map(|name| root(home.join(name))))
+}
+
+/// The id in `rollout-<time>-<id>.jsonl`. A revert adds `_<other id>`.
+pub fn named_thread(rollout: &Path) -> &str {
+    let stem = file_name(rollout)
+        .split(['.', '_'])
+        .next()
+        .unwrap_or_default();
+    stem.get(stem.len().saturating_sub(36)..).unwrap_or(stem)
 }
 
 fn holds_rollouts(folder: &Path) -> bool {

@@ -1,7 +1,8 @@
 //! The rate limits that come with token counts.
 
+use super::meter::MAX_LIMITS;
 use super::record::{LimitWindow, RateLimits};
-use super::state::{CodexParser, MAX_LIMITS};
+use super::state::CodexParser;
 use crate::agents::emitter::{Emitter, Text};
 use crate::event::{Body, Id, RateLimit, Time, Window};
 

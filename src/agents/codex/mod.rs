@@ -1,14 +1,24 @@
 //! Codex. `FORMAT.md` beside this file describes its rollouts.
 
+mod calls;
+mod edits;
 mod files;
 mod hooks;
+mod ignored;
+mod import;
 mod limits;
+mod meter;
+mod nested;
+mod notices;
 mod outputs;
+mod parent;
 mod parser;
+mod prompts;
 mod record;
 mod replay;
+mod results;
+mod shell;
 mod state;
-mod tools;
 mod turns;
 mod untimed;
 mod usage;
@@ -43,7 +53,7 @@ impl Agent for Codex {
     }
 
     fn parser_version(&self) -> u64 {
-        2
+        3
     }
 
     fn parser(&self, file: FileInfo, state: Option<&str>) -> Option<Box<dyn Parser>> {

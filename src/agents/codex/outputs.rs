@@ -1,6 +1,7 @@
 //! Reads the header that Codex puts before a command's output. Outputs have no success flag.
 
 use crate::agents::calls::{number_after, take_line};
+use crate::event::NotRun;
 use crate::json::Str;
 
 const HEADER_STARTS: &[&str] = &[
@@ -11,6 +12,8 @@ const HEADER_STARTS: &[&str] = &[
     "Script ",
     "Original token count",
 ];
+/// How the text of an MCP result begins, still escaped.
+const MCP_TEXT: &[u8] = br#"[{\"type\":\"text\",\"text\":\""#;
 const MAX_HEADER_LINES: usize = 12;
 const FAILURES: &[&str] = &[
     "apply_patch verification failed",
@@ -20,10 +23,15 @@ const FAILURES: &[&str] = &[
     "exec_command failed",
     "write_stdin failed",
     "Script failed",
-    "aborted by user",
+    "exec failed: ",
+];
+const DECLINES: &[&str] = &[
     "exec command rejected by user",
     "patch rejected by user",
+    "rejected by user",
+    "user rejected MCP tool call",
 ];
+const CANCELLATIONS: &[&str] = &["aborted by user", "user cancelled MCP tool call"];
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Header<'a> {
@@ -47,10 +55,7 @@ pub fn header(output: Str<'_>, command_lines: usize) -> Header<'_> {
         body: output,
         ..Header::default()
     };
-    if !HEADER_STARTS
-        .iter()
-        .any(|start| rest.starts_with(start.as_bytes()))
-    {
+    if !starts_with_any(rest, HEADER_STARTS) {
         return found;
     }
     for _ in 0..MAX_HEADER_LINES {
@@ -70,13 +75,43 @@ pub fn header(output: Str<'_>, command_lines: usize) -> Header<'_> {
     found
 }
 
-/// Whether an output that has no exit code is one of Codex's own refusals.
-pub fn is_refusal(output: Str) -> bool {
+/// Whether an output that has no exit code is one of Codex's own errors.
+pub fn is_error(output: Str) -> bool {
+    starts_with_any(message(output), FAILURES)
+}
+
+/// Why a call never ran, if its output, which has no exit code, says so.
+pub fn not_run(output: Str) -> Option<NotRun> {
+    let message = message(output);
+    let message = message.strip_prefix(br"Output:\n").unwrap_or(message);
+    let message = message.strip_prefix(MCP_TEXT).unwrap_or(message);
+    // A call that has no output when its turn ends gets the bare word.
+    if starts_with_any(message, CANCELLATIONS) || message == b"aborted" {
+        return Some(NotRun::Cancelled);
+    }
+    // The cause follows the command, inside two or three layers of quotes.
+    let has_declined_cause = || {
+        let text = Str(message).text();
+        let cause = text.trim_end_matches(['\\', '"', ')', ' ', '}', '\n']);
+        cause.ends_with("\"rejected by user")
+    };
+    if starts_with_any(message, DECLINES) || is_error(output) && has_declined_cause() {
+        return Some(NotRun::Declined);
+    }
+    None
+}
+
+/// An output without the time that it took.
+fn message(output: Str<'_>) -> &[u8] {
     let mut rest = output.0;
     if rest.starts_with(b"Wall time") {
         take_line(&mut rest);
     }
-    FAILURES
+    rest
+}
+
+fn starts_with_any(message: &[u8], starts: &[&str]) -> bool {
+    starts
         .iter()
-        .any(|start| rest.starts_with(start.as_bytes()))
+        .any(|start| message.starts_with(start.as_bytes()))
 }

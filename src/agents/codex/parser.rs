@@ -1,18 +1,17 @@
 //! Which thread and turn each line belongs to.
 
-use std::path::Path;
-
-use super::files::{NAME, TITLE_INDEX};
-use super::record::{self, Git, Line, Payload, Rare, SessionMeta, is_made_up, typed};
-use super::state::{CodexParser, Meter, ReplayedHistory, Timed, TimedCounts};
+use super::files::{NAME, TITLE_INDEX, named_thread};
+use super::ignored::is_ignored;
+use super::record::{Git, Line, Payload, Rare, SessionMeta, is_made_up};
+use super::state::{CodexParser, ReplayedHistory, Timed, TimedCounts};
 use crate::agents::context::{RawContext, ResolvedContext};
-use crate::agents::emitter::{Emitter, Text};
+use crate::agents::emitter::Emitter;
 use crate::agents::parser::Parser;
 use crate::agents::places::file_name;
 use crate::agents::problems::Problem;
-use crate::event::{Body, Compaction, Id, Outcome, Session, Time};
+use crate::event::{Id, Outcome, Session, Time};
 use crate::json::{self, Integrity, Raw, Str};
-use crate::project::without_credentials;
+use crate::project::{is_within, without_credentials};
 
 impl Parser for CodexParser {
     fn record(&mut self, bytes: &[u8], out: &mut Emitter) {
@@ -75,27 +74,21 @@ impl CodexParser {
         }
         let previous = Time(self.time_ms);
         self.advance(Time::parse(line.timestamp.0));
-        if self.replayed.is_some() && self.is_still_replayed(line, bytes, previous, out) {
+        if self.is_still_replayed(line, bytes, previous, out) {
+            return self.meter.pass_over(line);
+        }
+        if self.is_imported(line) {
+            self.withdraw_imported(line, out);
             return self.meter.pass_over(line);
         }
         match line.kind.0 {
-            b"response_item" => self.response_item(payload, out),
-            b"event_msg" => self.event(payload, out),
+            b"response_item" => self.response_item(payload, bytes, out),
+            b"event_msg" => self.event(payload, bytes, out),
             b"token_usage_record" => self.usage_record(payload, out),
             b"turn_context" => self.turn_context(payload, out),
-            b"compacted" => {
-                let context = self.context(out);
-                let id = self.timed_id(Timed::Compaction);
-                out.emit(
-                    &context,
-                    self.time(),
-                    id,
-                    Body::Compaction(Compaction::default()),
-                    Text::None,
-                );
-            }
+            b"compacted" => self.compaction(payload, out),
             b"session_meta" => {}
-            _ => self.unless_ignored(&[line.kind], out),
+            _ => self.unless_ignored(&[line.kind], bytes, out),
         }
     }
 
@@ -115,11 +108,11 @@ impl CodexParser {
             self.begin_without_header();
         }
         if !self.is_bare {
-            self.unless_ignored(&[line.kind], out);
+            self.unless_ignored(&[line.kind], bytes, out);
         } else if rare.record_type.is_empty() {
             // A millisecond for each line keeps them in order.
             self.move_to(self.time().plus(1));
-            self.response_item(&payload, out);
+            self.response_item(&payload, bytes, out);
         }
     }
 
@@ -144,6 +137,7 @@ impl CodexParser {
         let replayed = match meta.forked_from.owned() {
             Some(parent) if !refers_to_parent => Some(ReplayedHistory {
                 parent,
+                began_ms: Time::parse(timestamp.0).unwrap_or(self.file.modified).0,
                 ..ReplayedHistory::default()
             }),
             _ => None,
@@ -163,13 +157,10 @@ impl CodexParser {
                 .map(|branch| out.masked_name(branch)),
             remote: without_credentials(&meta.git.remote.text()),
             replayed,
-            meter: Meter {
-                next_is_counted: refers_to_parent,
-                ..Meter::default()
-            },
             file: std::mem::take(&mut self.file),
             ..CodexParser::default()
         };
+        self.meter.next_is_counted = refers_to_parent;
         self.begin_without_header();
         self.advance(Time::parse(timestamp.0));
         Session {
@@ -191,17 +182,10 @@ impl CodexParser {
         }
     }
 
-    /// Takes the thread's id from `rollout-<time>-<id>.jsonl`, if nothing else gave it.
+    /// Takes the thread's id from the file's name, if nothing else gave it.
     fn begin_without_header(&mut self) {
         if self.session.is_empty() {
-            let stem = file_name(&self.file.path)
-                .split(['.', '_'])
-                .next()
-                .unwrap_or_default();
-            self.session = stem
-                .get(stem.len().saturating_sub(36)..)
-                .unwrap_or(stem)
-                .into();
+            self.session = named_thread(&self.file.path).into();
         }
     }
 
@@ -239,7 +223,7 @@ impl CodexParser {
         );
     }
 
-    fn response_item(&mut self, item: &Payload, out: &mut Emitter) {
+    fn response_item(&mut self, item: &Payload, bytes: Raw, out: &mut Emitter) {
         match item.kind.0 {
             b"message" => self.message(item, out),
             b"function_call" | b"custom_tool_call" | b"local_shell_call" | b"tool_search_call" => {
@@ -252,12 +236,12 @@ impl CodexParser {
             | b"tool_search_output" => {
                 self.tool_output(item, out);
             }
-            _ => self.unless_ignored(&[Str(b"response_item"), item.kind], out),
+            _ => self.unless_ignored(&[Str(b"response_item"), item.kind], bytes, out),
         }
     }
 
     /// An event, or in a paginated file the item that stands for one.
-    fn event(&mut self, event: &Payload, out: &mut Emitter) {
+    fn event(&mut self, event: &Payload, bytes: Raw, out: &mut Emitter) {
         let item = event.unwrapped();
         match item.kind.0 {
             b"token_count" => self.token_count(item, out),
@@ -269,14 +253,15 @@ impl CodexParser {
             // A review's own events are mirrored here, and are counted from its own file.
             _ if self.review.is_some() => self.mirrored(item, out),
             _ if item.enters_review() => self.enter_review(event.turn_id, item, out),
-            b"task_started" | b"turn_started" => self.start_turn(item.turn_id.owned(), out),
-            _ if item.is_prompt() => self.prompt(&typed(item), out),
+            _ if item.starts_turn() => self.start_turn(item.turn_id.owned(), out),
+            _ if item.is_prompt() => self.prompt(item, out),
+            b"thread_goal_updated" => self.goal_updated(item, out),
             b"thread_settings_applied" => self.meter.apply_settings(item),
             b"patch_apply_end" | b"FileChange" => self.patch_ended(item, out),
             b"mcp_tool_call_end" | b"McpToolCall" => self.mcp_ended(item, out),
             b"CommandExecution" => self.command_ended(item, out),
             b"SubAgentActivity" => self.subagent_started(item),
-            _ => self.unless_ignored(&[Str(b"event_msg"), item.kind], out),
+            _ => self.unless_ignored(&[Str(b"event_msg"), item.kind], bytes, out),
         }
     }
 
@@ -299,9 +284,9 @@ impl CodexParser {
         }
     }
 
-    fn unless_ignored(&self, path: &[Str], out: &mut Emitter) {
-        if !path.last().is_some_and(|kind| record::is_ignored(*kind)) {
-            out.unknown(path, &self.version);
+    fn unless_ignored(&self, path: &[Str], bytes: Raw, out: &mut Emitter) {
+        if !path.last().is_some_and(|kind| is_ignored(*kind)) {
+            out.unknown_record(path, &self.version, bytes.0);
         }
     }
 
@@ -358,7 +343,7 @@ impl CodexParser {
         if let Some(context) = &self.context {
             return context.clone();
         }
-        let is_in_first_repository = Path::new(&self.cwd).starts_with(&self.start);
+        let is_in_first_repository = is_within(&self.cwd, &self.start);
         let context = out.resolve(RawContext {
             agent: NAME,
             session: &self.session,

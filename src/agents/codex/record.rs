@@ -1,5 +1,6 @@
 //! The parts of a Codex line that events need.
 
+use crate::event::IMAGE;
 use crate::json::{Entries, Malformed, Raw, Read, Reader, Record, Str, StrOr, objects};
 
 objects! {
@@ -50,7 +51,16 @@ objects! {
         "target" => target: Raw<'a>,
         "user_facing_hint" => hint: Str<'a>,
         "agent_thread_id" => agent_thread_id: Str<'a>,
-        "kind" => activity: Str<'a>,
+        "kind" => subkind: Str<'a>,
+        "thread_id" => thread_id: Str<'a>,
+        "images" => images: Vec<Str<'a>>,
+        "local_images" => local_images: Vec<Str<'a>>,
+        "goal" => goal: Goal<'a>,
+        "turnId" => goal_turn_id: Str<'a>,
+    }
+
+    struct Goal<'a> {
+        "objective" => objective: Str<'a>,
     }
 
     struct Part<'a> {
@@ -72,7 +82,7 @@ objects! {
 
     struct TokenInfo {
         "total_token_usage" => total: Tokens,
-        "last_token_usage" => last: Tokens,
+        "last_token_usage" => last: Option<Tokens>,
     }
 
     struct Tokens {
@@ -187,6 +197,23 @@ impl<'a> Payload<'a> {
         matches!(self.kind.0, b"user_message" | b"UserMessage")
     }
 
+    pub fn starts_turn(&self) -> bool {
+        matches!(self.kind.0, b"task_started" | b"turn_started")
+    }
+
+    pub fn ends_turn(&self) -> bool {
+        matches!(
+            self.kind.0,
+            b"task_complete" | b"turn_complete" | b"turn_aborted"
+        )
+    }
+
+    pub fn has_image(&self) -> bool {
+        !self.images.is_empty()
+            || !self.local_images.is_empty()
+            || self.content.iter().any(Part::is_image)
+    }
+
     pub fn enters_review(&self) -> bool {
         matches!(self.kind.0, b"entered_review_mode" | b"EnteredReviewMode")
     }
@@ -196,17 +223,41 @@ impl<'a> Payload<'a> {
     }
 }
 
+impl Part<'_> {
+    fn is_image(&self) -> bool {
+        self.kind.0.ends_with(b"image")
+    }
+}
+
 /// A migration adds marks with such ids to old turns. Without them, a file reads as it did before.
 pub fn is_made_up(turn_id: Str) -> bool {
     turn_id.0.starts_with(b"rollout-")
 }
 
-/// The text of a prompt.
-pub fn typed(prompt: &Payload) -> String {
+/// The whole text of a prompt.
+pub fn prompt_text(prompt: &Payload) -> String {
     prompt
         .message
         .owned()
         .unwrap_or_else(|| joined(&prompt.content))
+}
+
+/// The parts of an output, with a word for each image.
+pub fn texts<'a>(parts: &[Part<'a>]) -> Vec<Str<'a>> {
+    parts
+        .iter()
+        .map(|part| {
+            if part.is_image() {
+                Str(IMAGE.as_bytes())
+            } else {
+                part.text
+            }
+        })
+        .collect()
+}
+
+pub fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
+    Some(text.split_once(open)?.1.split_once(close)?.0)
 }
 
 pub fn joined(parts: &[Part]) -> String {
@@ -240,36 +291,4 @@ impl<'a> Record<'a> for Line<'a> {
     fn is_top_level(&self) -> bool {
         !self.timestamp.is_empty() && !self.kind.is_empty() && self.payload.is_present
     }
-}
-
-/// Records that are understood to hold nothing that an event needs, or to repeat another.
-pub fn is_ignored(kind: Str) -> bool {
-    const IGNORED: &[&str] = &[
-        "reasoning",
-        "agent_message",
-        "agent_reasoning",
-        "agent_reasoning_raw_content",
-        "additional_tools",
-        "compaction",
-        "compaction_summary",
-        "context_compacted",
-        "error",
-        "exec_command_end",
-        "ghost_snapshot",
-        "inter_agent_communication_metadata",
-        "raw_response_completed",
-        "sub_agent_activity",
-        "thread_name_updated",
-        "thread_rolled_back",
-        "view_image_tool_call",
-        "web_search_end",
-        "world_state",
-        "AgentMessage",
-        "CollabAgentToolCall",
-        "ContextCompaction",
-        "ImageView",
-        "Reasoning",
-        "WebSearch",
-    ];
-    IGNORED.iter().any(|name| kind == *name)
 }

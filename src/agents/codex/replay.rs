@@ -1,77 +1,58 @@
 //! Finds where the copy of a parent's history ends in a fork or a sub-agent.
 //!
-//! The copy has fresh timestamps, so nothing in a single line gives it away.
+//! The copy has fresh timestamps, so only ids or the parent's own file give it away.
 
-use std::ops::ControlFlow;
-use std::path::Path;
-
-use super::files::roots_beside;
-use super::record::{Line, Rare};
-use super::state::{CodexParser, ParentFile, ReplayedHistory, Review};
+use super::meter::Counts;
+use super::parent::{ParentFile, ParentHistory, extend};
+use super::record::Line;
+use super::state::{CodexParser, ReplayedHistory, Review};
 use crate::agents::emitter::Emitter;
 use crate::agents::parser::version_numbers;
-use crate::agents::surroundings::Surroundings;
-use crate::event::{Id, Time};
-use crate::json::{self, Raw};
+use crate::event::Time;
+use crate::json::{Raw, Str};
 
 const MARKS_TURNS: [u32; 3] = [0, 118, 0];
+/// A copy is written at once, and no model answers as fast as this.
+const SHORTEST_REQUEST_MS: u64 = 1000;
 
-/// Only the items count: a fork has one more header than its parent, and a migration rewrites events.
-fn extend(chain: u64, line: &Line, bytes: Raw) -> u64 {
-    if line.kind != "response_item" {
-        return chain;
-    }
-    let payload: serde_json::Value = bytes.parse::<Rare>().payload.parse();
-    let fields = ["type", "role", "call_id", "content"].map(|key| payload[key].to_string());
-    Id::default()
-        .with_number(chain)
-        .with(fields.join("\n"))
-        .short()
-}
-
-fn chains_at_prompts(files: &dyn Surroundings, fork: &Path, parent: &str) -> Option<Vec<u64>> {
-    let path = roots_beside(fork)?
-        .iter()
-        .find_map(|root| files.find(root, parent))?;
-    let mut chain = 0;
-    let mut chains = Vec::new();
-    let mut follow = |bytes: &[u8]| {
-        json::for_each_record(bytes, |line: &Line, bytes| {
-            chain = extend(chain, line, Raw(bytes));
-            if line.payload.value.unwrapped().is_prompt() {
-                chains.push(chain);
-            }
-        });
-        ControlFlow::Continue(())
-    };
-    files.for_each_line(&path, &mut follow).ok()?;
-    Some(chains)
+/// Thread and turn ids are UUIDv7, which start with their millisecond. The rest is random.
+fn is_made_since(turn: Str, thread: &str) -> bool {
+    const TIME_LENGTH: usize = 13;
+    turn.0.get(TIME_LENGTH + 1) == Some(&b'7')
+        && Some(&turn.0[..TIME_LENGTH]) >= thread.as_bytes().get(..TIME_LENGTH)
 }
 
 impl CodexParser {
-    /// Whether this line is part of the copy. If not, the copy is over.
+    /// Whether this line is part of the copy of a parent. If not, the copy is over.
     pub(super) fn is_still_replayed(
         &mut self,
         line: &Line,
         bytes: Raw,
         previous: Time,
-        out: &Emitter,
+        out: &mut Emitter,
     ) -> bool {
+        let now = self.time();
         let Some(copy) = &mut self.replayed else {
             return false;
         };
         let payload = &line.payload.value;
-        let is_own = if payload.kind == "task_started" || payload.kind == "turn_started" {
+        let find_parent = |parent: &str| ParentFile::read(&self.file.path, parent, out);
+        let is_own = if payload.starts_turn() {
             copy.has_turn_ids = true;
-            // Thread and turn ids are UUIDv7, which sort by time.
-            payload.turn_id.0.get(14) == Some(&b'7') && payload.turn_id.0 > self.session.as_bytes()
+            copy.is_in_turn = true;
+            is_made_since(payload.turn_id, &self.session)
+        } else if line.kind == "token_usage_record" && !payload.thread_id.is_empty() {
+            payload.thread_id == self.session.as_str()
+        } else if line.kind != "event_msg" && is_made_since(payload.turn_id, &self.session) {
+            true
         } else if !copy.has_turn_ids && version_numbers(&self.version) < MARKS_TURNS {
-            let find_parent = |parent: &str| {
-                chains_at_prompts(out.surroundings(), &self.file.path, parent)
-                    .map_or(ParentFile::Gone, ParentFile::Chains)
-            };
-            copy.begins_unmarked_turn(line, bytes, Time(self.time_ms).since(previous), find_parent)
+            copy.begins_unmarked_turn(line, bytes, now.since(previous), find_parent)
+        } else if let Some(info) = &payload.info {
+            !copy.is_in_turn
+                && now.since(Time(copy.began_ms)) >= SHORTEST_REQUEST_MS
+                && copy.leaves_parent(self.meter.total, Counts::of(&info.total), find_parent)
         } else {
+            copy.is_in_turn &= !payload.ends_turn();
             false
         };
         if is_own {
@@ -86,6 +67,24 @@ impl CodexParser {
 }
 
 impl ReplayedHistory {
+    /// Whether the parent's file has the totals before these, and not these.
+    fn leaves_parent(
+        &mut self,
+        before: Option<Counts>,
+        total: Counts,
+        find_parent: impl FnOnce(&str) -> ParentFile,
+    ) -> bool {
+        match self
+            .parent_file
+            .get_or_insert_with(|| find_parent(&self.parent))
+        {
+            ParentFile::Found(ParentHistory { totals, .. }) => {
+                !totals.contains(&total) && before.is_none_or(|before| totals.contains(&before))
+            }
+            ParentFile::Gone => false,
+        }
+    }
+
     /// Without turn ids, a prompt is the fork's own if the parent's file does not lead up to it.
     /// Without that file either, it is the first that follows a new opening context and a pause.
     fn begins_unmarked_turn(
@@ -118,9 +117,9 @@ impl ReplayedHistory {
             .parent_file
             .get_or_insert_with(|| find_parent(&self.parent))
         {
-            ParentFile::Chains(chains) if chains.contains(&self.chain) => false,
+            ParentFile::Found(parent) if parent.chains.contains(&self.chain) => false,
             // A parent that is still being copied into place may lack the prompt.
-            ParentFile::Chains(_) => self.reopened || time_passed || self.paused,
+            ParentFile::Found(_) => self.reopened || time_passed || self.paused,
             ParentFile::Gone => self.paused,
         }
     }

@@ -2,13 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::meter::Meter;
+use super::parent::ParentFile;
 use super::untimed::UntimedEvents;
 use crate::agents::calls::OpenCalls;
 use crate::agents::context::ResolvedContext;
 use crate::agents::parser::FileInfo;
-
-/// The most rate limits that are told apart.
-pub const MAX_LIMITS: usize = 8;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -37,6 +36,10 @@ pub struct CodexParser {
     /// Whether the file is the index of titles, and no rollout.
     pub is_title_index: bool,
     pub replayed: Option<ReplayedHistory>,
+    /// Whether the lines are another agent's conversation, which Codex has imported.
+    pub is_in_import: bool,
+    /// A hash of the latest goal's objective.
+    pub goal: u64,
     pub turn: Option<Turn>,
     pub review: Option<Review>,
     pub meter: Meter,
@@ -106,7 +109,10 @@ pub struct ReplayedHistory {
     pub parent: String,
     /// A hash of every item since the header.
     pub chain: u64,
+    /// The header's time.
+    pub began_ms: i64,
     pub has_turn_ids: bool,
+    pub is_in_turn: bool,
     /// Whether the opening context was written again, and time then passed, since the last request.
     pub reopened: bool,
     pub paused: bool,
@@ -114,40 +120,4 @@ pub struct ReplayedHistory {
     /// Read when it is first needed.
     #[serde(skip)]
     pub parent_file: Option<ParentFile>,
-}
-
-pub enum ParentFile {
-    Gone,
-    /// The parent's chain at each of its prompts.
-    Chains(Vec<u64>),
-}
-
-/// Token counts as Codex has them: `input` includes the cached ones.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Counts {
-    pub input: u64,
-    pub cached: u64,
-    pub cache_write: u64,
-    pub output: u64,
-    pub reasoning: u64,
-}
-
-/// Follows the running totals, to tell a new request from a repeated count.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Meter {
-    /// From the latest `turn_context`. A record's own model is wrong across a switch.
-    pub model: Option<String>,
-    pub tier: Option<String>,
-    pub total: Option<Counts>,
-    pub total_ms: i64,
-    /// The limit that the latest count named, and the latest totals under each: their counters can interleave.
-    pub counter: String,
-    pub counters: Vec<(String, Counts)>,
-    /// When the totals fell. They start again after a context overflow.
-    pub resets_ms: Vec<i64>,
-    /// The next `token_count` repeats a request: one that has a record, or the parent's last.
-    pub next_is_counted: bool,
-    /// A hash of the latest values of each limit, and of the bytes that gave the very latest.
-    pub limits: Vec<(String, u64)>,
-    pub limit_bytes: u64,
 }

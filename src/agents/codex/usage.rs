@@ -1,94 +1,20 @@
 //! Counts each request once, from the two kinds of record that carry usage.
 
-use super::record::{Line, Payload, RateLimits, Settings, TokenInfo, Tokens};
-use super::state::{CodexParser, Counts, MAX_LIMITS, Meter};
+use super::meter::{Counts, Reading};
+use super::record::{Payload, RateLimits, TokenInfo};
+use super::state::CodexParser;
 use crate::agents::emitter::Emitter;
-use crate::event::{self, Id, Provider, Recorded, Usage};
-use crate::json::Str;
-
-impl Tokens {
-    fn counts(&self) -> Counts {
-        Counts {
-            input: self.input,
-            cached: self.cached,
-            cache_write: self.cache_write,
-            output: self.output,
-            reasoning: self.reasoning,
-        }
-    }
-
-    fn identify(&self, id: Id) -> Id {
-        let counts = [
-            self.input,
-            self.cached,
-            self.cache_write,
-            self.output,
-            self.reasoning,
-        ];
-        id.with(counts.map(u64::to_le_bytes).as_flattened())
-    }
-}
-
-impl Meter {
-    pub fn set_model(&mut self, model: Str) {
-        self.model = model.owned().or(self.model.take());
-    }
-
-    pub fn apply_settings(&mut self, event: &Payload) {
-        let tier = event.thread_settings.parse::<Settings>().tier;
-        self.tier = tier
-            .owned()
-            .filter(|tier| !matches!(tier.as_str(), "default" | "auto"));
-    }
-
-    /// A copied line counts nothing, but the file's own first `token_count` may repeat it.
-    pub fn pass_over(&mut self, line: &Line) {
-        let payload = &line.payload.value;
-        if line.kind == "turn_context" {
-            self.set_model(payload.model);
-        } else if payload.kind == "thread_settings_applied" {
-            self.apply_settings(payload);
-        } else if let Some(info) = &payload.info {
-            self.total = Some(info.total.counts());
-        }
-    }
-
-    fn is_new_request(&mut self, info: &TokenInfo, now_ms: i64) -> bool {
-        let previous = self.total.replace(info.total.counts());
-        let before = match self
-            .counters
-            .iter()
-            .position(|(name, _)| *name == self.counter)
-        {
-            Some(index) => Some(std::mem::replace(
-                &mut self.counters[index].1,
-                info.total.counts(),
-            )),
-            None => {
-                self.counters.truncate(MAX_LIMITS - 1);
-                self.counters
-                    .push((self.counter.clone(), info.total.counts()));
-                None
-            }
-        };
-        // They also seem to fall when a file that has lost its header is read again.
-        let is_later = now_ms >= std::mem::replace(&mut self.total_ms, now_ms);
-        if is_later
-            && before.is_some_and(|before| info.total.input < before.input)
-            && self.resets_ms.last() < Some(&now_ms)
-        {
-            self.resets_ms.push(now_ms);
-        }
-        !std::mem::take(&mut self.next_is_counted)
-            && ![previous, before].contains(&self.total)
-            && info.last.input + info.last.output > 0
-    }
-}
+use crate::event::{self, Amendment, Id, Provider, Recorded, Usage};
 
 impl CodexParser {
     pub(super) fn usage_record(&mut self, record: &Payload, out: &mut Emitter) {
         let Some(tokens) = &record.usage else { return };
-        self.meter.next_is_counted = true;
+        // A sub-agent's first turn may have no other mark.
+        if self.turn.is_none() && !record.turn_id.is_empty() {
+            self.start_turn(record.turn_id.owned(), out);
+        }
+        let counts = Counts::of(tokens);
+        self.meter.note_record(counts);
         if self.meter.model.is_none() {
             self.meter.set_model(record.model);
         }
@@ -99,7 +25,7 @@ impl CodexParser {
         } else {
             id
         };
-        self.request(tokens.identify(id), tokens, out);
+        self.request(counts.identify(id), counts, out);
     }
 
     pub(super) fn token_count(&mut self, event: &Payload, out: &mut Emitter) {
@@ -112,25 +38,31 @@ impl CodexParser {
         if let Some(name) = limits.as_ref().and_then(|limits| limits.limit_id.owned()) {
             self.meter.counter = name;
         }
-        if let Some(info) = &event.info
-            && self.meter.is_new_request(info, self.time_ms)
-        {
-            let resets = self
-                .meter
-                .resets_ms
-                .partition_point(|&reset_ms| reset_ms <= self.time_ms);
-            let id = info
-                .last
-                .identify(info.total.identify(self.namespace()))
-                .with_number(resets as u64);
-            self.request(id, &info.last, out);
+        if let Some(info) = &event.info {
+            self.count(info, out);
         }
         if let Some(limits) = limits {
             self.rate_limits(&limits, out);
         }
     }
 
-    fn request(&mut self, request_id: Id, tokens: &Tokens, out: &mut Emitter) {
+    fn count(&mut self, info: &TokenInfo, out: &mut Emitter) {
+        match self.meter.read(info, self.time_ms) {
+            Reading::Request(counts) => self.request(self.count_id(info, counts), counts, out),
+            Reading::Stale(counts) => {
+                let context = self.context(out);
+                out.correct(&context, self.count_id(info, counts), Amendment::Withdraw);
+            }
+            Reading::Nothing => {}
+        }
+    }
+
+    fn count_id(&self, info: &TokenInfo, request: Counts) -> Id {
+        let id = request.identify(Counts::of(&info.total).identify(self.namespace()));
+        id.with_number(self.meter.resets_until(self.time_ms))
+    }
+
+    fn request(&mut self, request_id: Id, tokens: Counts, out: &mut Emitter) {
         let usage = Usage {
             request_id,
             model: self.meter.model.clone().unwrap_or_else(|| "unknown".into()),

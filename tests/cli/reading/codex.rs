@@ -1,6 +1,6 @@
 //! Codex's lines.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{SOME, read};
 use crate::support::*;
@@ -153,6 +153,7 @@ fn counters_that_interleave_repeat_nothing_and_one_that_starts_again_counts() {
         ("a", 900),
         ("b", 10),
         ("a", 1800),
+        ("a", 0),
         ("a", 900),
     ] {
         let info = json!({"total_token_usage": {"input_tokens": total}, "last_token_usage": {"input_tokens": total.min(900)}});
@@ -297,5 +298,239 @@ fn a_title_comes_from_the_index() {
     assert_eq!(
         fields(&sandbox.events(), "session", "title"),
         [json!(null), json!("Invoice work")]
+    );
+}
+
+/// A `token_count` with so many input tokens in all, and in its latest request.
+fn count(codex: &mut Codex, total: u64, last: Option<u64>) {
+    let last = last.map(|input| json!({"input_tokens": input}));
+    let info = json!({"total_token_usage": {"input_tokens": total}, "last_token_usage": last});
+    codex.event("token_count", json!({"info": info}));
+}
+
+fn record(codex: &mut Codex, thread: &str, input: u64) {
+    let id = format!("resp_{input:016}");
+    let usage = json!({"input_tokens": input});
+    codex.line(
+        "token_usage_record",
+        json!({"thread_id": thread, "response_id": id, "usage": usage}),
+    );
+}
+
+fn inputs(events: &[Value]) -> Vec<Value> {
+    fields(events, "usage", "input")
+}
+
+#[test]
+fn a_second_writers_stale_count_is_no_request_however_late() {
+    let sandbox = Sandbox::new();
+    let mut codex = Codex::new(1);
+    count(codex.prompt("Both know this turn"), 7, Some(7));
+    codex.prompt("The first goes on");
+    for request in 1..=100 {
+        count(&mut codex, 7 + request * 10, Some(10));
+    }
+    sandbox.save(&mut codex);
+    sandbox.run(&["backfill"]);
+    count(codex.prompt("The second goes on"), 7, Some(7));
+    count(&mut codex, 12, Some(5));
+    count(codex.prompt("The first again"), 1007, Some(10));
+    count(&mut codex, 1010, Some(3));
+    sandbox.save(&mut codex);
+    let inputs = inputs(&sandbox.events());
+    assert_eq!(inputs[100..], [10, 5, 3]);
+}
+
+#[test]
+fn the_records_of_two_writers_may_interleave() {
+    let mut codex = Codex::new(1);
+    let thread = codex.session.clone();
+    record(codex.prompt("Go"), &thread, 100);
+    record(&mut codex, &thread, 250);
+    count(&mut codex, 100, Some(100));
+    count(&mut codex, 250, Some(250));
+    assert_eq!(inputs(&read(&mut codex)), [100, 250]);
+}
+
+#[test]
+fn totals_alone_give_requests_by_their_differences() {
+    let mut codex = Codex::new(1);
+    codex.prompt("Go");
+    for total in [100, 350, 350, 100, 130, 350, 420, 60] {
+        count(&mut codex, total, None);
+    }
+    assert_eq!(inputs(&read(&mut codex)), [100, 250, 30, 70, 60]);
+}
+
+#[test]
+fn a_forks_first_turn_may_share_its_millisecond() {
+    let meta = json!({"id": "00000002-c0de-7fff-8000-000000000000", "forked_from_id": "gone"});
+    let mut fork = Codex::with(2, meta);
+    fork.event(
+        "task_started",
+        json!({"turn_id": "00000002-c0dd-7fff-8000-000000000000"}),
+    )
+    .event("user_message", json!({"message": "Copied"}))
+    .turn("Own", "ok");
+    assert_eq!(fields(&read(&mut fork), "prompt", "text"), ["Own"]);
+}
+
+#[test]
+fn a_forks_own_requests_count_without_the_start_of_a_turn() {
+    let marks: [fn(&mut Codex); 3] = [
+        |fork| record(fork, &fork.session.clone(), 30),
+        |fork| {
+            _ = fork.line(
+                "turn_context",
+                json!({"turn_id": "00000003-c0de-7000-8000-000000000000"}),
+            )
+        },
+        |_| (),
+    ];
+    for (index, mark) in marks.into_iter().enumerate() {
+        let sandbox = Sandbox::new();
+        let mut parent = Codex::new(1);
+        count(parent.prompt("Plan"), 500, Some(500));
+        let mut fork = Codex::with(2, json!({"forked_from_id": parent.session}));
+        record(&mut fork, &parent.session, 500);
+        count(&mut fork, 500, Some(500));
+        mark(&mut fork);
+        count(&mut fork, 530, Some(30));
+        sandbox.save(&mut fork);
+        // Without any mark, only the parent's file tells.
+        if index == 2 {
+            sandbox.save(&mut parent);
+        }
+        let mut events = sandbox.events();
+        events.retain(|event| event["session_id"] == fork.session);
+        assert_eq!(inputs(&events), [30], "{index}");
+    }
+}
+
+#[test]
+fn an_imported_conversation_is_left_to_its_own_agent() {
+    let mut codex = Codex::new(1);
+    for turn in ["external-import-turn-1", "external-import-turn-2"] {
+        codex.turn_id = turn.into();
+        codex
+            .event("task_started", json!({"turn_id": turn}))
+            .event("user_message", json!({"message": "Said elsewhere"}))
+            .reply("Answered elsewhere", Tokens::default());
+    }
+    codex.prompt("Go on here").reply("Done here", SOME);
+    let events = read(&mut codex);
+    assert!(!json!(events).to_string().contains("elsewhere"));
+    assert_eq!(fields(&events, "prompt", "text"), ["Go on here"]);
+    assert_eq!(of_kind(&events, "turn_end").len(), 1);
+    assert_eq!(total(&events), SOME);
+}
+
+#[test]
+fn a_prompt_is_what_was_typed() {
+    let quoting = "Why does it print\n## My request for Codex:\nat the top?";
+    let tagged = "<environment_context> is in my log. Why?";
+    let mut codex = Codex::new(1);
+    codex
+        .event("user_message", json!({"message": "<cwd>/x</cwd>", "kind": "environment_context"}))
+        .prompt("<subagent_notification>\n{}\n</subagent_notification>")
+        .prompt("# Context from my IDE setup:\r\n\r\n## Active file: a.rs\r\n\r\n## My request for Codex:\r\nRound it\n")
+        .prompt("\n# Files mentioned by the user:\n\n## a.png: /a.png\n\n## My request:\nCrop it")
+        .prompt(quoting)
+        .prompt(tagged)
+        .event("user_message", json!({"message": "", "local_images": ["/a.png"]}))
+        .event("item_completed", json!({"item": {"type": "UserMessage", "content": [{"type": "image"}]}}));
+    assert_eq!(
+        fields(&read(&mut codex), "prompt", "text"),
+        ["Round it", "Crop it", quoting, tagged, "[image]", "[image]"]
+    );
+}
+
+#[test]
+fn a_goal_is_a_prompt_once_unless_the_model_set_it() {
+    let goal = |objective, turn: Value| json!({"turnId": turn, "goal": {"objective": objective}});
+    let mut codex = Codex::new(1);
+    codex
+        .event("thread_goal_updated", goal("Ship it", Value::Null))
+        .event("thread_goal_updated", goal("Ship it", Value::Null))
+        .event("thread_goal_updated", goal("Test it", json!("a-turn")));
+    assert_eq!(
+        fields(&read(&mut codex), "prompt", "text"),
+        ["/goal Ship it"]
+    );
+}
+
+#[test]
+fn calls_that_never_ran_say_why() {
+    let mut codex = Codex::new(1);
+    codex.prompt("Go");
+    for (tool, output) in [
+        ("shell", "exec command rejected by user"),
+        ("apply_patch", "patch rejected by user"),
+        (
+            "exec_command",
+            r#"exec_command failed: CreateProcess { message: "Rejected(\"rejected by user\")" }"#,
+        ),
+        (
+            "mcp__db__drop",
+            "Wall time: 2 seconds\nOutput:\n[{\"type\":\"text\",\"text\":\"user rejected MCP tool call\"}]",
+        ),
+        ("exec_command", "Wall time: 1.5 seconds\naborted by user"),
+        ("exec_command", "exec_command failed: no such folder"),
+        ("shell_command", "Exit code: 1\nOutput:\naborted by user"),
+    ] {
+        let call = codex.call(tool, json!({}));
+        codex.output(&call, output);
+    }
+    let nested = json!({"type": "CommandExecution", "id": "exec-1", "status": "declined"});
+    let events = read(codex.event("item_completed", json!({"item": nested})));
+    assert_eq!(fields(&events, "tool_result", "failed"), [true; 8]);
+    assert_eq!(
+        json!(fields(&events, "tool_result", "not_run")),
+        json!([
+            "declined",
+            "declined",
+            "declined",
+            "declined",
+            "cancelled",
+            null,
+            null,
+            "declined"
+        ])
+    );
+}
+
+#[test]
+fn a_typed_command_a_notification_and_a_summary_are_notices() {
+    let mut codex = Codex::new(1);
+    codex.prompt("Go");
+    for text in [
+        "<user_shell_command>\n<command>\nmake\n</command>\n<result>\nExit code: 2\nDuration: 1 seconds\nOutput:\nNo rule\n\n</result>\n</user_shell_command>",
+        "<subagent_notification>\n{\"status\":\"done\"}\n</subagent_notification>",
+        "<hook_prompt hook_run_id=\"1\">Run the tests</hook_prompt>",
+    ] {
+        codex.item(
+            "message",
+            json!({"role": "user", "content": [{"text": text}]}),
+        );
+    }
+    let summary =
+        "Another language model started to solve this problem. Here is its summary:\nIt builds.";
+    codex
+        .line("compacted", json!({"message": summary}))
+        .line("compacted", json!({"message": ""}));
+    let events = read(&mut codex);
+    assert_eq!(fields(&events, "prompt", "text"), ["Go"]);
+    assert_eq!(
+        fields(&events, "notice", "source"),
+        ["command", "task", "hook", "summary"]
+    );
+    assert_eq!(
+        fields(&events, "notice", "text"),
+        [
+            "!make\nNo rule\nExit code 2",
+            r#"{"status":"done"}"#,
+            "Run the tests",
+            "It builds."
+        ]
     );
 }

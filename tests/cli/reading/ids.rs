@@ -43,7 +43,7 @@ fn a_touch_doubles_nothing_in_a_file_without_times() {
 }
 
 /// A home with the rollouts of `tests/stores/<name>`, and the store that the first release made of them.
-pub fn upgraded(name: &str) -> Sandbox {
+fn upgraded(name: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("tests/stores")
@@ -70,6 +70,23 @@ fn an_upgrade_doubles_nothing_in_files_without_times_and_reads_on() {
         fields(&sandbox.events()[before.len()..], "prompt", "text"),
         ["Count them"]
     );
+}
+
+#[test]
+fn an_upgrade_puts_right_what_the_first_release_misread_in_rollouts() {
+    let sandbox = upgraded("2-misread");
+    let before = sandbox.stored_events();
+    assert_eq!(fields(&before, "usage", "input").len(), 5);
+    let after = sandbox.events();
+    let is_old = |event: &Value| before.iter().any(|old| old["id"] == event["id"]);
+    assert!(after.iter().all(is_old));
+    let files = sandbox.json(&["files"]);
+    let sessions = sandbox.json(&["sessions"]);
+    assert_eq!(files["rows"][0]["path"], "cart.rs");
+
+    fs::remove_dir_all(sandbox.path(".argos")).unwrap();
+    assert_eq!(essence(&after), essence(&sandbox.events()));
+    assert_eq!(sessions, sandbox.json(&["sessions"]));
 }
 
 fn response(input: u64, output: u64, stop_reason: Value) -> Value {

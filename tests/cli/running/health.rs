@@ -149,6 +149,34 @@ fn drift_is_told_by_agent_version() {
 }
 
 #[test]
+fn an_unknown_record_is_a_note_unless_it_may_carry_usage_or_conversation() {
+    let sandbox = healthy();
+    let mut codex = Codex::new(3);
+    codex.turn("Go", "ok");
+    codex
+        .event(
+            "item_completed",
+            json!({"item": {"type": "Plan", "text": "1. Do it"}}),
+        )
+        .item("image_generation_call", json!({"result": "AAAA"}))
+        .event(
+            "theme_changed",
+            json!({"theme": "dark", "message": "", "usage": null}),
+        );
+    sandbox.save(&mut codex);
+    let report = sandbox.run(&["doctor"]).stdout;
+    assert_eq!(report.matches("unknown record").count(), 1, "{report}");
+    assert!(report.contains("`event_msg/theme_changed`"), "{report}");
+
+    codex
+        .line("spent", json!({"by": [{"inputTokens": 7}]}))
+        .item("whisper", json!({"content": [{"text": "Psst"}]}));
+    sandbox.save(&mut codex);
+    let found = problems(&sandbox, "formats");
+    assert_eq!(found.matches("Upgrade argos").count(), 2, "{found}");
+}
+
+#[test]
 fn an_unpriced_model_comes_with_the_line_to_add() {
     let sandbox = healthy();
     let mut claude = Claude::new(3);
