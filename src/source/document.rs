@@ -19,10 +19,11 @@ pub struct Document {
     position: Vec<u8>,
     is_new: bool,
     is_yielded: bool,
+    is_settled: bool,
 }
 
 impl Document {
-    /// One that is met half written yields nothing: the rest of the write changes its stamp again.
+    /// One that is met half written yields nothing, unless it stays so.
     pub fn open(path: &Path, saved: Saved) -> io::Result<Document> {
         let file = crate::os::open_without_blocking(path)?;
         let metadata = file.metadata()?;
@@ -35,11 +36,11 @@ impl Document {
             Saved::Own(position) => position,
             Saved::Nothing | Saved::OfNamesake(_) => &[],
         };
-        let is_settled = metadata
-            .modified()?
-            .elapsed()
-            .is_ok_and(|age| age > WRITING_TIME);
-        let position = if is_settled || json::are_whole_objects(&bytes) {
+        // A time in the future is that of another machine's clock.
+        let age = metadata.modified()?.elapsed();
+        let age = age.unwrap_or_else(|ahead| ahead.duration());
+        let is_settled = age > WRITING_TIME || json::are_whole_objects(&bytes);
+        let position = if is_settled {
             xxh3_64(&bytes).to_le_bytes().to_vec()
         } else {
             before.to_vec()
@@ -49,6 +50,7 @@ impl Document {
             bytes,
             position,
             is_yielded: false,
+            is_settled,
         })
     }
 }
@@ -75,6 +77,10 @@ impl Source for Document {
 
     fn can_pause(&self) -> bool {
         !self.is_new || self.is_yielded
+    }
+
+    fn is_settled(&self) -> bool {
+        self.is_settled
     }
 
     fn offset(&self) -> u64 {
