@@ -155,6 +155,7 @@ pub fn problems(store: &Store) -> Result<Vec<SourceProblems>> {
                     path: path.clone(),
                     cause,
                     fix,
+                    is_busy: false,
                 }),
             path,
         });

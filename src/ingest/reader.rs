@@ -237,7 +237,7 @@ impl<'a> Reader<'a> {
             Ending::Failed(error) => {
                 let unreadable = Unreadable::new(&file.path, &error);
                 // A lock goes away. A failing disk may recover. Broken content stays until it changes.
-                if error.kind() == ErrorKind::ResourceBusy {
+                if unreadable.is_busy {
                     self.result.summary.unsettled.push(file.clone());
                 } else {
                     failure = Some(SourceFailure {
@@ -415,5 +415,6 @@ fn held_back(file: &SourceFile, git: &UnreadableGit) -> Unreadable {
             git.cause
         ),
         fix: "Make that readable, or run `git worktree repair`".into(),
+        is_busy: false,
     }
 }

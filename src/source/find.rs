@@ -64,6 +64,7 @@ impl SourceFile {
                 path,
                 cause: "it is not a regular file".into(),
                 fix: "Remove or rename it".into(),
+                is_busy: false,
             });
         }
         let created = metadata
@@ -86,6 +87,8 @@ pub struct Unreadable {
     pub path: PathBuf,
     pub cause: String,
     pub fix: String,
+    /// Another program holds it, which passes by itself.
+    pub is_busy: bool,
 }
 
 impl Unreadable {
@@ -105,14 +108,17 @@ impl Unreadable {
             path: path.to_owned(),
             cause: error.to_string(),
             fix: step.into(),
+            is_busy: error.kind() == ErrorKind::ResourceBusy,
         }
     }
 
     pub fn diagnostic(&self) -> Diagnostic {
-        Diagnostic::problem(
-            format!("cannot read {}: {}", self.path.display(), self.cause),
-            &self.fix,
-        )
+        let what = format!("cannot read {}: {}", self.path.display(), self.cause);
+        if self.is_busy {
+            Diagnostic::note(what, &self.fix)
+        } else {
+            Diagnostic::problem(what, &self.fix)
+        }
     }
 }
 
@@ -167,6 +173,7 @@ fn paths<'a>(
                     path: path.into(),
                     cause: "it is a symlink loop".into(),
                     fix: "Remove the link".into(),
+                    is_busy: false,
                 })),
             }
         }
