@@ -35,6 +35,11 @@ pub trait Agent: Sync {
     /// The variables that move its folders. A service inherits them.
     fn home_variables(&self) -> &'static [&'static str];
 
+    /// Further variables that it finds its files by. A service inherits them as they are.
+    fn other_variables(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Where its transcripts may be. `configured` is its entry in `[roots]`.
     fn roots(&self, home: &Home, configured: &[String]) -> Vec<Root>;
 

@@ -7,6 +7,7 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 
 use super::roots::home_variables;
+use crate::agents;
 use crate::os::service::Job;
 use crate::os::{Home, Program, variable};
 
@@ -39,6 +40,11 @@ pub fn service_job(home: &Home) -> Result<Job> {
         let folders = home.folders(list.split(',')).map(|folder| text(&folder));
         let folders = folders.collect::<Result<Vec<_>>>()?;
         variables.insert(name.into(), folders.join(","));
+    }
+    for name in agents::all().iter().flat_map(|it| it.other_variables()) {
+        if let Some(value) = variable(name) {
+            variables.insert((*name).into(), value);
+        }
     }
     Ok(Job {
         program: text(Program::this()?.path())?,
