@@ -16,6 +16,7 @@ mod hooks;
 mod parser;
 mod patch;
 mod places;
+mod presence;
 mod problems;
 mod registry;
 mod surroundings;
@@ -25,6 +26,7 @@ pub use context::ResolvedContext;
 pub use emitter::{Emitter, OPEN_EVENTS, Text, Verdict};
 pub use hooks::{HookEvent, HookPayload, Hooks, Trust};
 pub use parser::{FileInfo, Parser};
+pub use presence::present;
 pub use problems::{Problem, Problems};
 pub use registry::{
     all, check_roots, hook_caller, named, named_folders, parse_name, roots, status_input,

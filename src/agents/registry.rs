@@ -35,15 +35,7 @@ pub fn parse_name(text: &str) -> Result<AgentName> {
     let mut names = AGENTS.iter().map(|agent| agent.name());
     names
         .find(|name| name.as_str().eq_ignore_ascii_case(text))
-        .with_context(|| format!("{text:?} is not an agent. The agents are {}", listed()))
-}
-
-fn listed() -> String {
-    let names: Vec<_> = AGENTS
-        .iter()
-        .map(|agent| agent.name().to_string())
-        .collect();
-    names.join(", ")
+        .with_context(|| format!("{text:?} is not an agent. `argos usage --by agent` lists yours"))
 }
 
 /// What an agent handed to a status line. `None` for anything else, such as a shell prompt's nothing.
@@ -109,7 +101,7 @@ pub fn check_roots(home: &Home, config: &Config) -> Result<()> {
         "cannot use {}: {line}unknown agent `{unknown}` in [roots]",
         path.display()
     );
-    Err(Diagnostic::problem(what, format!("Write one of {}", listed())).into())
+    Err(Diagnostic::problem(what, "Write a name from docs/agents.md").into())
 }
 
 fn line_in_roots(home: &Home, key: &str) -> Option<usize> {

@@ -7,10 +7,12 @@ use serde::Serialize;
 
 use super::catch_up::CaughtUp;
 use super::consumers::consumers;
+use crate::agents;
 use crate::event::{AgentName, Time};
 use crate::ingest::{Inputs, RootCount, watch};
 use crate::os::{Diagnostic, service};
 use crate::sinks;
+use crate::source::Root;
 use crate::store::Store;
 use crate::team;
 
@@ -45,11 +47,13 @@ pub struct RootStatus {
 impl Status {
     pub fn new(inputs: &Inputs, store: &Store, listing: &CaughtUp) -> Result<Status> {
         let Inputs { home, config, .. } = inputs;
+        let present = agents::present(home, config);
+        let is_expected = |root: &Root| present.iter().any(|agent| agent.name() == root.agent);
         // A single file that a hook once named is of no interest after it is gone.
         let roots = listing
             .roots
             .iter()
-            .filter(|count| count.root.depth > 0 || count.files > 0)
+            .filter(|count| count.files > 0 || count.root.depth > 0 && is_expected(&count.root))
             .map(|RootCount { root, files }| RootStatus {
                 agent: root.agent,
                 path: root.path.clone(),

@@ -31,7 +31,7 @@ const CATCH_UP_PAUSES: [Duration; 3] = [
 #[command(name = "argos hook")]
 pub struct Arguments {
     /// The agent that calls [default: told from the payload]
-    #[arg(long, value_parser = values::agent())]
+    #[arg(long, value_parser = values::agent(), hide_possible_values = true)]
     agent: Option<AgentName>,
     /// The payload, where the agent gives it as an argument. Otherwise it comes on stdin
     payload: Option<String>,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use anyhow::Result;
 use rusqlite::{Connection, OptionalExtension, params};
@@ -9,7 +10,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::connection::Store;
 use super::error::DamagedIndex;
 use super::index::{self, Scope, Sites};
-use crate::event::Time;
+use crate::event::{AgentName, Site, Time};
 use crate::model::{RequestGroup, Session, SessionTree};
 
 /// It sorts after every character that an id can have.
@@ -137,6 +138,23 @@ impl Store {
 
     /// The name of every project.
     pub fn projects(&self) -> Result<BTreeSet<String>> {
+        let sites = self.allowed_sites()?;
+        Ok(sites
+            .iter()
+            .filter_map(|site| site.project.clone())
+            .collect())
+    }
+
+    /// The agents that have an event.
+    pub fn agents(&self) -> Result<BTreeSet<AgentName>> {
+        Ok(self
+            .allowed_sites()?
+            .iter()
+            .map(|site| site.agent)
+            .collect())
+    }
+
+    fn allowed_sites(&self) -> Result<Vec<Arc<Site>>> {
         self.with_sites(|sites| {
             let mut sites = std::mem::replace(sites, Sites::new(sites.db)).all()?;
             sites.retain(|site| {
@@ -144,10 +162,7 @@ impl Store {
                     .as_ref()
                     .is_none_or(|gate| gate.rules.allows(site))
             });
-            Ok(sites
-                .iter()
-                .filter_map(|site| site.project.clone())
-                .collect())
+            Ok(sites)
         })
     }
 

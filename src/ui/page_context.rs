@@ -130,8 +130,12 @@ impl PageContext {
         Ok(projects)
     }
 
-    pub fn agents(&self) -> &'static [&'static dyn Agent] {
-        agents::all()
+    /// Those with a stored event, and the one that the page is filtered by.
+    pub fn agents(&self) -> askama::Result<Vec<&'static dyn Agent>> {
+        let mut names = self.reports.store.agents().map_err(askama::Error::custom)?;
+        names.extend(self.filter.agent);
+        let all = agents::all().iter().copied();
+        Ok(all.filter(|agent| names.contains(&agent.name())).collect())
     }
 
     /// The filters that have no control of their own, each with the address that drops it.

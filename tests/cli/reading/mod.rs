@@ -6,7 +6,7 @@ mod contract;
 mod damage;
 mod events;
 mod files;
-mod fixture;
+pub mod fixture;
 mod ids;
 mod patches;
 mod projects;

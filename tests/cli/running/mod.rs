@@ -1,5 +1,6 @@
 //! Running argos for months: the watcher, its service, its store and its faults.
 
+mod agents;
 mod faults;
 mod forget;
 mod health;

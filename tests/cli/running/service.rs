@@ -48,6 +48,29 @@ fn text(sandbox: &Sandbox, path: &str) -> String {
 }
 
 #[test]
+fn the_service_inherits_the_variables_of_every_agent() {
+    let sandbox = with_programs(&[("systemctl", "")]);
+    let names = [
+        "GEMINI_CLI_HOME",
+        "XDG_DATA_HOME",
+        "OPENCODE_DB",
+        "COPILOT_HOME",
+        "PI_CODING_AGENT_DIR",
+        "PI_CODING_AGENT_SESSION_DIR",
+    ];
+    let mut command = sandbox.command(&["service", "install"]);
+    command.env("PATH", sandbox.path("bin"));
+    for name in names {
+        command.env(name, sandbox.path(name));
+    }
+    assert!(command.output().unwrap().status.success());
+    let unit = text(&sandbox, ".config/systemd/user/argos.service");
+    for name in names {
+        assert!(unit.contains(&format!("\"{name}=/home/{name}\"")), "{unit}");
+    }
+}
+
+#[test]
 fn under_systemd() {
     let sandbox = with_programs(&[("systemctl", ""), ("journalctl", "echo watching")]);
     assert_eq!(service(&sandbox, "status").code, Some(1));

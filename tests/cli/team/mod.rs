@@ -4,6 +4,7 @@ mod enrolment;
 mod faults;
 mod hook;
 mod hook_settings;
+mod other_agents;
 mod server;
 mod setup;
 mod shipping;

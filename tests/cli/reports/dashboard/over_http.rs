@@ -42,6 +42,20 @@ impl Dashboard {
 }
 
 #[test]
+fn the_menu_lists_only_agents_that_were_used() {
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    claude.turn("Fix the cart", "ok");
+    sandbox.save(&mut claude);
+    sandbox.run(&["backfill"]);
+    let (_, page) = Dashboard::start(&sandbox).page("/sessions");
+    for agent in argos::agents::all() {
+        let is_listed = page.contains(&format!("<option value=\"{}\"", agent.name()));
+        assert_eq!(is_listed, agent.name().as_str() == "claude");
+    }
+}
+
+#[test]
 fn only_the_token_lets_a_local_name_in() {
     let sandbox = history();
     let (dashboard, other) = (Dashboard::start(&sandbox), Dashboard::start(&sandbox));
