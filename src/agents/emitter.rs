@@ -1,6 +1,7 @@
 //! Where parsers and hooks put events. All of them pass the exclusion rule here, and all of their
 //! text is masked, and then cut.
 
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -8,11 +9,12 @@ use serde_json::Value;
 
 use super::context::{RawContext, ResolvedContext};
 use super::cut::cut;
-use super::problems::{Problem, Problems};
+use super::problems::{Problem, Problems, may_carry_usage_or_conversation};
 use super::surroundings::Surroundings;
 use crate::event::{
-    AgentName, Batch, Body, Context, DedupScope, Id, Kind, LateCount, NewEvent, Opening, Prompt,
-    Session, Site, TextRange, Time, Usage,
+    AgentName, Amendment, Batch, Body, Context, Correction, DedupScope, Id, Kind, LateCount,
+    NewEvent, Notice, NoticeSource, Opening, Prompt, Session, SessionTotal, Site, TextRange, Time,
+    ToolResult, Usage,
 };
 use crate::json::{self, Str};
 use crate::privacy::Rules;
@@ -54,6 +56,7 @@ pub struct Emitter<'a> {
     surroundings: &'a dyn Surroundings,
     sites: HashMap<Id, KnownSite>,
     batch: Batch,
+    memos: HashMap<TypeId, Box<dyn Any>>,
     /// The rest is about the source that is being read.
     problems: Problems,
     verdict: Verdict,
@@ -69,6 +72,7 @@ impl<'a> Emitter<'a> {
             surroundings,
             sites: HashMap::default(),
             batch: Batch::default(),
+            memos: HashMap::default(),
             problems: Problems::default(),
             verdict: Verdict::Readable,
             has_barred_parent: false,
@@ -100,6 +104,13 @@ impl<'a> Emitter<'a> {
         self.surroundings
     }
 
+    /// What the parsers of one pass share, so that each need not read the same other files.
+    pub fn memo<T: Any + Default>(&mut self) -> &mut T {
+        let memo = self.memos.entry(TypeId::of::<T>());
+        let memo = memo.or_insert_with(|| Box::new(T::default()));
+        memo.downcast_mut().expect("it is kept under its type")
+    }
+
     pub fn resolve(&mut self, raw: RawContext) -> ResolvedContext {
         let key = Id::of(raw.cwd)
             .with(raw.start)
@@ -126,6 +137,14 @@ impl<'a> Emitter<'a> {
             is_allowed: known.is_allowed && !self.has_barred_parent,
             scope: DedupScope::Related,
         }
+    }
+
+    /// For a record about another source's session, whose exclusion says nothing of this source.
+    pub fn resolve_other(&mut self, raw: RawContext) -> ResolvedContext {
+        let verdict = self.verdict.clone();
+        let context = self.resolve(raw);
+        self.verdict = verdict;
+        context
     }
 
     /// For a record that names a session and no folder. Its events count only if that session is stored.
@@ -174,8 +193,17 @@ impl<'a> Emitter<'a> {
         for name in body.names_mut() {
             self.mask_path(name, context);
         }
-        let limit = match body.kind() {
-            Kind::Prompt | Kind::Reply => self.rules.store.max_message_bytes,
+        if let Body::ToolResult(ToolResult {
+            not_run: Some(why), ..
+        }) = body
+        {
+            self.correct(context, id, Amendment::NotRun(why));
+        }
+        let limit = match &body {
+            Body::Prompt(_) | Body::Reply(_) => self.rules.store.max_message_bytes,
+            Body::Notice(notice) if notice.source != NoticeSource::Command => {
+                self.rules.store.max_message_bytes
+            }
             _ => self.rules.store.max_tool_bytes,
         };
         let text = self.keep(text, limit);
@@ -230,8 +258,30 @@ impl<'a> Emitter<'a> {
         self.emit(context, time, id, Body::Prompt(prompt), Text::Plain(text));
     }
 
+    pub fn notice(
+        &mut self,
+        context: &ResolvedContext,
+        time: Time,
+        id: Id,
+        notice: Notice,
+        text: &str,
+    ) {
+        self.emit(context, time, id, Body::Notice(notice), Text::Plain(text));
+    }
+
+    /// Puts right an event that an earlier release may have stored under this id.
+    pub fn correct(&mut self, context: &ResolvedContext, id: Id, amendment: Amendment) {
+        if context.is_allowed {
+            self.batch.corrections.push(Correction {
+                session_id: context.session_id().into(),
+                id,
+                amendment,
+            });
+        }
+    }
+
     /// States a request's whole counts. If it is among the latest events, that one is corrected.
-    pub fn usage(&mut self, context: &ResolvedContext, time: Time, usage: Usage) {
+    pub fn usage(&mut self, context: &ResolvedContext, time: Time, mut usage: Usage) {
         let id = usage.request_id;
         let mut latest = self.batch.events.iter_mut().rev().take(OPEN_EVENTS);
         let same = latest.find(|event| event.id == id && event.context == context.context);
@@ -240,6 +290,10 @@ impl<'a> Emitter<'a> {
             ..
         }) = same
         {
+            if usage.revision == earlier.revision {
+                usage.completion = usage.completion.merge(earlier.completion);
+                earlier.completion = usage.completion;
+            }
             if (usage.revision, usage.tokens.output) >= (earlier.revision, earlier.tokens.output) {
                 *earlier = usage;
             }
@@ -273,6 +327,28 @@ impl<'a> Emitter<'a> {
             .push(LateCount::Output { key, output });
     }
 
+    /// States a session's running total. What its requests leave of it is counted as unlogged.
+    pub fn session_total(&mut self, context: &ResolvedContext, total: SessionTotal) {
+        if context.is_allowed {
+            self.batch.late_counts.push(LateCount::Total(total.into()));
+        }
+    }
+
+    /// Says that a session's totals hold requests that are excluded.
+    pub fn withhold_total(&mut self, session: &str) {
+        let key = self.withheld_key(session);
+        let counts = &mut self.batch.late_counts;
+        if !matches!(counts.last(), Some(LateCount::Withheld { key: last }) if *last == key) {
+            counts.push(LateCount::Withheld { key });
+        }
+    }
+
+    /// It holds only for as long as the rules of exclusion stay the same.
+    pub fn withheld_key(&self, session: &str) -> Id {
+        let id = Id::of("withheld").with(session);
+        id.with_number(self.rules.folders_revision)
+    }
+
     /// Says when a session's file was begun, for an agent whose forks copy turns without a mark.
     pub fn opening(&mut self, context: &ResolvedContext, first_line: Time, file_created: Time) {
         if context.is_allowed {
@@ -302,21 +378,41 @@ impl<'a> Emitter<'a> {
         self.problems.add(problem, 1);
     }
 
-    /// Counts a record of a type that the parser does not know.
+    /// Counts a record of a type that the parser does not know. Its fields decide whether it is
+    /// `unknown` or an `unknown_aside`.
+    pub fn unknown_record(&mut self, path: &[Str], version: &str, record: &[u8]) {
+        if may_carry_usage_or_conversation(record) {
+            self.unknown(path, version);
+        } else {
+            self.unknown_aside(path, version);
+        }
+    }
+
+    /// Counts something unknown that may carry usage or conversation, so `doctor` fails.
     pub fn unknown(&mut self, path: &[Str], version: &str) {
-        let names: Vec<_> = path.iter().map(|name| name.head(40).text()).collect();
-        let printable = |text: &str| {
-            let masked = self.rules.masker.mask(text);
-            masked
-                .chars()
-                .filter(char::is_ascii_graphic)
-                .take(80)
-                .collect()
-        };
         self.problem(Problem::Unknown {
-            record: printable(&names.join("/")),
-            version: printable(version),
+            record: self.printable_path(path),
+            version: self.printable(version),
         });
+    }
+
+    /// Counts something unknown that carries neither, which `doctor` only notes.
+    pub fn unknown_aside(&mut self, path: &[Str], version: &str) {
+        self.problem(Problem::UnknownAside {
+            record: self.printable_path(path),
+            version: self.printable(version),
+        });
+    }
+
+    fn printable_path(&self, path: &[Str]) -> String {
+        let names: Vec<_> = path.iter().map(|name| name.head(40).text()).collect();
+        self.printable(&names.join("/"))
+    }
+
+    fn printable(&self, text: &str) -> String {
+        let masked = self.rules.masker.mask(text);
+        let graphic = masked.chars().filter(char::is_ascii_graphic);
+        graphic.take(80).collect()
     }
 
     pub fn has_exclusions(&self) -> bool {
@@ -388,7 +484,7 @@ fn filled(text: &str) -> Option<String> {
 }
 
 fn look_up(rules: &Rules, surroundings: &dyn Surroundings, raw: RawContext) -> KnownSite {
-    let (project, folders) = surroundings.locate(raw.cwd, raw.start, raw.remote);
+    let (project, folders) = surroundings.locate(raw.workplace());
     let is_excluded = rules.excludes(&folders);
     let site = rules.mask_site(&Site {
         agent: raw.agent,

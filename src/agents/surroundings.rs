@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::places::file_name;
 use crate::event::Folders;
-use crate::project::Project;
+use crate::project::{Project, Workplace};
 use crate::source::{self, LineBuffer, LineFile, Root, Saved, Source};
 
 const MAX_SMALL_FILE: u64 = 1 << 20;
@@ -22,11 +22,17 @@ pub trait Surroundings {
 
     fn for_each_line(&self, path: &Path, each: &mut EachLine) -> io::Result<()>;
 
+    /// The files directly in a folder, in no order.
+    fn files_in(&self, folder: &Path) -> Vec<PathBuf>;
+
     /// A transcript under `root` whose name contains `part`.
     fn find(&self, root: &Root, part: &str) -> Option<PathBuf>;
 
+    /// The transcripts under `root`, in order of their paths.
+    fn list(&self, root: &Root) -> Vec<PathBuf>;
+
     /// The project of a working folder, and what the exclusion rule judges it by.
-    fn locate(&self, cwd: &str, start: &str, remote: Option<&str>) -> (Project, Folders);
+    fn locate(&self, place: Workplace) -> (Project, Folders);
 }
 
 /// This machine's files.
@@ -52,6 +58,12 @@ impl Surroundings for Disk {
         Ok(())
     }
 
+    fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let paths = entries.map(|entry| entry.path());
+        paths.filter(|path| path.is_file()).collect()
+    }
+
     fn find(&self, root: &Root, part: &str) -> Option<PathBuf> {
         let mut paths = source::find(root, &root.path)
             .flatten()
@@ -59,9 +71,16 @@ impl Surroundings for Disk {
         paths.find(|path| file_name(path).contains(part))
     }
 
-    fn locate(&self, cwd: &str, start: &str, remote: Option<&str>) -> (Project, Folders) {
-        let project = Project::of(cwd, start, remote);
-        let folders = project.folders(cwd, start, remote);
+    fn list(&self, root: &Root) -> Vec<PathBuf> {
+        let files = source::find(root, &root.path).flatten();
+        let mut paths: Vec<_> = files.map(|file| file.path).collect();
+        paths.sort_unstable();
+        paths
+    }
+
+    fn locate(&self, place: Workplace) -> (Project, Folders) {
+        let project = Project::of(place);
+        let folders = project.folders(place);
         (project, folders)
     }
 }
@@ -85,6 +104,11 @@ impl Surroundings for InMemory {
         Ok(())
     }
 
+    fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let paths = self.0.keys().filter(|path| path.parent() == Some(folder));
+        paths.cloned().collect()
+    }
+
     fn find(&self, root: &Root, part: &str) -> Option<PathBuf> {
         let is_it = |path: &Path| {
             path.starts_with(&root.path)
@@ -94,9 +118,15 @@ impl Surroundings for InMemory {
         self.0.keys().find(|path| is_it(path)).cloned()
     }
 
-    fn locate(&self, cwd: &str, start: &str, remote: Option<&str>) -> (Project, Folders) {
-        let project = Project::without_disk(cwd, start, remote);
-        let folders = project.folders_without_disk(cwd, start);
+    fn list(&self, root: &Root) -> Vec<PathBuf> {
+        let is_listed =
+            |path: &&PathBuf| path.starts_with(&root.path) && (root.is_transcript)(path);
+        self.0.keys().filter(is_listed).cloned().collect()
+    }
+
+    fn locate(&self, place: Workplace) -> (Project, Folders) {
+        let project = Project::without_disk(place);
+        let folders = project.folders_without_disk(place);
         (project, folders)
     }
 }

@@ -7,10 +7,12 @@ mod agent_name;
 mod batch;
 mod body;
 mod context;
+mod correction;
 mod id;
 mod kinds;
 pub mod period;
 mod time;
+mod total;
 mod usage;
 
 use std::sync::Arc;
@@ -22,10 +24,12 @@ pub use agent_name::AgentName;
 pub use batch::{Batch, DedupScope, LateCount, NewEvent, Opening, TextRange};
 pub use body::{Body, Kind};
 pub use context::{Context, Folders, NONE, Site};
+pub use correction::{Amendment, Correction};
 pub use id::Id;
 pub use kinds::*;
 pub use time::Time;
-pub use usage::{Provider, Recorded, Tokens, Usage};
+pub use total::SessionTotal;
+pub use usage::{Completion, Provider, Recorded, Tokens, Usage};
 
 /// The most that `max_tool_bytes` and `max_message_bytes` may be.
 pub const MAX_TEXT_LIMIT: usize = 512 << 10;

@@ -12,7 +12,7 @@ use super::summary::Summary;
 use crate::agents::{self, Problems};
 use crate::event::AgentName;
 use crate::privacy::Rules;
-use crate::source::{SourceFile, Unreadable};
+use crate::source::{SourceFile, Unreadable, is_database};
 use crate::store::{Added, SourceEnd, SourceFailure, Store, source_key};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -123,6 +123,10 @@ pub fn new_bytes(rules: &Rules, store: &Store, file: &SourceFile) -> Result<u64>
     if point.revision != reader::revision(rules.folders_revision, file.agent) {
         return Ok(size);
     }
+    // A database shrinks whenever its `-wal` is emptied. Any other file that does was rewritten.
+    if is_database(&file.path) {
+        return Ok(size.saturating_sub(point.bytes_read));
+    }
     Ok(size.checked_sub(point.bytes_read).unwrap_or(size))
 }
 
@@ -151,6 +155,7 @@ pub fn problems(store: &Store) -> Result<Vec<SourceProblems>> {
                     path: path.clone(),
                     cause,
                     fix,
+                    is_busy: false,
                 }),
             path,
         });

@@ -13,6 +13,7 @@ mod session;
 mod sites;
 #[cfg(test)]
 mod tests;
+mod title;
 mod tree;
 mod turn;
 
@@ -26,5 +27,6 @@ pub use group::{PriceClass, QUARTER, RequestGroup, Tally, postings};
 pub use request::{Request, Requests};
 pub use session::Session;
 pub use sites::SiteIds;
+pub use title::headline;
 pub use tree::{SessionTree, TurnIndex};
 pub use turn::{Moment, Turn, TurnKey, TurnState};

@@ -4,15 +4,18 @@
 //! model makes of them, and `state` has where sources and sinks stand. `docs/store.md` describes
 //! the layout.
 
+mod bill;
 mod check;
 mod checkpoint;
 mod checksum;
 mod commit;
 mod connection;
+mod corrections;
 mod dedup;
 mod erase;
 mod error;
 mod forget;
+mod forks;
 mod gate;
 mod index;
 mod log;

@@ -1,15 +1,25 @@
 //! Claude Code. `FORMAT.md` beside this file describes its transcripts.
 
+mod bill_state;
+mod estimate;
 mod files;
 mod hooks;
+mod leaves;
+mod notices;
 mod parser;
 mod prompts;
+mod queue;
 mod record;
+mod refusals;
 mod responses;
+mod speech;
 mod state;
+mod summaries;
 mod titles;
 mod tools;
+mod totals;
 mod turns;
+mod unfinished;
 
 use std::path::{Path, PathBuf};
 

@@ -34,6 +34,12 @@ objects! {
         "compactMetadata" => compaction: CompactMetadata<'a>,
         "customTitle" => custom_title: Str<'a>,
         "aiTitle" => ai_title: Str<'a>,
+        "startTime" => start_time: u64,
+        "modelUsage" => model_usage: Raw<'a>,
+        "summary" => summary: Str<'a>,
+        "leafUuid" => leaf_uuid: Str<'a>,
+        "toolDenialKind" => denial: Str<'a>,
+        "toolCallEnded" => call_ended: Str<'a>,
     }
 
     struct ForkedFrom<'a> {
@@ -61,6 +67,8 @@ objects! {
         "tool_use_id" => call_id: Str<'a>,
         "content" => content: StrOr<'a, Vec<Part<'a>>>,
         "is_error" => is_error: bool,
+        "thinking" => thinking: Str<'a>,
+        "signature" => signature: Str<'a>,
     }
 
     struct Part<'a> {
@@ -69,7 +77,7 @@ objects! {
     }
 
     struct Tokens<'a> {
-        "input_tokens" => input: u64,
+        "input_tokens" => input: Option<u64>,
         "cache_read_input_tokens" => cache_read: u64,
         "cache_creation_input_tokens" => cache_write: u64,
         "output_tokens" => output: u64,
@@ -99,6 +107,10 @@ objects! {
     struct ToolUseResult<'a> {
         "agentId" => agent_id: Str<'a>,
         "usage" => usage: Option<Tokens<'a>>,
+        "status" => status: Str<'a>,
+        "backgroundTaskId" => background_task_id: Str<'a>,
+        "taskId" => task_id: Str<'a>,
+        "totalTokens" => total_tokens: u64,
         "structuredPatch" => hunks: Vec<Hunk<'a>>,
     }
 
@@ -183,23 +195,37 @@ impl<'a> Record<'a> for Line<'a> {
 /// Line types that are understood to hold nothing that an event needs.
 pub fn is_ignored(kind: Str) -> bool {
     const IGNORED: &[&str] = &[
+        "agent-color",
         "agent-name",
+        "agent-setting",
         "api-request",
         "api-request-blob",
+        "api-request-resumed",
         "api-request-route",
         "api-request-shape",
+        "artifact-autoreact-ledger",
         "atis-latch",
+        "attribution-snapshot",
+        "bridge-session",
         "call-started",
-        "cost-state",
+        "content-replacement",
+        "continued-in",
         "declined-call",
         "file-history-delta",
         "file-history-snapshot",
+        "fork-request",
+        "frame-link",
+        "history-suppression",
+        "host-row",
         "last-prompt",
+        "marble-origami-commit",
+        "marble-origami-snapshot",
         "mode",
         "permission-mode",
         "pr-link",
         "relocated",
-        "summary",
+        "session-owner",
+        "speculation-accept",
         "tag",
         "tools-used",
         "worktree-state",
@@ -210,10 +236,18 @@ pub fn is_ignored(kind: Str) -> bool {
 pub fn is_ignored_system_line(subtype: Str) -> bool {
     [
         "",
+        "agents_killed",
         "api_error",
+        "away_summary",
+        "bridge_status",
+        "file_snapshot",
         "informational",
+        "memory_recall",
+        "memory_saved",
         "microcompact_boundary",
         "model_fallback",
+        "permission_retry",
+        "scheduled_task_fire",
         "stop_hook_summary",
     ]
     .iter()

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use super::bill_state::Bill;
 use super::record::Line;
 use crate::agents::calls::OpenCalls;
 use crate::agents::context::ResolvedContext;
@@ -45,9 +46,14 @@ pub struct ClaudeParser {
     pub agent_without_meta: Option<String>,
     pub turn: Option<Turn>,
     pub responses: Vec<Response>,
+    pub bill: Bill,
     pub calls: OpenCalls,
     pub queue: Queue,
+    pub tasks: VecDeque<BackgroundTask>,
     pub title: Title,
+    pub awaited_leaves: Vec<AwaitedLeaf>,
+    /// The latest turn that is marked as a copy, until the session makes one of its own.
+    pub last_copy: Option<CopiedTurn>,
     /// A fork agent opens with a copy of the call that started it.
     pub in_copied_call: bool,
     pub side_request_model: String,
@@ -75,6 +81,8 @@ pub struct Turn {
     pub id: String,
     /// For a copied turn, the session that it was copied from.
     pub made_by: Option<String>,
+    /// The session of its latest activity, if later lines name another.
+    pub left_in: Option<String>,
     pub slash_command: Option<String>,
     pub started_ms: i64,
     pub latest: Option<Activity>,
@@ -98,7 +106,12 @@ pub struct Response {
     pub first_inputs: Inputs,
     pub inputs: Inputs,
     pub has_output: bool,
-    /// How often its inputs have changed.
+    pub model: String,
+    /// An estimate for its lines so far.
+    pub expected_output: i64,
+    /// A hash of the `uuid` of its latest line.
+    pub line: u64,
+    /// How often its inputs or its model have changed.
     pub revision: u64,
     pub stop: Stop,
     pub is_followed_by_result: bool,
@@ -135,10 +148,30 @@ pub struct Queue {
 pub struct Queued {
     pub typed_ms: i64,
     pub hash: u64,
-    /// False for a notice from a background task.
-    pub is_typed: bool,
     #[serde(skip)]
     pub text: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct BackgroundTask {
+    /// Of its id.
+    pub hash: u64,
+    /// The turn that started it.
+    pub turn_id: String,
+}
+
+/// A summary whose line may be further on in this file. Both are hashes.
+#[derive(Serialize, Deserialize)]
+pub struct AwaitedLeaf {
+    pub uuid: u64,
+    pub summary: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct CopiedTurn {
+    pub id: String,
+    pub maker: String,
+    pub started_ms: i64,
 }
 
 #[derive(Default, Serialize, Deserialize)]
