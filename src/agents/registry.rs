@@ -19,6 +19,7 @@ use crate::source::Root;
 static AGENTS: &[&dyn Agent] = &[
     &super::claude::ClaudeCode,
     &super::codex::Codex,
+    &super::gemini::Gemini,
 ];
 
 pub fn all() -> &'static [&'static dyn Agent] {

@@ -7,6 +7,7 @@ mod damage;
 mod events;
 mod files;
 pub mod fixture;
+mod gemini;
 mod ids;
 mod patches;
 mod projects;
