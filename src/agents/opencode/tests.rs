@@ -33,7 +33,7 @@ fn drain(cursor: &mut Changes, db: &Connection) -> usize {
 
 /// How many steps SQLite takes for one new session, after so many others.
 fn steps_after(sessions: u32) -> u64 {
-    let db = Connection::open_in_memory().unwrap();
+    let mut db = Connection::open_in_memory().unwrap();
     db.execute_batch(FIXTURE).unwrap();
     add_sessions(&db, 1, sessions);
     let mut cursor = Changes::default();
