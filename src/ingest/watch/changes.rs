@@ -20,6 +20,8 @@ const PAUSE_WITH_EVENTS: u32 = 5000;
 const PAUSE_WITHOUT_EVENTS: u32 = 200;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
+/// While there is no transcript at all, the first may come in a folder that is not watched yet.
+const LONGEST_PAUSE_WITHOUT_FILES: Duration = Duration::from_secs(2);
 /// An unsettled file is left alone for as long as it has been unchanged, within these bounds.
 const SOONEST_REVISIT: Duration = Duration::from_millis(10);
 const LATEST_REVISIT: Duration = Duration::from_secs(1);
@@ -96,7 +98,9 @@ impl Changes {
         self.file_events.watch(&roots);
         let started = Instant::now();
         let recent_ns = (Time::now().0 - Time::HOUR) * 1_000_000;
+        let mut longest_pause = LONGEST_PAUSE_WITHOUT_FILES;
         for file in roots.iter().flat_map(|root| source::find(root, &root.path)) {
+            longest_pause = LONGEST_PAUSE;
             if let Ok(file) = &file
                 && file.stamp.modified_ns > recent_ns
                 && self.polled.len() < MAX_POLLED
@@ -113,7 +117,7 @@ impl Changes {
         } else {
             PAUSE_WITHOUT_EVENTS
         };
-        self.list_in((started.elapsed() * factor).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+        self.list_in((started.elapsed() * factor).clamp(SHORTEST_PAUSE, longest_pause));
     }
 
     fn consider(&mut self, file: Result<SourceFile, Unreadable>) {

@@ -32,7 +32,7 @@ impl Folder {
     /// watched through its folder, where its `-wal` comes and goes.
     fn of(root: &Root) -> Option<Folder> {
         let mut path = root.path.as_path();
-        if is_database(path) && path.is_file() {
+        if is_database(path) && !path.is_dir() {
             path = path.parent()?;
         }
         let metadata = path.metadata().ok().filter(|found| found.is_dir())?;
