@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::call_join::CallJoin;
-use crate::event::{Body, Context, Event, Time, ToolCall, ToolResult};
+use crate::event::{Body, Context, Event, NotRun, Time, ToolCall, ToolResult};
 
 /// A call, with all that is known of how it ended.
 pub struct JoinedCall {
@@ -22,6 +22,9 @@ pub struct CallEnd {
     pub failed: bool,
     pub exit_code: Option<i64>,
     pub duration_ms: Option<u64>,
+    pub not_run: Option<NotRun>,
+    /// The call has ended, and its command has not.
+    pub is_still_running: bool,
 }
 
 impl JoinedCall {
@@ -62,6 +65,8 @@ impl OpenCalls {
             failed: result.failed,
             exit_code: result.exit_code,
             duration_ms: result.duration_ms,
+            not_run: result.not_run,
+            is_still_running: result.is_still_running,
         };
         joined.end = Some(end);
         if let Some(polled_id) = &joined.call.polls_call_id

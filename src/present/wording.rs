@@ -13,7 +13,7 @@ use crate::report::limits::{Limit, Period};
 use crate::report::search::Hit;
 use crate::report::sessions::SessionRow;
 use crate::report::steps::{Action, Subagent};
-use crate::report::tools::{Occurrence, Tool, ToolKind};
+use crate::report::tools::{CallOutcome, Occurrence, Tool, ToolKind};
 use crate::report::{CostBreakdown, CostKind, Totals, TurnLabel, TurnStart, Unpriced};
 
 /// A prompt of at most this many characters leaves room for a title beside it.
@@ -308,8 +308,19 @@ impl Call {
 }
 
 impl Occurrence {
-    pub fn failure(&self) -> Option<String> {
-        self.failed.then(|| failure(self.exit_code))
+    /// `ok`, `exit 1`, `declined`, or `line: exit 1` where that may be another program's.
+    pub fn result(&self) -> String {
+        match self.outcome {
+            CallOutcome::Ok => "ok".into(),
+            CallOutcome::Failed => failure(self.exit_code),
+            CallOutcome::Declined => NotRun::Declined.label().into(),
+            CallOutcome::Cancelled => NotRun::Cancelled.label().into(),
+            CallOutcome::NoResult => "no result".into(),
+            CallOutcome::Unclear if self.has_line_failed => {
+                format!("line: {}", failure(self.exit_code))
+            }
+            CallOutcome::Unclear => "unknown".into(),
+        }
     }
 }
 
@@ -332,8 +343,23 @@ impl ToolKind {
 }
 
 impl Tool {
+    pub const LEGEND: &str = "The rate is of the calls that are known to have succeeded or failed. \
+        A call is unknown if it has no result, or if its line's exit code may be another \
+        program's, as when its output is piped to tail.";
+
     pub fn fails_often(&self) -> bool {
-        self.failure_rate >= 0.1
+        self.failure_rate.is_some_and(|rate| rate >= 0.1)
+    }
+
+    /// The calls that may have succeeded or failed.
+    pub fn unknown(&self) -> u64 {
+        self.no_result + self.unclear
+    }
+
+    /// Empty where no call is known to have succeeded or failed.
+    pub fn rate_text(&self) -> String {
+        let rate = self.failure_rate.map(|rate| percent(rate, 1.0));
+        rate.unwrap_or_default()
     }
 }
 

@@ -44,7 +44,7 @@ impl Prices {
     fn cost(&mut self, usage: &Usage, time: Time) -> Option<f64> {
         let mut dollars = 0.0;
         for (mut class, tally) in postings(usage) {
-            class.over = self.exact_step(&class, &tally);
+            class.over = self.exact_step(usage, &class, &tally);
             dollars += self.rates(&class, time)?.charge(&tally.tokens).total();
         }
         Some(rounded(dollars))
@@ -74,7 +74,10 @@ impl Prices {
     }
 
     /// The `over` that gives one request of a class its exact rates.
-    pub fn exact_step(&mut self, class: &PriceClass, request: &Tally) -> i64 {
+    pub fn exact_step(&mut self, usage: &Usage, class: &PriceClass, request: &Tally) -> i64 {
+        if usage.unlogged {
+            return class.over;
+        }
         // A revision takes a request back with negative counts.
         let size = request.tokens.context().saturating_abs();
         let passed = self.thresholds_within(class).filter(|&over| over < size);

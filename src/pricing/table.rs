@@ -88,7 +88,7 @@ impl Tables {
         if (updated.entries(name)).any(|entry| is_price(entry) && is_new(entry)) {
             return Some(updated);
         }
-        let mut built_in = [LISTED, LITELLM, GAPS].into_iter();
+        let mut built_in = [GAPS, LISTED, LITELLM].into_iter();
         built_in.find(|table| table.entries(name).any(is_price))
     }
 }

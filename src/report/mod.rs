@@ -21,6 +21,7 @@ pub mod search;
 pub mod secrets;
 mod select;
 pub mod sessions;
+mod sizes;
 pub mod steps;
 pub mod today;
 pub mod tools;

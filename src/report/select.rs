@@ -33,6 +33,14 @@ impl Selector<'_> {
         }
     }
 
+    /// A call counts at its own time, and its result may come after the period.
+    pub fn calls(&self) -> Selection {
+        Selection {
+            until: self.filter.until.map(|until| until.plus(Time::DAY)),
+            ..self.selection(&[Kind::ToolCall, Kind::ToolResult])
+        }
+    }
+
     pub fn admits(&self, context: &Context, time: Time) -> bool {
         let turn = || {
             turn_of(
@@ -97,9 +105,7 @@ impl Reports {
         mut each: impl FnMut(JoinedCall),
     ) -> Result<()> {
         let selector = self.selector(filter)?;
-        let mut selection = selector.selection(&[Kind::ToolCall, Kind::ToolResult]);
-        // A call counts at its own time, and its result may come after the period.
-        selection.until = selection.until.map(|until| until.plus(Time::DAY));
+        let selection = selector.calls();
         let mut take = |joined: JoinedCall| {
             if selector.admits(&joined.context, joined.time) {
                 each(joined);

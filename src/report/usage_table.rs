@@ -34,7 +34,7 @@ pub struct UsageTable {
 pub(super) struct PricedGroup {
     pub requests: RequestGroup,
     /// Absent where the model or its tier has no price.
-    rates: Option<Rates>,
+    pub rates: Option<Rates>,
     /// Its own session in the table's tree, and the turn that it was made for.
     pub session: usize,
     pub turn: TurnIndex,
@@ -112,7 +112,10 @@ impl<'a> Loader<'a> {
             && self.filter.sessions.is_none()
             && !self.store.hides_anything()?
         {
-            return self.load_sums();
+            let sums = Loader::new(self.store, self.prices, self.filter).load_sums()?;
+            if !sums.needs_sizes(self.prices) {
+                return Ok(sums);
+            }
         }
         with_scope(self.filter, |scope| self.load_trees(scope))
     }
@@ -157,6 +160,7 @@ impl<'a> Loader<'a> {
             group.turn = tree.locate(group.session, group.requests.turn, group.requests.first);
         }
         self.table.tree = tree;
+        self.table.split_by_size(self.store, self.prices)?;
         Ok(self.table)
     }
 

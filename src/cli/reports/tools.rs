@@ -11,9 +11,9 @@ use super::table::{Cell, Column, Table};
 use super::usage_output::turn_name;
 use crate::cli::app::App;
 use crate::cli::values;
-use crate::present::format::{duration, grouped, moment, percent};
+use crate::present::format::{duration, grouped, moment};
 use crate::report::Filter;
-use crate::report::tools::{Occurrences, Tool, ToolKind, WantedCalls};
+use crate::report::tools::{CallOutcome, Matching, Occurrences, Tool, ToolKind, WantedCalls};
 
 /// Calls, failures and durations of tools, commands, skills, sub-agents and MCP servers
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ use crate::report::tools::{Occurrences, Tool, ToolKind, WantedCalls};
   argos tools --by command --project .   the shell commands that fail most
   argos tools 'cargo test' --failed      its latest failures, and their turns")]
 pub struct Arguments {
-    /// List the latest calls of this tool, command, skill, sub-agent type or MCP server
+    /// List the latest calls of this tool, command, skill, sub-agent type or MCP server; `git` also finds `git commit`
     name: Option<String>,
     /// Only these tables
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = values::one_of::<ToolKind>())]
@@ -50,13 +50,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
         ..
     } = arguments;
     let (reports, filter) = filters.open(app)?;
-    let tools = |filter: &Filter| {
-        let tools = reports
-            .tools(filter)?
-            .into_iter()
-            .filter(|tool| by.is_empty() || by.contains(&tool.kind));
-        anyhow::Ok(tools.collect::<Vec<_>>())
-    };
+    let tools = |filter: &Filter| reports.tools(filter, &by);
     let all = tools(&filter)?;
     if all.is_empty() {
         filters.explain_empty(app, &reports, &filter, "such calls", |filter| {
@@ -79,6 +73,9 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
             write_rest(out, shown.len(), all)?;
             writeln!(out)?;
         }
+        if rows.iter().any(|tool| tool.unknown() > 0) {
+            paragraph(out, Tool::LEGEND, "", DIM)?;
+        }
         paragraph(
             out,
             "`argos tools NAME --failed` lists the latest failures of one.",
@@ -88,16 +85,41 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     })
 }
 
+/// A column for calls that neither succeeded nor failed.
+struct Apart {
+    title: &'static str,
+    count: fn(&Tool) -> u64,
+}
+
+const APART: [Apart; 3] = [
+    Apart {
+        title: "Declined",
+        count: |tool| tool.declined,
+    },
+    Apart {
+        title: "Cancelled",
+        count: |tool| tool.cancelled,
+    },
+    Apart {
+        title: "Unknown",
+        count: Tool::unknown,
+    },
+];
+
 fn table(tools: &[Tool], name_width: usize) -> Table {
     let kind = tools[0].kind;
-    let mut table = Table::new([
+    let has_any = |apart: &&Apart| tools.iter().any(|tool| (apart.count)(tool) > 0);
+    let apart: Vec<_> = APART.iter().filter(has_any).collect();
+    let mut columns = vec![
         Column::text(&format!("{:name_width$}", kind.label()), 20),
-        Column::number("  Calls"),
-        Column::number("Failed").spare(2),
+        Column::number("Calls"),
+        Column::number("Failed").spare(1),
         Column::number(" Rate"),
-        Column::number(" Median").spare(1),
-        Column::number("    p95").spare(3),
-    ]);
+    ];
+    columns.extend(apart.iter().map(|one| Column::number(one.title).spare(2)));
+    columns.push(Column::number("Median").spare(3));
+    columns.push(Column::number("    p95").spare(4));
+    let mut table = Table::new(columns);
     for tool in tools {
         let if_it_can_fail = |text: String| if kind.can_fail() { text } else { String::new() };
         let colour = if tool.fails_often() {
@@ -105,19 +127,23 @@ fn table(tools: &[Tool], name_width: usize) -> Table {
         } else {
             Default::default()
         };
-        let cells = [
+        let mut cells = vec![
             tool.name.as_str().into(),
             grouped(tool.calls).into(),
             if_it_can_fail(grouped(tool.failed)).into(),
-            Cell::styled(if_it_can_fail(percent(tool.failure_rate, 1.0)), colour),
-            tool.median_ms.map(duration).unwrap_or_default().into(),
-            tool.p95_ms.map(duration).unwrap_or_default().into(),
+            Cell::styled(if_it_can_fail(tool.rate_text()), colour),
         ];
-        table.row(cells).bar(if kind == ToolKind::Command {
-            tool.failed
-        } else {
-            tool.calls
-        } as f64);
+        cells.extend(apart.iter().map(|one| match (one.count)(tool) {
+            0 => Cell::from(""),
+            count => grouped(count).into(),
+        }));
+        cells.push(tool.median_ms.map(duration).unwrap_or_default().into());
+        cells.push(tool.p95_ms.map(duration).unwrap_or_default().into());
+        let ranked_by = match kind {
+            ToolKind::Command => tool.failed,
+            _ => tool.calls,
+        };
+        table.row(cells).bar(ranked_by as f64);
     }
     table
 }
@@ -138,6 +164,7 @@ fn list_calls(
     let wanted = WantedCalls {
         kinds: by,
         name,
+        matching: Matching::FirstWords,
         only_failed: *failed,
     };
     let Occurrences { rows: calls, count } =
@@ -158,13 +185,16 @@ fn list_calls(
             Column::text("Command or prompt", 24),
         ]);
         for call in &calls {
+            let colour = match call.outcome {
+                CallOutcome::Ok => GOOD,
+                CallOutcome::Failed => BAD,
+                _ => DIM,
+            };
             table.row([
                 moment(call.time, &reports.now).into(),
                 Cell::styled(turn_name(&call.turn, &reports), ACCENT),
                 call.project.as_deref().unwrap_or_default().into(),
-                call.failure().map_or(Cell::styled("ok", GOOD), |failure| {
-                    Cell::styled(failure, BAD)
-                }),
+                Cell::styled(call.result(), colour),
                 call.duration_ms.map(duration).unwrap_or_default().into(),
                 call.command.as_deref().unwrap_or(&call.turn.text()).into(),
             ]);

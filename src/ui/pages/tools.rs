@@ -3,8 +3,8 @@
 use anyhow::Result;
 use askama::Template;
 
-use crate::report::tools::{Occurrence, Occurrences, Tool, ToolKind, WantedCalls};
-use crate::ui::filters::{Amount, Count};
+use crate::report::tools::{Matching, Occurrence, Occurrences, Tool, ToolKind, WantedCalls};
+use crate::ui::filters::Count;
 use crate::ui::page_context::{PageContext, choice};
 use crate::ui::page_url::PageUrl;
 
@@ -42,6 +42,7 @@ pub fn tools(page: &PageContext) -> Result<String> {
         let wanted = WantedCalls {
             kinds: group.as_slice(),
             name,
+            matching: Matching::WholeName,
             only_failed: page.here.get("failed").is_some(),
         };
         let Occurrences { rows: calls, count } =
@@ -54,10 +55,8 @@ pub fn tools(page: &PageContext) -> Result<String> {
         }
         .render()?);
     }
-    let tools = page.reports.tools(&page.filter)?;
-    let groups = tools
-        .chunk_by(|a, b| a.kind == b.kind)
-        .filter(|all| group.is_none_or(|group| group == all[0].kind));
+    let tools = page.reports.tools(&page.filter, group.as_slice())?;
+    let groups = tools.chunk_by(|a, b| a.kind == b.kind);
     let tables = groups.map(|all| {
         let rows = if group.is_some() {
             all

@@ -1,0 +1,10 @@
+//! The programs that a shell command line runs, and what the line's result tells about each.
+
+mod line;
+mod name;
+mod parse;
+mod status;
+mod stored;
+
+pub use line::{CommandLine, Program};
+pub use stored::lines_in;
