@@ -343,12 +343,15 @@ impl ToolKind {
 }
 
 impl Tool {
-    pub const LEGEND: &str = "The rate is of the calls that are known to have succeeded or failed. \
-        A call is unknown if it has no result, or if its line's exit code may be another \
-        program's, as when its output is piped to tail.";
+    pub const LEGEND: &str = "Not run: declined or cancelled. Unknown: no result, or an exit code \
+        that may be another program's, as in a pipe. The rate leaves both out.";
 
     pub fn fails_often(&self) -> bool {
         self.failure_rate.is_some_and(|rate| rate >= 0.1)
+    }
+
+    pub fn not_run(&self) -> u64 {
+        self.declined + self.cancelled
     }
 
     /// The calls that may have succeeded or failed.

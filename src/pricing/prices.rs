@@ -56,7 +56,7 @@ impl Prices {
         }
         let mut dollars = 0.0;
         for (mut class, tally) in postings(usage) {
-            class.over = self.exact_step(&class, &tally);
+            class.over = self.exact_step(usage, &class, &tally);
             dollars += self.rates(&class, time)?.charge(&tally.missing).total();
         }
         Some(rounded(dollars))

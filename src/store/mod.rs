@@ -38,7 +38,7 @@ pub use connection::{FORMAT, Store};
 pub use error::NewerFormat;
 pub use forget::{Erasure, Removal};
 pub use index::Scope;
-pub use log::{Packed, Packer, Segment, Selection, Text};
+pub use log::{Entry, Packed, Packer, Segment, Selection, Text};
 pub use repair::Repair;
 pub use state::tombstones::Forget;
 pub use state::{cursors::*, sources::*, team};

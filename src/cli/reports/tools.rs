@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::filters::Filters;
 use super::output::{Format, Limit, Rows, write_rest};
-use super::style::{ACCENT, BAD, DIM, GOOD, paragraph};
+use super::style::{ACCENT, BAD, DIM, GOOD, paragraph, width};
 use super::table::{Cell, Column, Table};
 use super::usage_output::turn_name;
 use crate::cli::app::App;
@@ -14,6 +14,9 @@ use crate::cli::values;
 use crate::present::format::{duration, grouped, moment};
 use crate::report::Filter;
 use crate::report::tools::{CallOutcome, Matching, Occurrences, Tool, ToolKind, WantedCalls};
+
+/// In a narrower terminal, bars would take the place of the durations.
+const WIDTH_FOR_BARS: usize = 100;
 
 /// Calls, failures and durations of tools, commands, skills, sub-agents and MCP servers
 #[derive(clap::Args)]
@@ -73,7 +76,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
             write_rest(out, shown.len(), all)?;
             writeln!(out)?;
         }
-        if rows.iter().any(|tool| tool.unknown() > 0) {
+        if rows.iter().any(|tool| tool.not_run() + tool.unknown() > 0) {
             paragraph(out, Tool::LEGEND, "", DIM)?;
         }
         paragraph(
@@ -85,65 +88,48 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     })
 }
 
-/// A column for calls that neither succeeded nor failed.
-struct Apart {
-    title: &'static str,
-    count: fn(&Tool) -> u64,
-}
-
-const APART: [Apart; 3] = [
-    Apart {
-        title: "Declined",
-        count: |tool| tool.declined,
-    },
-    Apart {
-        title: "Cancelled",
-        count: |tool| tool.cancelled,
-    },
-    Apart {
-        title: "Unknown",
-        count: Tool::unknown,
-    },
-];
-
 fn table(tools: &[Tool], name_width: usize) -> Table {
     let kind = tools[0].kind;
-    let has_any = |apart: &&Apart| tools.iter().any(|tool| (apart.count)(tool) > 0);
-    let apart: Vec<_> = APART.iter().filter(has_any).collect();
-    let mut columns = vec![
+    let mut table = Table::new([
         Column::text(&format!("{:name_width$}", kind.label()), 20),
         Column::number("Calls"),
         Column::number("Failed").spare(1),
         Column::number(" Rate"),
-    ];
-    columns.extend(apart.iter().map(|one| Column::number(one.title).spare(2)));
-    columns.push(Column::number("Median").spare(3));
-    columns.push(Column::number("    p95").spare(4));
-    let mut table = Table::new(columns);
+        Column::number("Not run").spare(2),
+        Column::number("Unknown").spare(4),
+        Column::number("Median").spare(3),
+        Column::number("p95").spare(5),
+    ]);
     for tool in tools {
         let if_it_can_fail = |text: String| if kind.can_fail() { text } else { String::new() };
+        let unless_zero = |count| {
+            if count > 0 {
+                grouped(count)
+            } else {
+                String::new()
+            }
+        };
         let colour = if tool.fails_often() {
             BAD
         } else {
             Default::default()
         };
-        let mut cells = vec![
+        let row = table.row([
             tool.name.as_str().into(),
             grouped(tool.calls).into(),
             if_it_can_fail(grouped(tool.failed)).into(),
             Cell::styled(if_it_can_fail(tool.rate_text()), colour),
-        ];
-        cells.extend(apart.iter().map(|one| match (one.count)(tool) {
-            0 => Cell::from(""),
-            count => grouped(count).into(),
-        }));
-        cells.push(tool.median_ms.map(duration).unwrap_or_default().into());
-        cells.push(tool.p95_ms.map(duration).unwrap_or_default().into());
-        let ranked_by = match kind {
-            ToolKind::Command => tool.failed,
-            _ => tool.calls,
-        };
-        table.row(cells).bar(ranked_by as f64);
+            unless_zero(tool.not_run()).into(),
+            unless_zero(tool.unknown()).into(),
+            tool.median_ms.map(duration).unwrap_or_default().into(),
+            tool.p95_ms.map(duration).unwrap_or_default().into(),
+        ]);
+        if width() >= WIDTH_FOR_BARS {
+            row.bar(match kind {
+                ToolKind::Command => tool.failed,
+                _ => tool.calls,
+            } as f64);
+        }
     }
     table
 }

@@ -118,7 +118,8 @@ const SUITES: [Suite; 15] = [
 
 /// Whether a word is among those of a list.
 pub fn is_among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
+    // The first test is far quicker, and settles most words.
+    list.contains(word) && list.split_ascii_whitespace().any(|listed| listed == word)
 }
 
 /// `words` are without their quotes.

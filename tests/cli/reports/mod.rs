@@ -3,10 +3,12 @@
 mod causes;
 mod conversation;
 mod dashboard;
+mod price_updates;
 mod pricing;
 mod questions;
 mod sums;
 mod terminal;
+mod tools;
 
 use serde_json::Value;
 

@@ -26,8 +26,10 @@ fn costs(sandbox: &Sandbox) -> Vec<Option<f64>> {
 }
 
 fn with_claude(model: &str, date: &str, tokens: Tokens, usage: Value) -> Sandbox {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
-    (claude.model, claude.time_ms) = (model.into(), at(date));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    claude.model = model.into();
+    claude.time_ms = at(date);
     sandbox.save(claude.prompt("hi").respond(
         &[json!({"type": "text", "text": "ok"})],
         tokens,
@@ -45,8 +47,10 @@ fn plain(model: &str) -> Option<f64> {
 }
 
 fn codex(model: &str, date: &str, tier: &str, tokens: Tokens) -> Option<f64> {
-    let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
-    (codex.model, codex.time_ms) = (model.into(), at(date));
+    let sandbox = Sandbox::new();
+    let mut codex = Codex::new(1);
+    codex.model = model.into();
+    codex.time_ms = at(date);
     codex.event(
         "thread_settings_applied",
         json!({"thread_settings": {"service_tier": tier}}),
@@ -169,6 +173,11 @@ fn cloud_ids_and_listed_aliases_name_their_model() {
         "claude-sonnet-4-6[1m]",
         "claude-sonnet-4-5@20250929",
         "claude-sonnet-4-20250514",
+        "claude-sonnet-4.5",
+        "anthropic/claude-sonnet-4.6",
+        "anthropic/claude-3.7-sonnet:thinking",
+        "openrouter/anthropic/claude-4.5-sonnet-20250929",
+        "house-gateway/claude-sonnet-4-6",
         "claude-3-5-sonnet-v2@20241022",
         "global.anthropic.claude-sonnet-4-5-20250929-v1:0",
     ] {
@@ -197,6 +206,12 @@ fn what_has_no_price_gets_no_guess() {
         "gpt-5.3-codex-spark",
         "codex-auto-review",
         "claude",
+        "qwen/qwen3-coder",
+        "gpt-oss-120b",
+        "ollama/glm-4.7",
+        "lm_studio/openai/gpt-5",
+        "unsloth/glm-4.7",
+        "z-ai/glm-4.7:free",
     ] {
         assert_eq!(plain(model), None, "{model}");
     }
@@ -224,7 +239,7 @@ fn the_users_aliases_and_prices_apply_to_stored_history() {
 }
 
 #[test]
-fn models_that_are_newer_than_the_crate_have_their_published_rates() {
+fn recent_models_have_their_published_rates() {
     // 1,000 x $4 + 10,000 x $0.20 + 100 x $20, for a million; 10% more in a Bedrock region.
     assert_eq!(
         (
@@ -255,4 +270,63 @@ fn an_own_price_can_cover_searches_and_a_filter_finds_a_clouds_id() {
         sandbox.json(&["usage", "--model", "large"])["totals"]["cost_usd"],
         0.26
     );
+}
+
+#[test]
+fn other_makers_and_hosts_have_their_own_rates() {
+    for (model, expected) in [
+        // $5.50, $0.55 and $33 in a Bedrock region; $5, $0.50 and $30 on the global endpoint.
+        ("openai.gpt-5.5", 0.0143),
+        ("bedrock/global.openai.gpt-5.5", 0.013),
+        // Six times $5, $0.50 and $25.
+        ("anthropic/claude-opus-4.6-fast", 0.075),
+        // $0.60, $0.11 and $2.20.
+        ("z-ai/glm-4.7", 0.00192),
+        // $10, $1 and $50, which only LiteLLM lists.
+        ("claude-mythos-5", 0.025),
+    ] {
+        assert_eq!(plain(model), Some(expected), "{model}");
+    }
+    // Six times $10, $1 and $50.
+    assert_eq!(
+        codex("gpt-6-astra", "2026-12-01", "ultrafast", SMALL),
+        Some(0.15)
+    );
+}
+
+#[test]
+fn geminis_pro_models_cost_more_over_200_000_tokens() {
+    let cost = |model, input| {
+        claude(
+            model,
+            "2027-01-02",
+            Tokens::new(input, 0, 0, 1000),
+            json!({}),
+        )
+    };
+    // $2 and $12, then $4 and $18.
+    for model in ["gemini-3.1-pro-preview-customtools", "gemini-pro-latest"] {
+        assert_eq!(cost(model, 200_000), Some(0.412), "{model}");
+        assert_eq!(cost(model, 200_001), Some(0.818004), "{model}");
+    }
+    // $2.50 and $15.
+    assert_eq!(cost("google/gemini-2.5-pro", 300_000), Some(0.765));
+}
+
+#[test]
+fn gpt_6_keeps_its_cache_for_half_an_hour() {
+    let was_idle = |model: &str, minutes: i64| {
+        let sandbox = Sandbox::new();
+        let mut codex = Codex::new(1);
+        codex.model = model.into();
+        let uncached = Tokens::new(50_000, 0, 0, 100);
+        codex.prompt("one").reply("ok", uncached);
+        codex.time_ms += minutes * super::MINUTE;
+        sandbox.save(codex.prompt("two").reply("ok", uncached));
+        let report = sandbox.json(&["usage", "--by", "session"]);
+        report["rows"][0]["rebuilds"]["idle"].as_f64().unwrap() > 0.0
+    };
+    assert!(was_idle("gpt-5.5", 20));
+    assert!(!was_idle("gpt-6-astra", 20));
+    assert!(was_idle("gpt-6-astra", 31));
 }

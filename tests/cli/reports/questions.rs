@@ -14,7 +14,8 @@ const SOME: Tokens = Tokens {
 
 #[test]
 fn tools_count_failures_and_durations_when_results_arrive_later() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     claude.prompt("<command-name>/ship</command-name>");
     for seconds in 1..=20 {
         let call = claude.call(
@@ -73,7 +74,8 @@ fn tools_count_failures_and_durations_when_results_arrive_later() {
 
 #[test]
 fn codex_commands_count_inside_scripts_and_when_they_end_late() {
-    let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
+    let sandbox = Sandbox::new();
+    let mut codex = Codex::new(1);
     let nested = json!({"type": "CommandExecution", "id": "exec-0000000000000001", "command": ["bash", "-lc", "npm test"], "status": "failed", "exit_code": 1});
     let build = codex
         .prompt("go")
@@ -151,7 +153,8 @@ fn files_fold_worktrees_together_and_lead_to_their_turns() {
 
 #[test]
 fn search_finds_text_however_its_json_spelled_it() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     claude.prompt("장바구니를 고쳐 줘").tool(
         "Bash",
         json!({"command": "grep \"a\\b\" src/x"}),
