@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::agents::places::{has_suffix, homes};
+use crate::agents::places::{file_name, has_suffix, homes};
 use crate::agents::surroundings::{Disk, Surroundings};
 use crate::event::AgentName;
 use crate::json::{self, Str, objects};
@@ -57,7 +57,8 @@ fn sessions_in(folder: PathBuf) -> PathBuf {
 
 /// What `~` meant in a session. No record says, and the file may have come from another machine.
 pub fn user_home(transcript: &Path, cwd: &str) -> Option<String> {
-    let own = transcript.ancestors().find(|above| above.ends_with(".pi"));
+    let is_own = |folder: &&Path| file_name(folder) == ".pi";
+    let own = transcript.ancestors().find(is_own);
     let around_file = own.and_then(Path::parent).and_then(Path::to_str);
     let around_both = around_file.filter(|home| Path::new(cwd).starts_with(home));
     let home = around_both.or_else(|| usual_home(cwd)).or(around_file);
