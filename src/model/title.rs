@@ -1,7 +1,7 @@
 //! What in a prompt is fit to name a session or a turn.
 
 /// Words that open a conversation and say nothing of it.
-const OPENERS: &str = "afternoon again ahead are bonjour ciao claude codex continue day do evening \
+const OPENERS: &str = "afternoon again ahead and are bonjour ciao claude codex continue day do evening \
     gemini go good hallo hello hey hi hiya hola how howdy image it morning no oi ok okay olá on \
     ping please proceed resume salut sup test testing thank thanks there up whats yes yo you \
     привет こんにちは 你好 您好 继续 안녕 안녕하세요";

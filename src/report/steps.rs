@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::call::Call;
 use super::totals::Totals;
 use super::usage_table::UsageTable;
-use crate::event::{Body, Compaction, Context, Event, Notice, NoticeSource, Time, TurnEnd};
+use crate::event::{Body, Compaction, Context, Event, Notice, NoticeSource, Reply, Time, TurnEnd};
 use crate::model::{CallJoin, Session, TurnKey};
 
 #[derive(Serialize)]
@@ -106,6 +106,7 @@ impl<'a> Builder<'a> {
             }
             _ if !self.turns.contains(&thread.turn) => return,
             Body::Prompt(prompt) => Action::Prompt { text: prompt.text },
+            Body::Reply(Reply { text: Some(text) }) if text.trim().is_empty() => return,
             Body::Reply(reply) => Action::Reply { text: reply.text },
             Body::Notice(notice) => Action::Notice(notice),
             Body::Compaction(compaction) => Action::Compaction(compaction),

@@ -14,6 +14,12 @@ const MAX_QUEUED: usize = 32;
 const MAX_QUEUED_BYTES: usize = 64 << 10;
 
 impl Queue {
+    /// What was typed goes before notices, which may wait for the turn's end.
+    fn take_next(&mut self) -> Option<Queued> {
+        let typed = self.waiting.iter().position(|queued| queued.is_typed);
+        self.waiting.remove(typed.unwrap_or(0))
+    }
+
     /// Unless the new turn came from the queue, what still waits was lost with a killed agent.
     pub fn note_turn(&mut self) {
         if !std::mem::take(&mut self.is_dequeuing) {
@@ -45,19 +51,20 @@ impl ClaudeParser {
                 self.queue.waiting.push_back(Queued {
                     typed_ms: time.0,
                     hash: Id::of(&text).short(),
+                    is_typed: !matches!(Speaker::of(&text, &line.origin), Speaker::Notice(_)),
                     text: (text.len() <= MAX_QUEUED_BYTES).then(|| text.into()),
                 });
             }
             b"remove" => self.deliver_queued(&at, out),
-            b"dequeue" => self.queue.is_dequeuing = self.queue.waiting.pop_front().is_some(),
+            b"dequeue" => self.queue.is_dequeuing = self.queue.take_next().is_some(),
             b"popAll" => self.queue.waiting.clear(),
             _ => {}
         }
     }
 
-    /// The oldest that waits joins the running turn.
+    /// One that waits joins the running turn.
     fn deliver_queued(&mut self, at: &Located, out: &mut Emitter) {
-        let Some(queued) = self.queue.waiting.pop_front() else {
+        let Some(queued) = self.queue.take_next() else {
             return;
         };
         self.queue.delivered = Some(queued.hash);
@@ -73,7 +80,7 @@ impl ClaudeParser {
         if let Speaker::Notice(source) = Speaker::of(&text, &at.line.origin) {
             out.correct(&context, id, Amendment::Withdraw);
             self.emit_notice(at, id.with("notice"), source, &text, out);
-        } else {
+        } else if queued.is_typed {
             out.prompt(&context, at.time, id, &text, None);
         }
     }

@@ -148,6 +148,8 @@ pub struct Queue {
 pub struct Queued {
     pub typed_ms: i64,
     pub hash: u64,
+    /// False for a notice from a background task.
+    pub is_typed: bool,
     #[serde(skip)]
     pub text: Option<String>,
 }

@@ -8,6 +8,7 @@ use super::state::{ClaudeParser, Located, subagent_session_id};
 use crate::agents::calls::{
     Caller, Change, OpenCall, call_identity, lines, mcp_server, number_after,
 };
+use crate::agents::diff::of_replacement;
 use crate::agents::emitter::{Emitter, Text};
 use crate::event::{Body, IMAGE, Id, Operation, Time, ToolCall, ToolResult};
 use crate::json::Str;
@@ -201,26 +202,13 @@ pub fn diff(tool: &str, input: &Value) -> Option<String> {
         .map_or(std::slice::from_ref(input), Vec::as_slice);
     let mut diff = String::new();
     for edit in edits {
-        let lines_of = |keys: &[&str]| {
-            keys.iter()
-                .find_map(|key| edit[key].as_str())
-                .unwrap_or_default()
-                .lines()
-                .collect::<Vec<_>>()
+        let text_of = |keys: &[&str]| {
+            let text = keys.iter().find_map(|key| edit[key].as_str());
+            text.unwrap_or_default()
         };
-        let old = lines_of(&["old_string"]);
-        let new = lines_of(&["new_string", "content", "new_source"]);
-        let SharedEdges { head, tail } = shared_edges(&old, &new);
-        let old_end = old.len() - tail;
-        let new_end = new.len() - tail;
-        for (sign, lines) in [
-            (" ", &old[..head]),
-            ("-", &old[head..old_end]),
-            ("+", &new[head..new_end]),
-            (" ", &old[old_end..]),
-        ] {
-            diff.extend(lines.iter().flat_map(|line| [sign, line, "\n"]));
-        }
+        let old = text_of(&["old_string"]);
+        let new = text_of(&["new_string", "content", "new_source"]);
+        diff += &of_replacement(old, new);
     }
     (!diff.is_empty()).then_some(diff)
 }

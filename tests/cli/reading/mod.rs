@@ -1,6 +1,7 @@
 //! From transcripts to events.
 
 mod claude;
+mod claude_speech;
 mod codex;
 mod contract;
 mod damage;

@@ -6,6 +6,7 @@ mod dashboard;
 mod price_updates;
 mod pricing;
 mod questions;
+mod story;
 mod sums;
 mod terminal;
 mod tools;

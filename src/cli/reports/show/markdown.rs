@@ -41,10 +41,12 @@ pub fn turn(
 ) -> io::Result<()> {
     let facts = [turn_facts(reports, turn), turn_split(turn)].join(": ");
     let facts = escaped(facts.trim_end_matches(": "));
+    let start = turn.start.text().map(|start| format!(", {start}"));
     writeln!(
         out,
-        "\n## Turn {}\n\n*{facts}*\n{}",
+        "\n## Turn {}{}\n\n*{facts}*\n{}",
         turn.turn_number,
+        start.unwrap_or_default(),
         all_steps(steps, calls).trim_end()
     )
 }

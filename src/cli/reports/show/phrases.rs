@@ -63,7 +63,6 @@ pub fn fork_facts(reports: &Reports, conversation: &Conversation) -> Vec<String>
 
 pub fn turn_facts(reports: &Reports, turn: &TurnRow) -> String {
     let mut facts = vec![moment(turn.started, &reports.now)];
-    facts.extend(turn.start.text());
     facts.extend(turn.duration_ms.map(duration));
     facts.extend(turn.bad_outcome().map(str::to_owned));
     if turn.context_tokens > 0 {

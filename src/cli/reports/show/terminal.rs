@@ -70,6 +70,9 @@ pub fn turn(
         "\n{ACCENT}{}{rule}{ACCENT:#}",
         cut_end(&title, style::width())
     )?;
+    if let Some(start) = turn.start.text() {
+        paragraph(out, &format!("({start})"), "", BOLD)?;
+    }
     write_steps(out, steps, "", calls)?;
     match turn_split(turn) {
         split if split.is_empty() => Ok(()),
