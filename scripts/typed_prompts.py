@@ -134,7 +134,9 @@ def as_typed(prompt: str, candidates: Counter[str]) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("home", type=Path)
     parser.add_argument("argos", type=Path)
     arguments = parser.parse_args()
@@ -152,7 +154,9 @@ def main() -> int:
     for label, texts in (("missing", missing), ("not typed", false)):
         for text, count in texts.items():
             print(f"{label} ({count}): {text[:120]!r}")
-    print(f"{typed.total()} typed, {stored.total()} prompts: {missing.total()} missing, {false.total()} not typed")
+    print(
+        f"{typed.total()} typed, {stored.total()} prompts: {missing.total()} missing, {false.total()} not typed"
+    )
     return 1 if missing or false or not typed else 0
 
 

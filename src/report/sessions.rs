@@ -256,7 +256,7 @@ impl UsageTable {
         let silence = now.0.abs_diff(last_active.0);
         let is_in_turn = session.turns.last().is_some_and(|turn| {
             // A command such as `/model` opens a turn that nothing closes.
-            let has_asked = turn.has_requests || !turn.prompts.is_empty() && !turn.is_slash_command;
+            let has_asked = turn.has_answer || !turn.prompts.is_empty() && !turn.is_slash_command;
             has_asked && matches!(turn.state(silence), TurnState::Working | TurnState::Replied)
         });
         SessionRow {

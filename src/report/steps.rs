@@ -204,7 +204,11 @@ fn insert_subagent(siblings: &mut Vec<Step>, session: &Session, totals: Totals, 
         _ => false,
     };
     let Step { seq, time, .. } = steps[0];
-    let caller = siblings.iter().position(is_caller);
+    // Some servers use a call's id again within a turn.
+    let caller = siblings
+        .iter()
+        .rposition(|step| is_caller(step) && step.time <= time)
+        .or_else(|| siblings.iter().position(is_caller));
     let before = caller.or_else(|| siblings.iter().rposition(|step| step.time <= time));
     let action = Action::Subagent(Subagent {
         session_id: session.id.clone(),

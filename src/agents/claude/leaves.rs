@@ -2,9 +2,10 @@
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::LazyLock;
 
 use foldhash::HashMap;
+use memchr::memmem::Finder;
 
 use super::record::Line;
 use crate::agents::parser::FileInfo;
@@ -15,20 +16,16 @@ use crate::json::{self, Str};
 
 /// The agent sums up the sessions that were last at work in the folder. So only those are searched
 /// that were begun next before and next after the one that has the record.
-const EARLIER_FILES: usize = 16;
+const EARLIER_FILES: usize = 12;
 const LATER_FILES: usize = 2;
 /// Past this many lines, what was read is dropped from memory.
 const MAX_LINES: usize = 100_000;
 
-#[derive(Clone)]
+/// When and where a line was written.
 pub struct Leaf {
     pub time: Time,
-    pub place: Arc<Place>,
-}
-
-#[derive(Default)]
-pub struct Place {
     pub session: String,
+    /// Where its session began.
     pub start: String,
     pub cwd: String,
     pub branch: String,
@@ -43,7 +40,8 @@ struct SessionFile {
 #[derive(Default)]
 pub struct Leaves {
     folders: HashMap<PathBuf, Vec<SessionFile>>,
-    files: HashMap<PathBuf, HashMap<u64, Leaf>>,
+    /// The numbers of each file's lines, by the hashes of their uuids.
+    files: HashMap<PathBuf, HashMap<u64, usize>>,
 }
 
 pub fn uuid_hash(uuid: Str) -> u64 {
@@ -56,9 +54,9 @@ impl Leaves {
             if self.files.values().map(HashMap::len).sum::<usize>() > MAX_LINES {
                 self.files.clear();
             }
-            self.files.insert(path.to_owned(), read_lines(path, disk));
+            self.files.insert(path.to_owned(), index_lines(path, disk));
         }
-        self.files[path].get(&uuid).cloned()
+        read_leaf(path, *self.files[path].get(&uuid)?, disk)
     }
 
     pub fn beside(&mut self, file: &FileInfo, uuid: u64, disk: &dyn Surroundings) -> Option<Leaf> {
@@ -110,49 +108,60 @@ fn first_time(path: &Path, disk: &dyn Surroundings) -> Option<Time> {
     time
 }
 
-/// By the hashes of their uuids. A file that cannot be read is reported when its own turn comes.
-fn read_lines(path: &Path, disk: &dyn Surroundings) -> HashMap<u64, Leaf> {
-    let mut leaves = HashMap::default();
-    let mut place = Arc::new(Place::default());
-    let mut add = |line: &Line| {
-        let Some(time) = Time::parse(line.timestamp.0) else {
-            return;
-        };
-        if line.uuid.is_empty() || line.cwd.is_empty() || line.session_id.is_empty() {
-            return;
-        }
-        if !place.is_that_of(line) {
-            place = Arc::new(place.moved_to(line));
-        }
-        let place = place.clone();
-        leaves.insert(uuid_hash(line.uuid), Leaf { time, place });
-    };
-    let _ = disk.for_each_line(path, &mut |bytes| {
-        json::for_each_record(bytes, |line, _| add(line));
-        ControlFlow::Continue(())
-    });
-    leaves
+/// The hashes of what follows each `"uuid":`. That is several times quicker than parsing the line.
+fn uuids_in(line: &[u8]) -> impl Iterator<Item = u64> {
+    static KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"uuid\":"));
+    KEY.find_iter(line).filter_map(|start| {
+        let value = line[start + KEY.needle().len()..].trim_ascii_start();
+        let uuid = value
+            .strip_prefix(b"\"")?
+            .split(|&byte| byte == b'"')
+            .next()?;
+        Some(uuid_hash(Str(uuid)))
+    })
 }
 
-impl Place {
-    fn is_that_of(&self, line: &Line) -> bool {
-        line.session_id.text() == self.session
-            && line.cwd.text() == self.cwd
-            && line.branch.text() == self.branch
-    }
-
-    fn moved_to(&self, line: &Line) -> Place {
-        let cwd = line.cwd.text().into_owned();
-        let start = if self.start.is_empty() {
-            &cwd
-        } else {
-            &self.start
-        };
-        Place {
-            session: line.session_id.text().into(),
-            start: start.clone(),
-            branch: line.branch.text().into(),
-            cwd,
+/// A file that cannot be read is reported when its own turn comes.
+fn index_lines(path: &Path, disk: &dyn Surroundings) -> HashMap<u64, usize> {
+    let mut numbers = HashMap::default();
+    let mut number = 0;
+    let _ = disk.for_each_line(path, &mut |bytes| {
+        for uuid in uuids_in(bytes) {
+            numbers.entry(uuid).or_insert(number);
         }
+        number += 1;
+        ControlFlow::Continue(())
+    });
+    numbers
+}
+
+fn read_leaf(path: &Path, number: usize, disk: &dyn Surroundings) -> Option<Leaf> {
+    let mut start = None;
+    let mut leaf = None;
+    let mut lines_before = number;
+    let mut look = |bytes: &[u8]| {
+        if start.is_none() {
+            json::for_each_record(bytes, |line: &Line, _| start = line.cwd.owned());
+        }
+        if lines_before > 0 {
+            lines_before -= 1;
+            return ControlFlow::Continue(());
+        }
+        json::for_each_record(bytes, |line: &Line, _| leaf = Leaf::of(line, start.clone()));
+        ControlFlow::Break(())
+    };
+    disk.for_each_line(path, &mut look).ok()?;
+    leaf
+}
+
+impl Leaf {
+    fn of(line: &Line, start: Option<String>) -> Option<Leaf> {
+        Some(Leaf {
+            time: Time::parse(line.timestamp.0)?,
+            session: line.session_id.owned()?,
+            start: start?,
+            cwd: line.cwd.owned()?,
+            branch: line.branch.text().into(),
+        })
     }
 }

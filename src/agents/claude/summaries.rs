@@ -1,7 +1,7 @@
 //! `summary` records: titles that older versions give to the session that holds a certain line.
 
 use super::files::NAME;
-use super::leaves::{Leaf, Leaves, Place, uuid_hash};
+use super::leaves::{Leaf, Leaves, uuid_hash};
 use super::record::Line;
 use super::state::{AwaitedLeaf, ClaudeParser, Located};
 use crate::agents::context::RawContext;
@@ -45,15 +45,12 @@ impl ClaudeParser {
             let Some(text) = self.recall(awaited.summary, |line| line.summary, out) else {
                 continue;
             };
-            let place = Place {
+            let leaf = Leaf {
+                time: at.time,
                 session: self.session.clone(),
                 start: self.start.clone(),
                 cwd: self.cwd.clone(),
                 branch: self.branch.clone(),
-            };
-            let leaf = Leaf {
-                time: at.time,
-                place: place.into(),
             };
             emit_summary(&leaf, &text, out);
         }
@@ -61,28 +58,27 @@ impl ClaudeParser {
 }
 
 fn emit_summary(leaf: &Leaf, text: &str, out: &mut Emitter) {
-    let place = &leaf.place;
     let mut context_in = |cwd| {
         out.resolve_other(RawContext {
-            start: &place.start,
-            branch: Some(&place.branch),
-            ..RawContext::new(NAME, &place.session, cwd)
+            start: &leaf.start,
+            branch: Some(&leaf.branch),
+            ..RawContext::new(NAME, &leaf.session, cwd)
         })
     };
-    if !context_in(&place.cwd).is_allowed() {
+    if !context_in(&leaf.cwd).is_allowed() {
         return;
     }
     // This may be the first event of the session, which must say where it began.
-    let context = context_in(&place.start);
+    let context = context_in(&leaf.start);
     let Some(title) = out.brief(text) else {
         return;
     };
     let id = Id::of("claude summary")
-        .with(&place.session)
+        .with(&leaf.session)
         .with_number(leaf.time.0 as u64)
         .with(text);
     let session = Session {
-        cwd: Some(place.start.clone()),
+        cwd: Some(leaf.start.clone()),
         title: Some(title),
         is_title_summary: true,
         ..Session::default()

@@ -96,7 +96,7 @@ pub fn call_facts(call: &Call) -> String {
         .map(|(added, removed)| format!("+{added} -{removed}"));
     let slow = call
         .duration_ms
-        .filter(|&milliseconds| milliseconds >= 1000)
+        .filter(|&milliseconds| milliseconds >= 1000 && call.not_run.is_none())
         .map(duration);
     let end = match call.failed {
         Some(_) => call.failure(),
