@@ -43,6 +43,7 @@ pub struct Session {
     pub compactions: Vec<Time>,
     #[n(8)]
     pub has_requests: bool,
+    /// A notice that begins a turn counts, since an agent's teammate is given nothing else.
     #[n(9)]
     pub has_prompts: bool,
     #[n(10)]
@@ -87,6 +88,7 @@ impl Session {
         match record.fact {
             Fact::Session(about) => self.learn(about, record.time),
             Fact::Prompt(_) => self.has_prompts = true,
+            Fact::Notice(notice) => self.has_prompts |= notice.begins_turn,
             Fact::Reply => self.last_reply = self.last_reply.max(Some(record.time)),
             Fact::Compaction => self.compactions.push(record.time),
             Fact::Request(usage) => {
@@ -97,7 +99,6 @@ impl Session {
                 starts_task = self.root_id.is_some() && self.context_size() < context_before;
             }
             Fact::Call { .. }
-            | Fact::Notice(_)
             | Fact::Result
             | Fact::End(_)
             | Fact::Stop

@@ -49,6 +49,7 @@ fn a_turn_gives_its_events_in_order_without_the_reasoning() {
 fn a_count_that_grows_after_it_was_stored_adds_only_the_difference() {
     let sandbox = Sandbox::new();
     let mut claude = Claude::new(1);
+    claude.version = "2.1.50".into();
     claude
         .prompt("Go")
         .call("Bash", json!({"command": "ls"}), SOME);

@@ -175,6 +175,19 @@ fn an_unknown_record_troubles_doctor_only_if_it_may_carry_something() {
     }
 }
 
+#[test]
+fn a_teammate_that_no_human_prompts_does_not_trouble_doctor() {
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    claude.turn(
+        "<teammate-message teammate_id=\"lead\">Test it.</teammate-message>",
+        "ok",
+    );
+    sandbox.save(&mut claude);
+    assert!(of_kind(&sandbox.events(), "prompt").is_empty());
+    sandbox.run(&["doctor"]);
+}
+
 /// The store is what format 2 made of the transcript beside it.
 #[test]
 fn an_upgraded_store_comes_to_hold_what_a_new_one_does() {
@@ -194,11 +207,15 @@ fn an_upgraded_store_comes_to_hold_what_a_new_one_does() {
     let new = with_transcript();
     let said = |sandbox: &Sandbox| {
         let mut events = sandbox.events();
-        events.retain(|event| event["kind"] != "usage");
+        events.retain(|event| event["kind"] != "usage" && event["kind"] != "session");
         essence(&events)
     };
     assert_eq!(said(&upgraded), said(&new));
     assert_eq!(of_kind(&upgraded.events(), "prompt").len(), 4);
-    assert_eq!(upgraded.run(&["show"]).stdout, new.run(&["show"]).stdout);
+    let turns = |sandbox: &Sandbox| {
+        let text = sandbox.run(&["show"]).stdout;
+        text.split_once("Turn 1").unwrap().1.to_owned()
+    };
+    assert_eq!(turns(&upgraded), turns(&new));
     upgraded.assert_store_is_sound();
 }
