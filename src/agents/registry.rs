@@ -20,6 +20,7 @@ static AGENTS: &[&dyn Agent] = &[
     &super::claude::ClaudeCode,
     &super::codex::Codex,
     &super::gemini::Gemini,
+    &super::pi::Pi,
 ];
 
 pub fn all() -> &'static [&'static dyn Agent] {

@@ -11,6 +11,7 @@ pub mod fixture;
 mod gemini;
 mod ids;
 mod patches;
+mod pi;
 mod projects;
 mod text;
 
