@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use crate::agents::{self, Problem};
-use crate::event::{AgentName, Time};
+use crate::event::{AgentName, Outcome, Time};
 use crate::ingest::pass;
-use crate::model::Session;
+use crate::model::{Session, Turn};
 use crate::os::Diagnostic;
 use crate::source::MAX_LINE;
 use crate::store::Store;
@@ -76,6 +76,21 @@ enum Lack {
     Usage,
 }
 
+impl Lack {
+    /// A notice can set an agent to work, and an answer that was cut short leaves no counts.
+    fn is_explained_by(self, turns: &[Turn]) -> bool {
+        let is_cut_short =
+            |turn: &Turn| matches!(turn.outcome, Some(Outcome::Interrupted | Outcome::Failed));
+        match self {
+            Lack::Prompts => turns.iter().any(|turn| turn.trigger.is_some()),
+            Lack::Usage => {
+                let mut answered = turns.iter().filter(|turn| turn.has_answer).peekable();
+                answered.peek().is_some() && answered.all(is_cut_short)
+            }
+        }
+    }
+}
+
 /// What the sessions of one version of an agent lack.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Hollow {
@@ -107,7 +122,16 @@ impl Hollow {
 fn hollow_sessions(store: &Store) -> Result<Vec<Diagnostic>> {
     let mut groups: BTreeMap<Hollow, Vec<String>> = BTreeMap::new();
     for session in store.sessions()? {
-        for lack in lacks(&session) {
+        let lacks = lacks(&session);
+        if lacks.is_empty() {
+            continue;
+        }
+        let tree = store.tree(&session.id)?;
+        let whole = tree.sessions.iter().find(|whole| whole.id == session.id);
+        for lack in lacks {
+            if whole.is_some_and(|whole| lack.is_explained_by(&whole.turns)) {
+                continue;
+            }
             let hollow = Hollow {
                 agent: session.site.agent,
                 version: session.about.version.clone(),

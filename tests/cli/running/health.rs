@@ -177,6 +177,27 @@ fn an_unknown_record_is_a_note_unless_it_may_carry_usage_or_conversation() {
 }
 
 #[test]
+fn an_answer_that_was_cut_short_or_that_a_notice_asked_for_is_no_drift() {
+    let sandbox = healthy();
+    let mut cut = Codex::new(3);
+    cut.prompt("Go")
+        .item(
+            "message",
+            json!({"role": "assistant", "content": [{"text": "Let me"}]}),
+        )
+        .event("turn_aborted", json!({}));
+    let mut teammate = Claude::new(4);
+    teammate.turn(
+        "<teammate-message teammate_id=\"lead\">Go</teammate-message>",
+        "ok",
+    );
+    sandbox.save(&mut cut);
+    sandbox.save(&mut teammate);
+    assert_eq!(of_kind(&sandbox.events(), "prompt").len(), 3);
+    assert!(!sandbox.run(&["doctor"]).stdout.contains("with replies but"));
+}
+
+#[test]
 fn an_unpriced_model_comes_with_the_line_to_add() {
     let sandbox = healthy();
     let mut claude = Claude::new(3);
