@@ -89,6 +89,24 @@ fn an_upgrade_puts_right_what_the_first_release_misread_in_rollouts() {
     assert_eq!(sessions, sandbox.json(&["sessions"]));
 }
 
+#[test]
+fn a_fork_whose_copies_name_the_parent_does_not_end_its_turn_again() {
+    let sandbox = Sandbox::new();
+    let mut parent = Claude::new(1);
+    parent.prompt("First").line(response(100, 10, Value::Null));
+    let history = parent.take();
+    let mut fork = Claude::new(2);
+    fork.time_ms += 60_000;
+    let fork_lines = fork.prompt("In the fork").take();
+    let parent_lines = parent.prompt("Second").take();
+    sandbox.write(fork.path(), format!("{history}{fork_lines}"));
+    sandbox.write(parent.path(), format!("{history}{parent_lines}"));
+    assert_eq!(
+        fields(&sandbox.events(), "turn_end", "session_id"),
+        [json!(parent.session)]
+    );
+}
+
 fn response(input: u64, output: u64, stop_reason: Value) -> Value {
     let usage = json!({"input_tokens": input, "output_tokens": output});
     json!({"type": "assistant", "message": {"id": "msg_1", "model": "glm-5", "content": [], "stop_reason": stop_reason, "usage": usage}})
