@@ -2,8 +2,10 @@
 
 use super::record::{Payload, between, joined};
 use super::state::{CodexParser, Timed};
+use crate::agents::calls::take_line;
 use crate::agents::emitter::{Emitter, Text};
 use crate::event::{Body, Compaction, Notice, NoticeSource};
+use crate::json::Str;
 
 /// A summary follows a line that says the same every time.
 const SUMMARY_PREFACE: &str = "Another language model started to solve this problem";
@@ -32,12 +34,14 @@ impl CodexParser {
         let body = Body::Compaction(Compaction::default());
         out.emit(&context, self.time(), id, body, Text::None);
         // That of a remote compaction is encrypted, and is not here.
-        let message = record.message.text();
-        let summary = match message.split_once('\n') {
-            Some((preface, summary)) if preface.starts_with(SUMMARY_PREFACE) => summary,
-            _ => &message,
-        };
-        self.notice(NoticeSource::Summary, summary.trim(), out);
+        let mut summary = record.message.0;
+        if summary.starts_with(SUMMARY_PREFACE.as_bytes()) {
+            take_line(&mut summary);
+        }
+        // Most versions have just written it as a reply.
+        if xxhash_rust::xxh3::xxh3_64(summary) != self.reply {
+            self.notice(NoticeSource::Summary, Str(summary).text().trim(), out);
+        }
     }
 
     /// Takes a `user` item that begins with `start`, if it is a notice. Returns whether it is.

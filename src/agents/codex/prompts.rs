@@ -146,7 +146,8 @@ impl CodexParser {
                 .map(|part| part.text)
                 .filter(|text| !text.is_empty())
                 .collect();
-            if !parts.is_empty() {
+            if let Some(last) = parts.last() {
+                self.reply = xxhash_rust::xxh3::xxh3_64(last.0);
                 let context = self.context(out);
                 let id = self.timed_id(Timed::Reply);
                 out.emit(

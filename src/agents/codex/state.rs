@@ -40,6 +40,8 @@ pub struct CodexParser {
     pub is_in_import: bool,
     /// A hash of the latest goal's objective.
     pub goal: u64,
+    /// A hash of the latest reply, still escaped.
+    pub reply: u64,
     pub turn: Option<Turn>,
     pub review: Option<Review>,
     pub meter: Meter,

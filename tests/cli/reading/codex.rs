@@ -517,7 +517,9 @@ fn a_typed_command_a_notification_and_a_summary_are_notices() {
         "Another language model started to solve this problem. Here is its summary:\nIt builds.";
     codex
         .line("compacted", json!({"message": summary}))
-        .line("compacted", json!({"message": ""}));
+        .line("compacted", json!({"message": ""}))
+        .reply("It builds.", SOME)
+        .line("compacted", json!({"message": summary}));
     let events = read(&mut codex);
     assert_eq!(fields(&events, "prompt", "text"), ["Go"]);
     assert_eq!(
