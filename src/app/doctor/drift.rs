@@ -10,7 +10,7 @@ use crate::ingest::pass;
 use crate::model::{Session, Turn};
 use crate::os::Diagnostic;
 use crate::source::MAX_LINE;
-use crate::store::Store;
+use crate::store::{Scope, Store};
 
 const UPGRADE: &str =
     "Upgrade argos; it then reads these files again by itself. If this is the newest, report it";
@@ -76,21 +76,6 @@ enum Lack {
     Usage,
 }
 
-impl Lack {
-    /// A notice can set an agent to work, and an answer that was cut short leaves no counts.
-    fn is_explained_by(self, turns: &[Turn]) -> bool {
-        let is_cut_short =
-            |turn: &Turn| matches!(turn.outcome, Some(Outcome::Interrupted | Outcome::Failed));
-        match self {
-            Lack::Prompts => turns.iter().any(|turn| turn.trigger.is_some()),
-            Lack::Usage => {
-                let mut answered = turns.iter().filter(|turn| turn.has_answer).peekable();
-                answered.peek().is_some() && answered.all(is_cut_short)
-            }
-        }
-    }
-}
-
 /// What the sessions of one version of an agent lack.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Hollow {
@@ -121,17 +106,8 @@ impl Hollow {
 /// Sessions in which the model replied, but nothing was asked or nothing was counted.
 fn hollow_sessions(store: &Store) -> Result<Vec<Diagnostic>> {
     let mut groups: BTreeMap<Hollow, Vec<String>> = BTreeMap::new();
-    for session in store.sessions()? {
-        let lacks = lacks(&session);
-        if lacks.is_empty() {
-            continue;
-        }
-        let tree = store.tree(&session.id)?;
-        let whole = tree.sessions.iter().find(|whole| whole.id == session.id);
-        for lack in lacks {
-            if whole.is_some_and(|whole| lack.is_explained_by(&whole.turns)) {
-                continue;
-            }
+    for session in store.trees(Scope::All)?.sessions {
+        for lack in lacks(&session) {
             let hollow = Hollow {
                 agent: session.site.agent,
                 version: session.about.version.clone(),
@@ -154,15 +130,32 @@ fn lacks(session: &Session) -> Vec<Lack> {
     if !session.last_reply.is_some_and(is_settled) {
         return lacks;
     }
-    // A sub-agent has a task, not a prompt.
+    // A sub-agent has a task, not a prompt, and a notice can set any agent to work.
     let is_subagent = session.root_id.is_some() || session.about.subagent_type.is_some();
-    if !session.has_prompts && !is_subagent {
+    let was_triggered = session.turns.iter().any(|turn| turn.trigger.is_some());
+    if !session.has_prompts && !is_subagent && !was_triggered {
         lacks.push(Lack::Prompts);
     }
-    if !session.has_requests {
+    let has_counts = session
+        .groups
+        .iter()
+        .any(|group| !group.tally.tokens.is_zero());
+    if !has_counts && !was_only_cut_short(session) {
         lacks.push(Lack::Usage);
     }
     lacks
+}
+
+/// An answer that is cut short leaves no counts.
+fn was_only_cut_short(session: &Session) -> bool {
+    let is_cut_short =
+        |turn: &Turn| matches!(turn.outcome, Some(Outcome::Interrupted | Outcome::Failed));
+    let mut answered = session
+        .turns
+        .iter()
+        .filter(|turn| turn.has_answer)
+        .peekable();
+    answered.peek().is_some() && answered.all(is_cut_short)
 }
 
 /// Not every agent records its version.
