@@ -20,6 +20,7 @@ static AGENTS: &[&dyn Agent] = &[
     &super::claude::ClaudeCode,
     &super::codex::Codex,
     &super::gemini::Gemini,
+    &super::opencode::OpenCode,
     &super::pi::Pi,
 ];
 

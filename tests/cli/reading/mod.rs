@@ -10,6 +10,7 @@ mod files;
 pub mod fixture;
 mod gemini;
 mod ids;
+mod opencode;
 mod patches;
 mod pi;
 mod projects;
