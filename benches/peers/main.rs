@@ -168,7 +168,7 @@ fn pages(arguments: &Arguments, sandbox: &Sandbox) {
         .parse()
         .unwrap();
     let client = reqwest::blocking::Client::builder()
-        .redirect(reqwest::redirect::Rules::none())
+        .redirect(reqwest::redirect::Policy::none())
         .no_proxy()
         .build()
         .unwrap();
