@@ -147,7 +147,10 @@ fn read_leaf(path: &Path, number: usize, disk: &dyn Surroundings) -> Option<Leaf
             lines_before -= 1;
             return ControlFlow::Continue(());
         }
-        json::for_each_record(bytes, |line: &Line, _| leaf = Leaf::of(line, start.clone()));
+        // A line can hold a second record, such as the summary itself.
+        json::for_each_record(bytes, |line: &Line, _| {
+            leaf = leaf.take().or_else(|| Leaf::of(line, start.clone()));
+        });
         ControlFlow::Break(())
     };
     disk.for_each_line(path, &mut look).ok()?;

@@ -78,6 +78,16 @@ fn a_summary_titles_the_session_that_has_its_line_unless_that_has_a_better_title
 }
 
 #[test]
+fn a_summary_counts_though_it_shares_a_line_with_its_leaf() {
+    let mut claude = Claude::new(1);
+    let lines = claude.prompt("Some work").reply("Done.", SOME).take();
+    let sandbox = Sandbox::new();
+    let joined = lines.trim_end().to_owned() + &summary("Summed up", &lines);
+    sandbox.write(claude.path(), joined);
+    assert_eq!(show(&sandbox, &claude)["title"], "Summed up");
+}
+
+#[test]
 fn a_summary_of_an_excluded_session_is_not_kept() {
     let sandbox = Sandbox::new();
     sandbox.configure("exclude = [\"/work/dev/secret\"]");
