@@ -43,9 +43,15 @@ pub fn source_key(agent: AgentName, path: &Path) -> u64 {
     )
 }
 
-/// A moved, copied or restored file keeps this.
+/// A moved, copied or restored file keeps this. A name without a digit holds no id or date, so
+/// every session may have a file of that name, and its folder tells them apart.
 fn name_key(path: &Path) -> i64 {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    if !name.iter().any(u8::is_ascii_digit)
+        && let Some(folder) = path.parent().and_then(Path::file_name)
+    {
+        return xxh3_64_with_seed(name, xxh3_64(folder.as_encoded_bytes())) as i64;
+    }
     xxh3_64(name.strip_suffix(b".zst").unwrap_or(name)) as i64
 }
 
