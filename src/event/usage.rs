@@ -144,6 +144,10 @@ pub struct Usage {
     #[cbor(n(12), default)]
     #[serde(skip)]
     pub earlier_completion: Completion,
+    /// The ids under which another file may state the same request, with a lower `revision`.
+    #[cbor(skip)]
+    #[serde(skip)]
+    pub aliases: Vec<Id>,
     /// An API-price estimate. Absent for a model with no known price.
     #[cbor(skip)]
     pub cost_usd: Option<f64>,

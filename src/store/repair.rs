@@ -257,7 +257,7 @@ impl WriteTransaction<'_> {
     fn rebuild_dedup(&mut self, losses: &mut Losses) -> Result<()> {
         let db = self.db;
         db.execute_batch(
-            "DELETE FROM global_ids;
+            "DELETE FROM global_ids WHERE counts IS NOT x'';
              CREATE TEMP TABLE old_links AS SELECT name, session, last_seq, ids
                  FROM session_segments JOIN session_keys ON id = session;
              CREATE INDEX temp.old_links_by_seq ON old_links (last_seq);

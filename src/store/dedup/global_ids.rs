@@ -34,6 +34,15 @@ pub fn claim(db: &Connection, id: Id, session: i64, counted: Option<&Counted>) -
     Ok(insert.execute(params![key(id), session, encode(id, counted)])? == 1)
 }
 
+/// Claims an id that no event will have. Its empty counts tell a repair that the log cannot
+/// restore it. Returns whether it is new.
+pub fn reserve(db: &Connection, id: Id, session: i64) -> Result<bool> {
+    let mut insert = db.prepare_cached(
+        "INSERT OR IGNORE INTO global_ids (id, session, counts) VALUES (?, ?, x'')",
+    )?;
+    Ok(insert.execute([key(id), session])? == 1)
+}
+
 pub fn find(db: &Connection, id: Id) -> Result<Option<Claim>> {
     let mut select = db.prepare_cached("SELECT session, counts FROM global_ids WHERE id = ?")?;
     let claim = select.query_row([key(id)], |row| {

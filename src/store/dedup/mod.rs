@@ -3,6 +3,7 @@
 //! Only a few kinds of event are looked up among all sessions. Finding one there joins two
 //! sessions into a family, and every other event is looked up in its family's ids alone.
 
+mod aliases;
 mod counted;
 pub mod global_ids;
 mod id_set;

@@ -7,6 +7,7 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use rusqlite::{Connection, OptionalExtension, params};
 
+use super::aliases;
 use super::counted::{Counted, Difference};
 use super::global_ids;
 use super::id_set::IdSet;
@@ -186,6 +187,7 @@ impl SeenIds {
         bodies: &mut Vec<u8>,
         session: i64,
     ) -> Result<Admission> {
+        aliases::resolve(db, row, session)?;
         let usage = match &row.fact {
             Fact::Request(usage) => Some(&**usage),
             _ => None,
