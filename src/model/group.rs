@@ -181,7 +181,9 @@ impl RequestGroup {
     }
 
     pub(super) fn takes(&self, record: Record, class: &PriceClass) -> bool {
-        self.quarter() == record.time.floor(QUARTER)
+        // A request that names no turn is placed by its time, so it must keep its own.
+        (self.turn.is_some() || self.is_subagent)
+            && self.quarter() == record.time.floor(QUARTER)
             && self.class == *class
             && self.site == record.context.site
             && self.turn == record.turn_id().map(TurnKey::of)
