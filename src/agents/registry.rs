@@ -21,6 +21,7 @@ static AGENTS: &[&dyn Agent] = &[
     &super::codex::Codex,
     &super::gemini::Gemini,
     &super::opencode::OpenCode,
+    &super::copilot::Copilot,
     &super::pi::Pi,
 ];
 

@@ -4,6 +4,7 @@ mod claude;
 mod claude_speech;
 mod codex;
 mod contract;
+mod copilot;
 mod damage;
 mod events;
 mod files;
