@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use super::{doctor, events, forget, prices, reports, service, sinks, status, team};
+use super::{doctor, events, forget, help, prices, reports, service, sinks, status, team};
 
 /// Tells what your coding agents did and what it cost, from the transcripts that they write.
 #[derive(Parser)]
-#[command(name = "argos", version, max_term_width = 100)]
+#[command(name = "argos", version, max_term_width = help::MAX_WIDTH)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,

@@ -7,6 +7,7 @@ mod doctor;
 mod events;
 mod exit;
 mod forget;
+mod help;
 mod hook;
 mod hooks_install;
 mod log;
@@ -28,7 +29,7 @@ mod watch;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 
 use crate::os::Home;
 use app::App;
@@ -39,7 +40,9 @@ pub fn main() -> ExitCode {
     if let Some(code) = hook::run_if_hook() {
         return code;
     }
-    match run(Arguments::parse()) {
+    let matches = help::grouped(Arguments::command()).get_matches();
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match run(arguments) {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

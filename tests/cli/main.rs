@@ -4,6 +4,7 @@
 mod support;
 
 mod first_run;
+mod help;
 mod layers;
 mod reading;
 mod reports;
