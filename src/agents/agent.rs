@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::file_diff;
 use super::hooks::Hooks;
 use super::parser::{FileInfo, Parser};
 use crate::event::AgentName;
@@ -80,6 +81,11 @@ pub trait Agent: Sync {
     /// What a tool call would change, as lines that start with `+`, `-` or a space.
     fn diff(&self, _tool: &str, _input: &Value) -> Option<String> {
         None
+    }
+
+    /// The part of [`Agent::diff`] that is about the file at this absolute path.
+    fn diff_of_file(&self, tool: &str, input: &Value, path: &str) -> Option<String> {
+        Some(file_diff::part_about(&self.diff(tool, input)?, path))
     }
 
     /// The part of a call's input that says best what it is about.

@@ -16,6 +16,7 @@ mod context;
 mod cut;
 mod diff;
 mod emitter;
+mod file_diff;
 mod hooks;
 mod parser;
 mod patch;

@@ -4,6 +4,7 @@
 //! [`UsageTable`], which is then grouped in as many ways as the caller needs.
 
 pub mod billing_windows;
+pub mod blame;
 pub mod call;
 mod command;
 pub mod conversation;

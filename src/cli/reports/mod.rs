@@ -1,5 +1,6 @@
 //! The commands that answer questions, each a view of `report`.
 
+mod blame;
 mod csv;
 mod files;
 pub mod filters;
@@ -33,6 +34,7 @@ pub enum Command {
     Show(show::Arguments),
     Tools(tools::Arguments),
     Files(files::Arguments),
+    Blame(blame::Arguments),
     Search(search::Arguments),
     Secrets(secrets::Arguments),
     Sql(sql::Arguments),
@@ -48,6 +50,7 @@ pub fn run(app: &App, command: Command) -> Result<ExitCode> {
         Command::Show(arguments) => show::run(app, arguments)?,
         Command::Tools(arguments) => tools::run(app, arguments)?,
         Command::Files(arguments) => files::run(app, arguments)?,
+        Command::Blame(arguments) => blame::run(app, arguments)?,
         Command::Search(arguments) => search::run(app, arguments)?,
         Command::Secrets(arguments) => secrets::run(app, arguments)?,
         Command::Sql(arguments) => sql::run(app, arguments)?,
