@@ -9,12 +9,14 @@ use serde_json::Value;
 
 use super::context::{RawContext, ResolvedContext};
 use super::cut::cut;
+use super::git_output::{Intent, created_pull_requests};
+use super::git_watch::GitWatch;
 use super::problems::{Problem, Problems, may_carry_usage_or_conversation};
 use super::surroundings::Surroundings;
 use crate::event::{
-    AgentName, Amendment, Batch, Body, Context, Correction, DedupScope, Id, Kind, LateCount,
-    NewEvent, Notice, NoticeSource, Opening, Prompt, Session, SessionTotal, Site, TextRange, Time,
-    ToolResult, Usage,
+    AgentName, Amendment, Batch, Body, Commit, Context, Correction, DedupScope, Id, Kind,
+    LateCount, NewEvent, Notice, NoticeSource, Opening, Prompt, PullRequest, Session, SessionTotal,
+    Site, TextRange, Time, ToolResult, Usage,
 };
 use crate::json::{self, Str};
 use crate::privacy::Rules;
@@ -25,12 +27,26 @@ const BRIEF_BYTES: usize = 200;
 pub const OPEN_EVENTS: usize = 16;
 
 /// The long text of an event.
+#[derive(Clone, Copy)]
 pub enum Text<'a> {
     None,
     Plain(&'a str),
     /// Strings to be joined by line breaks.
     Escaped(&'a [Str<'a>]),
     Json(&'a [u8]),
+}
+
+impl Text<'_> {
+    /// What a command printed, without colours, and with a line for each state of a progress bar.
+    fn printed(self) -> String {
+        let text = match self {
+            Text::Plain(text) => text.to_owned(),
+            Text::Escaped(parts) => Vec::from_iter(parts.iter().map(|part| part.text())).join("\n"),
+            Text::None | Text::Json(_) => String::new(),
+        };
+        let lines = text.replace("\r\n", "\n").replace('\r', "\n");
+        anstream::adapter::strip_str(&lines).to_string()
+    }
 }
 
 /// What the exclusion rule says of a source's session, or of one site.
@@ -59,6 +75,7 @@ pub struct Emitter<'a> {
     memos: HashMap<TypeId, Box<dyn Any>>,
     /// The rest is about the source that is being read.
     problems: Problems,
+    git: GitWatch,
     verdict: Verdict,
     /// Whether its session works for one that is not allowed.
     has_barred_parent: bool,
@@ -74,6 +91,7 @@ impl<'a> Emitter<'a> {
             batch: Batch::default(),
             memos: HashMap::default(),
             problems: Problems::default(),
+            git: GitWatch::default(),
             verdict: Verdict::Readable,
             has_barred_parent: false,
         }
@@ -83,6 +101,11 @@ impl<'a> Emitter<'a> {
         self.problems = Problems::default();
         self.verdict = Verdict::Readable;
         self.has_barred_parent = false;
+    }
+
+    /// What is remembered of the source's commits and pull requests, to save and to restore.
+    pub fn git_watch(&mut self) -> &mut GitWatch {
+        &mut self.git
     }
 
     pub fn verdict(&self) -> &Verdict {
@@ -179,17 +202,64 @@ impl<'a> Emitter<'a> {
         self.has_barred_parent = self.verdict != Verdict::Readable;
     }
 
-    pub fn emit(
-        &mut self,
-        context: &ResolvedContext,
-        time: Time,
-        id: Id,
-        mut body: Body,
-        text: Text,
-    ) {
+    pub fn emit(&mut self, context: &ResolvedContext, time: Time, id: Id, body: Body, text: Text) {
         if !context.is_allowed {
             return;
         }
+        match (&body, text) {
+            (Body::ToolCall(call), Text::Json(input)) => self.git.note_call(call, input),
+            (Body::ToolResult(result), _) => {
+                if let Some(intent) = self.git.note_result(result) {
+                    let call_id = result.call_id.clone();
+                    self.push(context, time, id, body, text);
+                    return self.emit_made(context, time, id, &call_id, intent, &text.printed());
+                }
+            }
+            _ => {}
+        }
+        self.push(context, time, id, body, text);
+    }
+
+    /// The commits and pull requests that a result tells of, even if a later command failed.
+    fn emit_made(
+        &mut self,
+        context: &ResolvedContext,
+        time: Time,
+        result: Id,
+        call_id: &str,
+        intent: Intent,
+        output: &str,
+    ) {
+        for line in intent.commits_in(output) {
+            let commit = Commit {
+                hash: line.hash.into(),
+                subject: self.brief(line.subject),
+                on_branch: line.branch.map(str::to_owned),
+                call_id: call_id.into(),
+            };
+            let id = result.with("commit").with(line.hash);
+            self.push(context, time, id, Body::Commit(commit), Text::None);
+        }
+        if intent.opens_pull_request {
+            for (number, url) in created_pull_requests(output) {
+                self.pull_request(context, time, number, url);
+            }
+        }
+    }
+
+    /// Emits a `pull_request` event, once for a source. Its id has the turn, which a fork's copy keeps.
+    pub fn pull_request(&mut self, context: &ResolvedContext, time: Time, number: u64, url: &str) {
+        if context.is_allowed && self.git.note_pull_request(url) {
+            let turn = context.context.turn_id.as_deref();
+            let id = Id::of("pull request").with(url);
+            let id = id.with(turn.unwrap_or(context.session_id()));
+            let url = url.to_owned();
+            let body = Body::PullRequest(PullRequest { number, url });
+            self.push(context, time, id, body, Text::None);
+        }
+    }
+
+    fn push(&mut self, context: &ResolvedContext, time: Time, id: Id, mut body: Body, text: Text) {
         for name in body.names_mut() {
             self.mask_path(name, context);
         }

@@ -25,7 +25,7 @@ pub struct Arguments {
     /// Keep printing new events as they happen
     #[arg(long, short)]
     follow: bool,
-    /// From this date or time on: 2026-12-01, 20261201, today, 7d, 12h
+    /// From this date or time on: 2026-12-01, 20261201, today, monday, 'last week', 7d, 12h
     #[arg(long, value_name = "WHEN")]
     since: Option<String>,
     /// Up to and including this date, or up to this time

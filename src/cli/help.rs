@@ -7,7 +7,10 @@ pub const MAX_WIDTH: usize = 100;
 
 /// Each command's name, under the heading that it is listed at.
 const GROUPS: &[(&str, &[&str])] = &[
-    ("Find past work", &["search", "sessions", "show", "mcp"]),
+    (
+        "Find past work",
+        &["search", "sessions", "show", "commits", "recap", "mcp"],
+    ),
     ("See what it cost", &["usage", "limits", "prices"]),
     ("See what agents do", &["tools", "files", "sql"]),
     ("Keep an eye on it", &["ui", "statusline"]),

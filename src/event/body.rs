@@ -44,6 +44,10 @@ pub enum Body {
     Skill(#[n(0)] Skill),
     #[n(12)]
     Notice(#[n(0)] Notice),
+    #[n(13)]
+    Commit(#[n(0)] Commit),
+    #[n(14)]
+    PullRequest(#[n(0)] PullRequest),
 }
 
 impl Kind {
@@ -63,7 +67,7 @@ enum LongText<'a> {
 struct TextFields<'a> {
     /// Stored apart from the event.
     long: Option<LongText<'a>>,
-    /// A title, or the start of a prompt or a command.
+    /// A title, a subject, or the start of a prompt or a command.
     brief: Option<&'a mut Option<String>>,
     /// Paths and the like. They stay when text is dropped.
     names: Vec<&'a mut String>,
@@ -100,6 +104,11 @@ impl Body {
                 fields.names.push(&mut change.path);
                 fields.names.extend(&mut change.from);
             }
+            Body::Commit(commit) => {
+                fields.brief = Some(&mut commit.subject);
+                fields.names.extend(&mut commit.on_branch);
+            }
+            Body::PullRequest(opened) => fields.names.push(&mut opened.url),
             Body::Usage(_)
             | Body::Compaction(_)
             | Body::RateLimit(_)

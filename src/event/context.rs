@@ -58,10 +58,6 @@ impl Site {
         name.eq_ignore_ascii_case(self.project.as_deref().unwrap_or(NONE))
     }
 
-    pub fn is_branch(&self, name: &str) -> bool {
-        name.eq_ignore_ascii_case(self.branch.as_deref().unwrap_or(NONE))
-    }
-
     /// For an event that says nothing of where it happened.
     pub fn unknown(agent: AgentName) -> Site {
         Site {

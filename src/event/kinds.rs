@@ -390,6 +390,31 @@ pub struct Skill {
     pub is_slash_command: bool,
 }
 
+/// A command made a git commit.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema, Encode, Decode)]
+pub struct Commit {
+    /// As short as git printed it.
+    #[n(0)]
+    pub hash: String,
+    #[n(1)]
+    pub subject: Option<String>,
+    /// The branch that git named. Absent for a detached HEAD and a quiet commit.
+    #[n(2)]
+    pub on_branch: Option<String>,
+    #[n(3)]
+    pub call_id: String,
+}
+
+/// The session opened a pull request, or its agent linked it to one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema, Encode, Decode)]
+pub struct PullRequest {
+    #[n(0)]
+    pub number: u64,
+    #[n(1)]
+    pub url: String,
+}
+
 impl Operation {
     pub fn name(self) -> &'static str {
         self.into()

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::progress::Progress;
 use super::summary::Summary;
 use crate::agents::{
-    self, Agent, Disk, Emitter, FileInfo, OPEN_EVENTS, Parser, Problem, Problems, Verdict,
+    self, Agent, Disk, Emitter, FileInfo, GitWatch, OPEN_EVENTS, Parser, Problem, Problems, Verdict,
 };
 use crate::event::{AgentName, Context, Id, Time};
 use crate::privacy::Rules;
@@ -96,6 +96,8 @@ struct Reading<'r> {
     source: Box<dyn Source + 'r>,
     parser: Box<dyn Parser>,
     problems: Problems,
+    /// As it was saved. The emitter takes it over.
+    git: GitWatch,
     /// Whether the parser goes on from a saved state.
     has_saved_state: bool,
     latest: Option<(Arc<Context>, Time)>,
@@ -137,6 +139,7 @@ impl<'r> Reading<'r> {
             may_be_copy: copies == Copies::MayComeFirst,
         };
         let state = stored.and_then(|stored| stored.point().state.as_deref());
+        let (state, mut git) = state.map(GitWatch::split_state).unzip();
         let resumed = state.and_then(|state| agent.parser(info.clone(), Some(state)));
         let has_saved_state = resumed.is_some();
         let saved = match stored {
@@ -159,12 +162,14 @@ impl<'r> Reading<'r> {
             bytes_read = stored.point().bytes_read;
         } else {
             parser.restart();
+            git = None;
         }
         Ok(Reading {
             file,
             source,
             parser,
             problems,
+            git: git.unwrap_or_default(),
             has_saved_state,
             latest: None,
             reported: 0,
@@ -264,6 +269,7 @@ impl<'a> Reader<'a> {
 
     fn read_records(&mut self, reading: &mut Reading, deliver: &mut Deliver) -> Result<Ending> {
         self.out.begin_source();
+        *self.out.git_watch() = std::mem::take(&mut reading.git);
         self.packer.encode(self.out.batch(), 0);
         let mut mark = None;
         if self.settings.postponing == Postponing::Allowed && !reading.source.is_resumed() {
@@ -363,7 +369,7 @@ impl<'a> Reader<'a> {
             resume: ResumePoint {
                 revision: self.revision(file),
                 position,
-                state: has_state.then(|| reading.parser.save()),
+                state: has_state.then(|| self.out.git_watch().save_after(reading.parser.save())),
                 bytes_read: if end.is_some() {
                     file.stamp.size
                 } else {

@@ -44,7 +44,11 @@ impl From<Body> for Fact {
             Body::Hook(hook) if hook.name == HookName::Stop => Fact::Stop,
             Body::Compaction(_) => Fact::Compaction,
             Body::Hook(_) => Fact::Hook,
-            Body::FileChange(_) | Body::RateLimit(_) | Body::Skill(_) => Fact::Other,
+            Body::FileChange(_)
+            | Body::Commit(_)
+            | Body::PullRequest(_)
+            | Body::RateLimit(_)
+            | Body::Skill(_) => Fact::Other,
         }
     }
 }

@@ -1,10 +1,13 @@
 //! The filters that every report shares.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use anyhow::Result;
 use strum::VariantArray;
 
+use super::branches::BranchPattern;
+use super::milestones::PullRequestWork;
 use crate::event::{AgentName, Context, Site, Time};
 use crate::pricing;
 
@@ -15,11 +18,12 @@ pub struct Filter {
     /// Exclusive.
     pub until: Option<Time>,
     pub project: Option<String>,
-    pub branch: Option<String>,
+    pub branch: Option<BranchPattern>,
     pub agent: Option<AgentName>,
     pub model: Option<String>,
     /// Whole ids, sub-agents' included.
     pub sessions: Option<HashSet<String>>,
+    pub pr: Option<Arc<PullRequestWork>>,
 }
 
 /// One part of a filter, in the order in which an empty answer is blamed on them.
@@ -33,6 +37,7 @@ pub enum Condition {
     Model,
     Agent,
     Session,
+    Pr,
 }
 
 impl Filter {
@@ -44,13 +49,22 @@ impl Filter {
         self.admits_site(&context.site) && self.admits_session(&context.session_id)
     }
 
+    /// Whether what a session did at this time counts toward the pull request, if one is asked for.
+    pub fn admits_work(&self, context: &Context, time: Time) -> bool {
+        let work = self.pr.as_ref();
+        work.is_none_or(|work| work.holds(context.root(), time))
+    }
+
     pub fn admits_site(&self, site: &Site) -> bool {
         self.agent.is_none_or(|agent| agent == site.agent)
             && self
                 .project
                 .as_ref()
                 .is_none_or(|name| site.is_project(name))
-            && self.branch.as_ref().is_none_or(|name| site.is_branch(name))
+            && self
+                .branch
+                .as_ref()
+                .is_none_or(|pattern| pattern.matches(site.branch.as_deref()))
     }
 
     pub fn admits_session(&self, id: &str) -> bool {
@@ -91,6 +105,7 @@ impl Filter {
             Condition::Model => rest.model.take().is_some(),
             Condition::Agent => rest.agent.take().is_some(),
             Condition::Session => rest.sessions.take().is_some(),
+            Condition::Pr => rest.pr.take().is_some(),
             Condition::Since => rest.since.take().is_some(),
             Condition::Until => rest.until.take().is_some(),
         };

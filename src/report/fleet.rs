@@ -110,7 +110,7 @@ pub fn usage(settings: &SinkSettings, question: &Question) -> Result<Usage> {
 
 fn conditions(question: &Question, server: &Server, table: &str) -> Result<Conditions> {
     // Every field is named, so that a new one cannot be missed. The table has sessions that this
-    // machine does not know, so `question.session` stands for `sessions`.
+    // machine does not know, so `question.session` stands for `sessions`. No caller asks for a `pr`.
     let Filter {
         since,
         until,
@@ -119,6 +119,7 @@ fn conditions(question: &Question, server: &Server, table: &str) -> Result<Condi
         agent,
         model,
         sessions: _,
+        pr: _,
     } = question.filter;
     let mut models = None;
     if model.is_some() {
@@ -126,6 +127,18 @@ fn conditions(question: &Question, server: &Server, table: &str) -> Result<Condi
         let mut known = ask(server, &sql, &[])?.concat();
         known.retain(|model| question.filter.admits_model(model));
         models = Some(serde_json::to_string(&known)?);
+    }
+    let mut branches = None;
+    let mut branch_name = None;
+    match branch {
+        Some(pattern) if pattern.is_glob() => {
+            let sql = format!("SELECT DISTINCT branch FROM {table} WHERE kind = 'usage'");
+            let mut known = ask(server, &sql, &[])?.concat();
+            known.retain(|name| !name.is_empty() && pattern.matches(Some(name)));
+            branches = Some(serde_json::to_string(&known)?);
+        }
+        Some(pattern) => branch_name = Some(&pattern.text),
+        None => {}
     }
     let stored = |name: &String| {
         if name == NONE {
@@ -153,8 +166,13 @@ fn conditions(question: &Question, server: &Server, table: &str) -> Result<Condi
     );
     conditions.add(
         "branch",
-        branch.as_ref().map(stored),
+        branch_name.map(stored),
         "lower(branch) = lower({branch:String})",
+    );
+    conditions.add(
+        "branches",
+        branches,
+        "has(JSONExtract({branches:String}, 'Array(String)'), branch)",
     );
     conditions.add("agent", *agent, "agent = {agent:String}");
     conditions.add(
@@ -172,6 +190,7 @@ fn conditions(question: &Question, server: &Server, table: &str) -> Result<Condi
 
 fn expression(key: Key) -> Result<&'static str> {
     Ok(match key {
+        Key::Pr => bail!("only this machine can group by `pr`. Leave out --from"),
         Key::Hour => "formatDateTime(time, '%Y-%m-%dT%H:00', {zone:String})",
         Key::Day => "toDate(time, {zone:String})",
         Key::Week => "toMonday(time, {zone:String})",

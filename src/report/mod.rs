@@ -5,8 +5,10 @@
 
 pub mod billing_windows;
 pub mod blame;
+mod branches;
 pub mod call;
 mod command;
+pub mod commits;
 pub mod conversation;
 mod cost;
 pub mod files;
@@ -15,8 +17,10 @@ pub mod fleet;
 mod ids;
 mod label;
 pub mod limits;
+mod milestones;
 pub mod price_list;
 mod query;
+pub mod recap;
 mod reports;
 pub mod search;
 pub mod secrets;

@@ -6,22 +6,24 @@ use jiff::{Timestamp, ZonedDateTime};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::branches::BranchPattern;
 use super::filter::Filter;
+use super::milestones::PullRequestWork;
 use super::reports::Reports;
 use crate::agents;
-use crate::event::period;
+use crate::event::{Time, period};
 use crate::project::Project;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Query {
-    /// From this date or time on: 2026-12-01, 2026-12, today, 7d, 12h.
+    /// From this date or time on: 2026-12-01, 2026-12, today, monday, last week, this month, 7d, 12h.
     pub since: Option<String>,
     /// Up to and including this date, or up to this time.
     pub until: Option<String>,
     /// A repository's name, or `.` for that of the working folder.
     pub project: Option<String>,
-    /// A git branch.
+    /// A git branch, or a glob such as `feat/*`.
     pub branch: Option<String>,
     /// An agent's name.
     pub agent: Option<String>,
@@ -29,6 +31,8 @@ pub struct Query {
     pub model: Option<String>,
     /// The start of a session's id, or `last`.
     pub session: Option<String>,
+    /// A pull request's number: the work that counts toward it.
+    pub pr: Option<u64>,
     /// Where days begin, such as Asia/Seoul. The default is this machine's zone.
     pub timezone: Option<String>,
 }
@@ -45,7 +49,7 @@ impl Query {
         Ok(Timestamp::now().to_zoned_datetime(zone))
     }
 
-    /// Everything but the session, which only a store can name.
+    /// Everything but the session and the pull request, which only a store can name.
     pub fn filter_without_session(&self, now: &ZonedDateTime) -> Result<Filter> {
         let since = self
             .since
@@ -55,7 +59,7 @@ impl Query {
         let until = self
             .until
             .as_ref()
-            .map(|text| period::end(text, now))
+            .map(|text| period::end_after(since.unwrap_or(Time::MIN), text, now))
             .transpose()?;
         ensure!(
             since.zip(until).is_none_or(|(since, until)| since < until),
@@ -69,10 +73,11 @@ impl Query {
             since,
             until,
             project,
-            branch: self.branch.clone(),
+            branch: self.branch.as_deref().map(BranchPattern::new).transpose()?,
             agent: self.agent.as_deref().map(agents::parse_name).transpose()?,
             model: self.model.clone(),
             sessions: None,
+            pr: None,
         })
     }
 }
@@ -82,6 +87,9 @@ impl Reports {
         let mut filter = query.filter_without_session(&self.now)?;
         if let Some(start) = &query.session {
             filter.sessions = Some(self.with_subagents(&self.resolve(start)?)?);
+        }
+        if let Some(number) = query.pr {
+            filter.pr = Some(PullRequestWork::load(&self.store, number)?.into());
         }
         Ok(filter)
     }

@@ -50,6 +50,7 @@ impl Selector<'_> {
         };
         self.filter.covers(time)
             && self.filter.admits(context)
+            && self.filter.admits_work(context, time)
             && self
                 .turns
                 .as_ref()

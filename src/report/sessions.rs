@@ -246,7 +246,8 @@ impl UsageTable {
         let is_selected =
             |moment: &Moment| filter.covers(moment.time) && filter.admits_site(&moment.site);
         let has_selected_end = !turn.has_requests && turn.ended.as_ref().is_some_and(is_selected);
-        filter.model.is_none() && (turn.prompts.iter().any(is_selected) || has_selected_end)
+        let asks_for_requests = filter.model.is_some() || filter.pr.is_some();
+        !asks_for_requests && (turn.prompts.iter().any(is_selected) || has_selected_end)
     }
 
     pub(super) fn session_row(&self, index: usize, selected: Selected, now: Time) -> SessionRow {

@@ -66,7 +66,9 @@ impl UsageTable {
             for (class, tally) in postings(usage) {
                 let holds_it = |&&index: &&usize| {
                     let group = &self.groups[index].requests;
-                    (group.first_seq..=group.last_seq).contains(&event.seq) && group.class == class
+                    (group.first_seq..=group.last_seq).contains(&event.seq)
+                        && (group.first..=group.last).contains(&event.time)
+                        && group.class == class
                 };
                 if let Some(&index) = by_session[&*event.context.session_id].iter().find(holds_it) {
                     let over = prices.exact_step(usage, &class, &tally);

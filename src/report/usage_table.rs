@@ -8,19 +8,22 @@ use foldhash::HashMap;
 
 use super::cost::Cost;
 use super::filter::Filter;
+use super::milestones::{Milestones, Stretch};
 use super::reports::Reports;
 use super::totals::{Totals, Unpriced};
 use crate::event::{Body, Kind, Time};
-use crate::model::{QUARTER, RequestGroup, SessionTree, Tally, TurnIndex, postings};
+use crate::model::{QUARTER, RequestGroup, Session, SessionTree, Tally, TurnIndex, postings};
 use crate::pricing::{Prices, Rates};
 use crate::store::{Scope, Selection, Store};
 
 /// How much a table knows of its requests.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Detail {
-    /// Enough for every grouping but by session and by turn.
+    /// Enough for every grouping but by session, turn and pull request.
     Sums,
     Turns,
+    /// As `Turns`, and what each request counts toward.
+    Milestones,
 }
 
 #[derive(Default)]
@@ -29,6 +32,8 @@ pub struct UsageTable {
     /// Empty below [`Detail::Turns`].
     pub(super) tree: SessionTree,
     pub(super) filter: Filter,
+    /// Empty below [`Detail::Milestones`].
+    pub(super) milestones: Milestones,
 }
 
 pub(super) struct PricedGroup {
@@ -38,6 +43,8 @@ pub(super) struct PricedGroup {
     /// Its own session in the table's tree, and the turn that it was made for.
     pub session: usize,
     pub turn: TurnIndex,
+    /// The one of the table's milestones that it counts toward.
+    pub milestone: Option<usize>,
 }
 
 impl PricedGroup {
@@ -64,6 +71,19 @@ impl Reports {
         Loader::new(&self.store, &mut self.prices.borrow_mut(), filter).load_trees(scope)
     }
 
+    /// All the requests of these trees, each with the milestone that it counts toward.
+    pub(super) fn usage_table_toward(
+        &self,
+        milestones: Milestones,
+        scope: Scope,
+    ) -> Result<UsageTable> {
+        let everything = Filter::default();
+        let mut prices = self.prices.borrow_mut();
+        let mut loader = Loader::new(&self.store, &mut prices, &everything);
+        loader.table.milestones = milestones;
+        loader.load_trees(scope)
+    }
+
     /// The trees that hold what a filter selects.
     pub(super) fn trees(&self, filter: &Filter) -> Result<SessionTree> {
         with_scope(filter, |scope| self.store.trees(scope))
@@ -75,6 +95,10 @@ fn with_scope<T>(filter: &Filter, work: impl FnOnce(Scope) -> T) -> T {
         let ids: Vec<&str> = sessions.iter().map(String::as_str).collect();
         return work(Scope::Holding(&ids));
     }
+    if let Some(pr) = &filter.pr {
+        let ids: Vec<&str> = pr.periods.keys().map(String::as_str).collect();
+        return work(Scope::Holding(&ids));
+    }
     if filter.since.or(filter.until).is_none() {
         return work(Scope::All);
     }
@@ -82,6 +106,10 @@ fn with_scope<T>(filter: &Filter, work: impl FnOnce(Scope) -> T) -> T {
         since: filter.since.unwrap_or(Time::MIN),
         until: filter.until.unwrap_or(Time::MAX),
     })
+}
+
+fn overlap(a: &Range<Time>, b: &Range<Time>) -> Range<Time> {
+    a.start.max(b.start)..a.end.min(b.end)
 }
 
 struct Loader<'a> {
@@ -106,10 +134,14 @@ impl<'a> Loader<'a> {
         }
     }
 
-    fn load(self, detail: Detail) -> Result<UsageTable> {
+    fn load(mut self, detail: Detail) -> Result<UsageTable> {
+        if detail == Detail::Milestones {
+            self.table.milestones = Milestones::load(self.store)?;
+        }
         // The sums do not tell sessions apart.
         if detail == Detail::Sums
             && self.filter.sessions.is_none()
+            && self.filter.pr.is_none()
             && !self.store.hides_anything()?
         {
             let sums = Loader::new(self.store, self.prices, self.filter).load_sums()?;
@@ -128,7 +160,7 @@ impl<'a> Loader<'a> {
         let end = until.map_or(Time::MAX, |until| until.floor(QUARTER));
         for sum in self.store.sums(start..end)? {
             if self.admits(&sum) {
-                self.push(sum, 0);
+                self.push(sum, 0, None);
             }
         }
         let cuts = [since, until]
@@ -139,9 +171,13 @@ impl<'a> Loader<'a> {
             .map(|time| time.floor(QUARTER)..time.floor(QUARTER).plus(1))
             .collect();
         edges.dedup();
+        let period = Stretch {
+            period: self.within_period(Time::MIN..Time::MAX),
+            milestone: None,
+        };
         for edge in edges {
             for (session_id, group) in self.store.groups(edge)? {
-                self.add(group, &session_id, 0)?;
+                self.add(group, &session_id, 0, &period)?;
             }
         }
         Ok(self.table)
@@ -149,10 +185,20 @@ impl<'a> Loader<'a> {
 
     fn load_trees(mut self, scope: Scope) -> Result<UsageTable> {
         let mut tree = self.store.trees(scope)?;
-        for (index, session) in tree.sessions.iter_mut().enumerate() {
-            if self.filter.admits_session(&session.id) {
-                for group in std::mem::take(&mut session.groups) {
-                    self.add(group, &session.id, index)?;
+        for index in 0..tree.sessions.len() {
+            let stretches = self.stretches(&tree.sessions[tree.root(index)]);
+            let session = &mut tree.sessions[index];
+            if !self.filter.admits_session(&session.id) {
+                continue;
+            }
+            for group in std::mem::take(&mut session.groups) {
+                let from = stretches.partition_point(|one| one.period.end <= group.first);
+                let to = stretches.partition_point(|one| one.period.start <= group.last);
+                if let Some((last, others)) = stretches[from..to].split_last() {
+                    for stretch in others {
+                        self.add(group.clone(), &session.id, index, stretch)?;
+                    }
+                    self.add(group, &session.id, index, last)?;
                 }
             }
         }
@@ -162,6 +208,27 @@ impl<'a> Loader<'a> {
         self.table.tree = tree;
         self.table.split_by_size(self.store, self.prices)?;
         Ok(self.table)
+    }
+
+    /// What the filter selects of a session's time, in order, and cut at the table's milestones.
+    fn stretches(&self, root: &Session) -> Vec<Stretch> {
+        let mut wanted = vec![self.within_period(Time::MIN..Time::MAX)];
+        if let Some(pr) = &self.filter.pr {
+            let own = pr.periods.get(&root.id).into_iter().flatten();
+            wanted = own.map(|own| self.within_period(own.clone())).collect();
+        }
+        let mut stretches = Vec::new();
+        for Stretch { period, milestone } in self.table.milestones.stretches(root) {
+            let parts = wanted.iter().map(|wanted| overlap(wanted, &period));
+            let parts = parts.filter(|part| !part.is_empty());
+            stretches.extend(parts.map(|period| Stretch { period, milestone }));
+        }
+        stretches
+    }
+
+    fn within_period(&self, times: Range<Time>) -> Range<Time> {
+        let since = self.filter.since.unwrap_or(Time::MIN);
+        overlap(&times, &(since..self.filter.until.unwrap_or(Time::MAX)))
     }
 
     fn admits(&mut self, group: &RequestGroup) -> bool {
@@ -177,16 +244,22 @@ impl<'a> Loader<'a> {
         is_admitted
     }
 
-    fn add(&mut self, group: RequestGroup, session_id: &str, session: usize) -> Result<()> {
-        let is_outside = self.filter.since.is_some_and(|since| group.last < since)
-            || self.filter.until.is_some_and(|until| group.first >= until);
+    fn add(
+        &mut self,
+        group: RequestGroup,
+        session_id: &str,
+        session: usize,
+        stretch: &Stretch,
+    ) -> Result<()> {
+        let period = &stretch.period;
+        let is_outside = group.last < period.start || group.first >= period.end;
         if is_outside || !self.admits(&group) {
             return Ok(());
         }
-        if self.filter.covers(group.first) && self.filter.covers(group.last) {
-            self.push(group, session);
-        } else if let Some(part) = self.part_within_period(group, session_id)? {
-            self.push(part, session);
+        if period.contains(&group.first) && period.contains(&group.last) {
+            self.push(group, session, stretch.milestone);
+        } else if let Some(part) = self.part_within_period(group, session_id, period)? {
+            self.push(part, session, stretch.milestone);
         }
         Ok(())
     }
@@ -196,16 +269,12 @@ impl<'a> Loader<'a> {
         &self,
         mut group: RequestGroup,
         session_id: &str,
+        period: &Range<Time>,
     ) -> Result<Option<RequestGroup>> {
         let selection = Selection {
             after_seq: group.first_seq - 1,
-            since: self.filter.since.max(Some(group.first)),
-            until: Some(
-                self.filter
-                    .until
-                    .unwrap_or(Time::MAX)
-                    .min(group.last.plus(1)),
-            ),
+            since: Some(period.start.max(group.first)),
+            until: Some(period.end.min(group.last.plus(1))),
             sessions: Some([session_id.to_owned()].into()),
             ..Selection::of(&[Kind::Usage])
         };
@@ -228,7 +297,7 @@ impl<'a> Loader<'a> {
         tally.rebuilds = std::mem::take(&mut group.tally.rebuilds);
         tally
             .rebuilds
-            .retain(|rebuild| self.filter.covers(rebuild.time));
+            .retain(|rebuild| period.contains(&rebuild.time));
         Ok(Some(RequestGroup {
             first,
             last,
@@ -237,12 +306,13 @@ impl<'a> Loader<'a> {
         }))
     }
 
-    fn push(&mut self, requests: RequestGroup, session: usize) {
+    fn push(&mut self, requests: RequestGroup, session: usize, milestone: Option<usize>) {
         self.table.groups.push(PricedGroup {
             rates: self.prices.rates(&requests.class, requests.first),
             requests,
             session,
             turn: TurnIndex::default(),
+            milestone,
         });
     }
 }

@@ -123,9 +123,9 @@ fn fixed_time(since: &toml::Value) -> Result<Time> {
         .map_or_else(|| since.to_string(), str::to_owned);
     let now = jiff::ZonedDateTime::now();
     let time = period::start(&text, &now)?;
-    let last_week = now.checked_sub(jiff::Span::new().weeks(1))?;
+    let last_year = now.checked_sub(jiff::Span::new().years(1))?;
     ensure!(
-        period::start(&text, &last_week)? == time,
+        period::start(&text, &last_year)? == time,
         "its `since` must be a fixed date, such as {}",
         now.date()
     );

@@ -3,10 +3,12 @@
 #[allow(dead_code, unused_imports, reason = "the benchmarks use some of it")]
 mod support;
 
+mod commits;
 mod first_run;
 mod help;
 mod layers;
 mod reading;
+mod recap;
 mod reports;
 mod running;
 mod secrets;

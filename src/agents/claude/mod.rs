@@ -5,6 +5,7 @@ mod estimate;
 mod files;
 mod hooks;
 mod leaves;
+mod links;
 mod notices;
 mod parser;
 mod prompts;

@@ -81,6 +81,7 @@ impl ClaudeParser {
             b"queue-operation" => self.queue_operation(line, out),
             b"custom-title" | b"ai-title" => self.title_line(line, out),
             b"summary" => self.summary_line(line, out),
+            b"pr-link" => self.pull_request_link(line, out),
             b"cost-state" => self.cost_state(line, out),
             b"fork-context-ref" => self.in_copied_call = true,
             b"progress" => {}

@@ -18,7 +18,7 @@ const MAX_SUGGESTIONS: usize = 12;
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Filters")]
 pub struct Filters {
-    /// From this date or time on: 2026-12-01, 20261201, 2026-12, today, 7d, 12h
+    /// From this date or time on: 2026-12-01, 20261201, 2026-12, today, monday, 'last week', 7d, 12h
     #[arg(long, value_name = "WHEN")]
     pub since: Option<String>,
     /// Up to and including this date, or up to this time
@@ -27,7 +27,7 @@ pub struct Filters {
     /// A repository's name, or `.` for the one you are in
     #[arg(long, value_name = "NAME")]
     pub project: Option<String>,
-    /// A git branch
+    /// A git branch, or a glob such as 'feat/*'
     #[arg(long, value_name = "NAME")]
     pub branch: Option<String>,
     /// One agent
@@ -39,9 +39,17 @@ pub struct Filters {
     /// The start of a session's id, or `last`
     #[arg(long, value_name = "ID")]
     pub session: Option<String>,
+    /// A pull request's number: the work that counts toward it
+    #[arg(long, value_name = "N", value_parser = pull_request_number)]
+    pub pr: Option<u64>,
     /// Where days begin, such as Asia/Seoul [default: this machine's zone]
     #[arg(long, value_name = "ZONE")]
     pub timezone: Option<String>,
+}
+
+fn pull_request_number(text: &str) -> Result<u64, &'static str> {
+    let number = text.trim_start_matches('#').parse();
+    number.map_err(|_| "write its number, such as 186")
 }
 
 impl Filters {
@@ -54,6 +62,7 @@ impl Filters {
             agent: self.agent.map(|agent| agent.to_string()),
             model: self.model.clone(),
             session: self.session.clone(),
+            pr: self.pr,
             timezone: self.timezone.clone(),
         }
     }
@@ -124,6 +133,7 @@ impl Filters {
             Condition::Model => query.model,
             Condition::Agent => query.agent,
             Condition::Session => query.session,
+            Condition::Pr => query.pr.map(|number| number.to_string()),
             Condition::Since => query.since,
             Condition::Until => query.until,
         };
@@ -140,6 +150,7 @@ fn advice(reports: &Reports, filter: &Filter, condition: Condition) -> Result<St
     let key = match (condition, reports.latest()?) {
         (Condition::Project, _) => Key::Project,
         (Condition::Branch, _) => Key::Branch,
+        (Condition::Pr, _) => return Ok("`argos commits` lists the pull requests.".into()),
         (Condition::Model, _) => Key::Model,
         (Condition::Since, Some(latest)) if !filter.covers(latest.time) => {
             let time = formatted(latest.time, &reports.now, "%Y-%m-%d at %H:%M");

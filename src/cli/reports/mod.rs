@@ -1,11 +1,13 @@
 //! The commands that answer questions, each a view of `report`.
 
 mod blame;
+mod commits;
 mod csv;
 mod files;
 pub mod filters;
 mod limits;
 pub mod output;
+mod recap;
 mod search;
 mod secrets;
 mod sessions;
@@ -32,6 +34,8 @@ pub enum Command {
     Usage(usage::Arguments),
     Sessions(sessions::Arguments),
     Show(show::Arguments),
+    Commits(commits::Arguments),
+    Recap(recap::Arguments),
     Tools(tools::Arguments),
     Files(files::Arguments),
     Blame(blame::Arguments),
@@ -48,6 +52,8 @@ pub fn run(app: &App, command: Command) -> Result<ExitCode> {
         Command::Usage(arguments) => usage::run(app, arguments)?,
         Command::Sessions(arguments) => sessions::run(app, arguments)?,
         Command::Show(arguments) => show::run(app, arguments)?,
+        Command::Commits(arguments) => commits::run(app, arguments)?,
+        Command::Recap(arguments) => recap::run(app, arguments)?,
         Command::Tools(arguments) => tools::run(app, arguments)?,
         Command::Files(arguments) => files::run(app, arguments)?,
         Command::Blame(arguments) => blame::run(app, arguments)?,

@@ -22,6 +22,7 @@ Examples:
   argos usage --since 7d
   argos usage --by month,model
   argos usage --by turn --project .      the costliest turns here, and why
+  argos usage --by pr --project .        what each pull request cost
   argos usage --by block --since today   with the burn rate of the current one
   argos usage --by project --since 2026-12 --until 2026-12 --csv
   argos usage --from fleet --by user     everyone who ships to a ClickHouse sink"
@@ -85,6 +86,9 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
 }
 
 fn of_fleet(app: &App, sink: &str, by: &[Key], filters: &Filters) -> Result<Usage> {
+    if filters.pr.is_some() {
+        bail!("only this machine can bill a pull request. Leave out --from, or use --branch");
+    }
     let config = app.config()?;
     let settings = config.sink(sink)?;
     let query = filters.query();

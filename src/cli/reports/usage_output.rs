@@ -17,6 +17,9 @@ use crate::report::billing_windows::{self, CurrentWindow};
 use crate::report::usage::{Key, KeyValue, Usage, UsageRow};
 use crate::report::{CostBreakdown, CostKind, Reports, Totals, TurnLabel, Unpriced};
 
+pub const PULL_REQUEST_RULE: &str = "Work counts toward the next commit or pull request that its \
+    session made, and the rest of a turn toward the last one that the turn made.";
+
 /// How to print a report.
 pub struct Layout<'a> {
     pub now: &'a ZonedDateTime,
@@ -55,6 +58,9 @@ pub fn print(mut usage: Usage, format: &Format, layout: &Layout) -> Result<()> {
             && usage.totals.cost_usd > 0.0
         {
             paragraph(out, &breakdown.explanation(), "", DIM)?;
+        }
+        if usage.rows[0].keys.iter().any(|pair| pair.key == Key::Pr) {
+            paragraph(out, PULL_REQUEST_RULE, "", DIM)?;
         }
         let more = if usage.rows_left_out > 0 {
             " `--limit 0` prints every row."
@@ -150,6 +156,9 @@ fn split_column(kind: CostKind) -> Column {
 }
 
 fn key_column(key: Key) -> Column {
+    if key == Key::Pr {
+        return Column::path("PR", 20);
+    }
     let title = key.name()[..1].to_uppercase() + &key.name()[1..];
     if key.is_time() || key.needs_turns() {
         Column::whole(&title)
@@ -261,6 +270,11 @@ fn key_text(pair: &KeyValue, row: &UsageRow, layout: &Layout) -> String {
     {
         let end = formatted(start.plus(billing_windows::LENGTH), layout.now, "%H:%M");
         return format!("{}–{end}", formatted(start, layout.now, "%Y-%m-%d %H:%M"));
+    }
+    if pair.key == Key::Pr
+        && let Some(name) = &row.pull_request
+    {
+        return format!("{}#{}", name.repository(), name.number);
     }
     match (pair.key, &row.label, layout.reports) {
         (Key::Turn, Some(label), Some(reports)) => turn_name(label, reports),

@@ -1,11 +1,13 @@
 //! The answer to a question about usage.
 
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::key::Key;
 use crate::report::billing_windows::CurrentWindow;
 use crate::report::cost::CostBreakdown;
 use crate::report::label::TurnLabel;
+use crate::report::milestones::PullRequestName;
 use crate::report::totals::{Totals, Unpriced};
 
 #[derive(Default, Serialize)]
@@ -28,6 +30,9 @@ pub struct Usage {
 pub struct UsageRow {
     #[serde(flatten, serialize_with = "as_map")]
     pub keys: Vec<KeyValue>,
+    /// Given for a pull request.
+    #[serde(flatten)]
+    pub pull_request: Option<PullRequestName>,
     /// Given for a session and for a turn, as is the breakdown.
     #[serde(flatten)]
     pub label: Option<TurnLabel>,
@@ -43,8 +48,16 @@ pub struct KeyValue {
     pub value: String,
 }
 
+/// A pull request is a number, or null for none.
 fn as_map<S: Serializer>(keys: &[KeyValue], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(keys.iter().map(|pair| (pair.key.name(), &pair.value)))
+    let mut map = serializer.serialize_map(None)?;
+    for KeyValue { key, value } in keys {
+        match key {
+            Key::Pr => map.serialize_entry(key.name(), &value.parse::<u64>().ok())?,
+            _ => map.serialize_entry(key.name(), value)?,
+        }
+    }
+    map.end()
 }
 
 impl Usage {

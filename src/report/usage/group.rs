@@ -16,6 +16,7 @@ use crate::report::billing_windows::Windows;
 use crate::report::cost::Cost;
 use crate::report::filter::Filter;
 use crate::report::label::TurnLabel;
+use crate::report::milestones::{Milestones, PullRequestName};
 use crate::report::reports::Reports;
 use crate::report::totals::Totals;
 use crate::report::usage_table::{Detail, PricedGroup, UsageTable};
@@ -28,6 +29,7 @@ enum Value<'a> {
     Name(&'a str),
     Session(usize),
     Turn(TurnIndex),
+    PullRequest(&'a PullRequestName),
 }
 
 impl Reports {
@@ -36,7 +38,9 @@ impl Reports {
         let needs_turns = by.iter().any(|key| key.needs_turns());
         let table = self.usage_table(
             filter,
-            if needs_turns {
+            if by.contains(&Key::Pr) {
+                Detail::Milestones
+            } else if needs_turns {
                 Detail::Turns
             } else {
                 Detail::Sums
@@ -118,7 +122,7 @@ impl UsageTable {
         for group in &self.groups {
             values.extend(
                 by.iter()
-                    .map(|&key| value(key, group, zone, windows, &mut projects)),
+                    .map(|&key| value(key, group, &self.milestones, zone, windows, &mut projects)),
             );
         }
         let mut row_values = Vec::new();
@@ -151,6 +155,10 @@ impl UsageTable {
                 Value::Local(start) => key.text_of(start),
                 Value::Time(time) => time.to_string(),
                 Value::Name(name) => name.to_owned(),
+                Value::PullRequest(name) => {
+                    row.pull_request = Some(name.clone());
+                    name.number.to_string()
+                }
                 Value::Turn(index) => {
                     row.label = Some(TurnLabel::of_turn(&self.tree, index));
                     self.tree.turn(index).id.clone()
@@ -174,6 +182,7 @@ impl UsageTable {
 fn value<'a>(
     key: Key,
     group: &'a PricedGroup,
+    milestones: &'a Milestones,
     zone: &TimeZone,
     windows: &Windows,
     projects: &mut Spellings<'a>,
@@ -188,6 +197,11 @@ fn value<'a>(
         Key::Agent => Value::Name(site.agent.as_str()),
         Key::Project => Value::Name(projects.usual(site.project.as_deref().unwrap_or(NONE))),
         Key::Branch => Value::Name(site.branch.as_deref().unwrap_or(NONE)),
+        Key::Pr => {
+            let milestone = group.milestone.map(|index| &milestones.all[index]);
+            let name = milestone.and_then(|milestone| milestone.pull_request.as_deref());
+            name.map_or(Value::Name(NONE), Value::PullRequest)
+        }
         Key::User | Key::Host | Key::Team => Value::Name(NONE),
         Key::Session => Value::Session(group.turn.session),
         Key::Turn => Value::Turn(group.turn),

@@ -14,6 +14,7 @@ pub enum Key {
     Agent,
     Project,
     Branch,
+    Pr,
     Session,
     Turn,
     Block,

@@ -71,6 +71,9 @@ fn take_text(body: &mut Body) -> Option<String> {
     if let Body::Session(session) = body {
         return session.title.take();
     }
+    if let Body::Commit(commit) = body {
+        return commit.subject.take();
+    }
     match body.take_text()? {
         Value::String(text) => Some(text),
         input => Some(input.to_string()),
@@ -88,7 +91,13 @@ fn has_own_columns(kind: Kind) -> bool {
         | Kind::Usage
         | Kind::TurnEnd
         | Kind::Skill => true,
-        Kind::Session | Kind::Compaction | Kind::RateLimit | Kind::Hook | Kind::Notice => false,
+        Kind::Session
+        | Kind::Compaction
+        | Kind::RateLimit
+        | Kind::Hook
+        | Kind::Notice
+        | Kind::Commit
+        | Kind::PullRequest => false,
     }
 }
 

@@ -48,9 +48,9 @@ CREATE TABLE IF NOT EXISTS {table} (
     -- prompt and turn_end
     slash_command LowCardinality(String),
     outcome LowCardinality(String),
-    -- session, compaction, rate_limit and hook: their own fields, as JSON. usage: unlogged, unfinished and estimated_extra_usd
+    -- session, compaction, rate_limit, hook, commit and pull_request: their own fields, as JSON. usage: unlogged, unfinished and estimated_extra_usd
     details String CODEC(ZSTD),
-    -- Only with content = true: a prompt, a reply, a tool's input or output, an error or a title
+    -- Only with content = true: a prompt, a reply, a tool's input or output, an error, a title or the subject of a commit
     text String CODEC(ZSTD),
     command String CODEC(ZSTD),
     -- Of two rows for one request, the one with the higher version stays. argos puts the revision of its counts in the high bits

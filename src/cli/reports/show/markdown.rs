@@ -131,7 +131,7 @@ fn inert(text: &str) -> String {
     }
 }
 
-fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     let escape = |c: char| {
         ("\\`*_[]<>&!|~#".contains(c).then_some('\\'))
             .into_iter()

@@ -4,6 +4,8 @@ mod markdown;
 mod phrases;
 mod terminal;
 
+pub use markdown::escaped;
+
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};

@@ -1,0 +1,130 @@
+//! `argos commits`.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+
+use super::filters::Filters;
+use super::output::{Format, Limit, Out, for_people, write_rest};
+use super::style::{ACCENT, DIM, paragraph};
+use super::table::{Cell, Column, Table};
+use super::usage_output::{PULL_REQUEST_RULE, cost, turn_name, unfinished, unpriced};
+use crate::cli::app::App;
+use crate::present::format::{counted, grouped, moment};
+use crate::report::Reports;
+use crate::report::commits::{CommitRow, PullRequestRow};
+
+/// List the commits and pull requests that agents made, with their turn and cost
+#[derive(clap::Args)]
+#[command(after_help = format!("{PULL_REQUEST_RULE} Filters choose the rows, and each row has its whole cost.
+
+Examples:
+  argos commits --since monday
+  argos commits --pr 186
+  argos commits --project . --branch 'feat/*' --csv"))]
+pub struct Arguments {
+    #[command(flatten)]
+    filters: Filters,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    limit: Limit,
+}
+
+pub fn run(app: &App, arguments: Arguments) -> Result<()> {
+    let Arguments {
+        filters,
+        format,
+        limit,
+    } = arguments;
+    let (reports, filter) = filters.open(app)?;
+    let mut made = reports.commits(&filter)?;
+    if made.is_empty() {
+        let has_rows = |filter: &_| Ok(!reports.commits(filter)?.is_empty());
+        filters.explain_empty(app, &reports, &filter, "commits", has_rows)?;
+    }
+    let commits = made.rows.len();
+    let pull_requests = made.pull_requests.len();
+    let limit = limit.rows(&format, 20);
+    made.rows.truncate(limit);
+    made.pull_requests.truncate(limit);
+    if !format.is_table() || made.is_empty() {
+        return format.print(&made, &made.rows, |_| Ok(()));
+    }
+    for_people(|out| {
+        if commits > 0 {
+            write_commits(out, &reports, &made.rows)?;
+            write_rest(out, made.rows.len(), commits)?;
+            writeln!(out)?;
+        }
+        if pull_requests > 0 {
+            write_pull_requests(out, &reports, &made.pull_requests)?;
+            write_rest(out, made.pull_requests.len(), pull_requests)?;
+            writeln!(out)?;
+        }
+        let summary = format!(
+            "{} for {} at API prices, and {}. {PULL_REQUEST_RULE}",
+            counted(commits, "commit"),
+            made.totals.cost_text(),
+            counted(pull_requests, "pull request"),
+        );
+        paragraph(out, &summary, "", DIM)?;
+        unfinished(out, &made.totals)?;
+        Ok(unpriced(out, &made.unpriced, &app.home.config_file())?)
+    })
+}
+
+fn write_commits(out: &mut Out, reports: &Reports, commits: &[CommitRow]) -> io::Result<()> {
+    let mut table = Table::new([
+        Column::whole("Commit"),
+        Column::whole("When").spare(1),
+        Column::text("Project", 10).spare(2),
+        Column::number("PR"),
+        Column::whole("Turn"),
+        Column::number("Cost"),
+        Column::text("Subject", 24),
+    ]);
+    for commit in commits {
+        let origin = &commit.origin;
+        let pr = commit.pr.map(|number| format!("#{number}"));
+        table.row([
+            Cell::styled(&commit.hash, ACCENT),
+            moment(origin.time, &reports.now).into(),
+            origin.project.as_deref().unwrap_or_default().into(),
+            pr.unwrap_or_default().into(),
+            turn_name(&origin.turn, reports).into(),
+            cost(&commit.totals),
+            commit.subject.as_deref().unwrap_or_default().into(),
+        ]);
+    }
+    table.write(out)
+}
+
+fn write_pull_requests(
+    out: &mut Out,
+    reports: &Reports,
+    rows: &[PullRequestRow],
+) -> io::Result<()> {
+    let mut table = Table::new([
+        Column::whole("PR"),
+        Column::whole("Opened").spare(1),
+        Column::text("Project", 10).spare(2),
+        Column::number("Commits"),
+        Column::whole("Turn"),
+        Column::number("Cost"),
+        Column::text("Branch", 20),
+    ]);
+    for row in rows {
+        let origin = &row.origin;
+        table.row([
+            Cell::styled(format!("#{}", row.pr), ACCENT),
+            moment(origin.time, &reports.now).into(),
+            origin.project.as_deref().unwrap_or_default().into(),
+            grouped(row.commits).into(),
+            turn_name(&origin.turn, reports).into(),
+            cost(&row.totals),
+            origin.branch.as_deref().unwrap_or_default().into(),
+        ]);
+    }
+    table.write(out)
+}
