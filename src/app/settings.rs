@@ -22,9 +22,27 @@ const SETTLING_TIME: Duration = Duration::from_millis(100);
 pub fn load(home: &Home) -> Result<Config> {
     let config = Config::load(home)?;
     agents::check_roots(home, &config)?;
+    check_budget_agents(home, &config)?;
     Rules::new(home, &config)
         .with_context(|| format!("cannot use {}", home.config_file().display()))?;
     Ok(config)
+}
+
+fn check_budget_agents(home: &Home, config: &Config) -> Result<()> {
+    for name in config
+        .budgets
+        .iter()
+        .filter_map(|budget| budget.agent.as_ref())
+    {
+        agents::parse_name(name.get_ref()).with_context(|| {
+            let path = home.config_file();
+            let text = fs::read(&path).unwrap_or_default();
+            let before = text.iter().take(name.span().start);
+            let line = 1 + before.filter(|&&byte| byte == b'\n').count();
+            format!("cannot use {}: line {line}", path.display())
+        })?;
+    }
+    Ok(())
 }
 
 /// Notices changes to `config.toml`, the prices and the team's settings. Make it before loading them.

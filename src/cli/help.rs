@@ -13,7 +13,7 @@ const GROUPS: &[(&str, &[&str])] = &[
     ),
     ("See what it cost", &["usage", "limits", "prices"]),
     ("See what agents do", &["tools", "files", "sql"]),
-    ("Keep an eye on it", &["ui", "statusline"]),
+    ("Keep an eye on it", &["ui", "statusline", "budget"]),
     ("Keep it private", &["secrets", "forget"]),
     (
         "Collect and ship",

@@ -1,5 +1,7 @@
 //! The settings in `config.toml`.
 
+mod alerts;
+mod budget;
 mod roots;
 mod sinks;
 
@@ -12,6 +14,8 @@ use serde::Deserialize;
 
 use crate::event::MAX_TEXT_LIMIT;
 use crate::os::Home;
+pub use alerts::AlertSettings;
+pub use budget::{Budget, Per, USUAL_THRESHOLDS};
 pub use roots::*;
 pub use sinks::{ClickhouseSettings, SinkSettings, SinkTarget};
 
@@ -24,6 +28,9 @@ pub struct Config {
     pub store: StoreSettings,
     pub mask: MaskSettings,
     pub watch: WatchSettings,
+    #[serde(rename = "budget")]
+    pub budgets: Vec<Budget>,
+    pub alerts: Option<AlertSettings>,
     pub labels: Labels,
     pub aliases: BTreeMap<String, String>,
     pub prices: BTreeMap<String, Price>,

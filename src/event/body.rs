@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::alert::Alert;
 use super::kinds::*;
 use super::usage::Usage;
 
@@ -48,6 +49,8 @@ pub enum Body {
     Commit(#[n(0)] Commit),
     #[n(14)]
     PullRequest(#[n(0)] PullRequest),
+    #[n(15)]
+    Alert(#[n(0)] Box<Alert>),
 }
 
 impl Kind {
@@ -100,6 +103,10 @@ impl Body {
             }
             Body::ToolResult(result) => fields.long = Some(LongText::Plain(&mut result.output)),
             Body::TurnEnd(end) => fields.long = Some(LongText::Plain(&mut end.error)),
+            Body::Alert(alert) => {
+                fields.names.push(&mut alert.message);
+                fields.names.extend(&mut alert.tool);
+            }
             Body::FileChange(change) => {
                 fields.names.push(&mut change.path);
                 fields.names.extend(&mut change.from);

@@ -4,6 +4,7 @@
 //! next number and has a default, so that every stored event still opens.
 
 mod agent_name;
+mod alert;
 mod batch;
 mod body;
 mod context;
@@ -21,6 +22,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use agent_name::AgentName;
+pub use alert::{Alert, AlertReason};
 pub use batch::{Batch, DedupScope, LateCount, NewEvent, Opening, TextRange};
 pub use body::{Body, Kind};
 pub use context::{Context, Folders, NONE, Site};

@@ -20,7 +20,7 @@ pub enum Fact {
     End(Box<event::TurnEnd>),
     /// A hook said that the turn is over.
     Stop,
-    /// Anything else that a hook told.
+    /// Anything else that a hook told, or an alert. Neither is the session's own activity.
     Hook,
     Compaction,
     Other,
@@ -43,7 +43,7 @@ impl From<Body> for Fact {
             Body::TurnEnd(end) => Fact::End(end.into()),
             Body::Hook(hook) if hook.name == HookName::Stop => Fact::Stop,
             Body::Compaction(_) => Fact::Compaction,
-            Body::Hook(_) => Fact::Hook,
+            Body::Hook(_) | Body::Alert(_) => Fact::Hook,
             Body::FileChange(_)
             | Body::Commit(_)
             | Body::PullRequest(_)

@@ -6,6 +6,7 @@
 pub mod billing_windows;
 pub mod blame;
 mod branches;
+pub mod budget;
 pub mod call;
 mod command;
 pub mod commits;
@@ -18,6 +19,7 @@ mod ids;
 mod label;
 pub mod limits;
 mod milestones;
+mod pace;
 pub mod price_list;
 mod query;
 pub mod recap;

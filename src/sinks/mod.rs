@@ -16,6 +16,7 @@ mod registry;
 mod send;
 mod sink;
 mod threads;
+mod wakers;
 
 pub use commands::{Status, dry_run, resend, status, test};
 pub use consumer::{Consumer, ConsumerSpec};

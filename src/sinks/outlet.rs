@@ -1,6 +1,7 @@
 //! The one way out of a consumer. It checks before each attempt that what was read may still leave.
 
 use std::io::Write;
+use std::sync::Weak;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -9,6 +10,7 @@ use foldhash::HashSet;
 use tracing::warn;
 
 use super::reader::EventReader;
+use super::wakers::Wakers;
 use crate::http::{Failure, OutageLog, retry_delays};
 use crate::store::Rejected;
 
@@ -43,14 +45,16 @@ pub struct Stopped;
 pub struct Watcher {
     /// Disconnects when shipping is stopped.
     woken: Receiver<()>,
+    others: Weak<Wakers>,
     pub outages: OutageLog,
     rejections: u64,
 }
 
 impl Watcher {
-    pub fn new(name: &str, woken: Receiver<()>) -> Watcher {
+    pub fn new(name: &str, woken: Receiver<()>, others: Weak<Wakers>) -> Watcher {
         Watcher {
             woken,
+            others,
             outages: OutageLog::new(format!("sink {name}")),
             rejections: 0,
         }
@@ -119,6 +123,15 @@ impl Outlet<'_, '_> {
     /// Whether the consumer will be called again. A single run may be the machine's last.
     pub fn is_watching(&self) -> bool {
         matches!(self.mode, Mode::Watch(_))
+    }
+
+    /// Tells the watcher's other consumers that this one has stored events.
+    pub fn announce_events(&self) {
+        if let Mode::Watch(watcher) = &self.mode
+            && let Some(others) = watcher.others.upgrade()
+        {
+            others.wake();
+        }
     }
 
     /// Counts what was sent, in the consumer's unit.

@@ -1,6 +1,7 @@
 //! Runs each consumer on a thread of its own, under a lock that keeps other processes off it.
 
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::Arc;
+use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -9,6 +10,7 @@ use anyhow::{Result, anyhow, bail};
 use super::consumer::ConsumerSpec;
 use super::delivery::{Delivered, Delivery};
 use super::outlet::{FIRST_DELAY, Mode, PATIENCE, PATIENCE_WHEN_ASKED, PAUSE, Stopped, Watcher};
+use super::wakers::Wakers;
 use crate::config::Config;
 use crate::os::Home;
 use crate::os::lock::Lock;
@@ -18,30 +20,27 @@ const POLL: Duration = Duration::from_millis(20);
 
 /// A watcher's consumers. They run until this is stopped or dropped.
 pub struct SinkThreads {
-    wakers: Vec<SyncSender<()>>,
+    wakers: Arc<Wakers>,
     threads: Vec<JoinHandle<()>>,
 }
 
 impl SinkThreads {
     pub fn start(home: &Home, config: &Config, specs: Vec<ConsumerSpec>) -> SinkThreads {
-        let mut wakers = Vec::new();
+        let (senders, receivers): (_, Vec<_>) = specs.iter().map(|_| mpsc::sync_channel(1)).unzip();
+        let wakers = Arc::new(Wakers(senders));
         let mut threads = Vec::new();
-        for spec in specs {
-            let (waker, woken) = mpsc::sync_channel(1);
+        for (spec, woken) in specs.into_iter().zip(receivers) {
+            let watcher = Watcher::new(spec.name(), woken, Arc::downgrade(&wakers));
             let home = home.clone();
             let config = config.clone();
-            wakers.push(waker);
-            threads.push(thread::spawn(move || watch(&home, &config, &spec, woken)));
+            threads.push(thread::spawn(move || watch(&home, &config, &spec, watcher)));
         }
         SinkThreads { wakers, threads }
     }
 
     /// Says that there may be new events.
     pub fn wake(&self) {
-        for waker in &self.wakers {
-            // A full channel has a wake-up waiting already.
-            _ = waker.try_send(());
-        }
+        self.wakers.wake();
     }
 
     /// Waits at most so long for the threads to close their connections. One that is waiting for
@@ -55,8 +54,7 @@ impl SinkThreads {
     }
 }
 
-fn watch(home: &Home, config: &Config, spec: &ConsumerSpec, woken: Receiver<()>) {
-    let mut watcher = Watcher::new(spec.name(), woken);
+fn watch(home: &Home, config: &Config, spec: &ConsumerSpec, mut watcher: Watcher) {
     while let Err(error) = watch_until_error(home, config, spec, &mut watcher) {
         if error.is::<Stopped>() {
             return;

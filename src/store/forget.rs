@@ -122,7 +122,7 @@ impl Removal {
             self.events += 1;
             add(&mut self.roots, event.context.root());
             add(&mut self.sessions, &event.context.session_id);
-        } else if !matches!(event.body.kind(), Kind::Session | Kind::Hook) {
+        } else if !matches!(event.body.kind(), Kind::Session | Kind::Hook | Kind::Alert) {
             add(&mut self.remaining, &event.context.session_id);
         }
     }

@@ -4,6 +4,7 @@
 //! model makes of them, and `state` has where sources and sinks stand. `docs/store.md` describes
 //! the layout.
 
+mod alerts;
 mod bill;
 mod check;
 mod checkpoint;

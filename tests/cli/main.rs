@@ -3,6 +3,9 @@
 #[allow(dead_code, unused_imports, reason = "the benchmarks use some of it")]
 mod support;
 
+#[cfg(unix)]
+mod alerts;
+mod budget;
 mod commits;
 mod first_run;
 mod help;

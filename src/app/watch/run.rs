@@ -6,7 +6,7 @@ use anyhow::Result;
 use tracing::{info, warn};
 
 use crate::app::catch_up::open_to_write;
-use crate::app::consumers::consumers;
+use crate::app::consumers::watcher_consumers;
 use crate::app::settings::{self, Reloader};
 use crate::app::sightings;
 use crate::config::Config;
@@ -47,7 +47,7 @@ impl Prepared {
         Ok(Prepared {
             inputs: Inputs::new(home, config)?,
             consumers: match shipping {
-                Shipping::ToAllConsumers => consumers(home, config)?,
+                Shipping::ToAllConsumers => watcher_consumers(home, config)?,
                 Shipping::Nothing => Vec::new(),
             },
         })

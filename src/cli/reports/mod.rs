@@ -1,6 +1,7 @@
 //! The commands that answer questions, each a view of `report`.
 
 mod blame;
+mod budget;
 mod commits;
 mod csv;
 mod files;
@@ -43,6 +44,7 @@ pub enum Command {
     Secrets(secrets::Arguments),
     Sql(sql::Arguments),
     Limits(limits::Arguments),
+    Budget(budget::Arguments),
     Statusline(statusline::Arguments),
     Ui(ui::Arguments),
 }
@@ -61,6 +63,7 @@ pub fn run(app: &App, command: Command) -> Result<ExitCode> {
         Command::Secrets(arguments) => secrets::run(app, arguments)?,
         Command::Sql(arguments) => sql::run(app, arguments)?,
         Command::Limits(arguments) => limits::run(app, arguments)?,
+        Command::Budget(arguments) => return budget::run(app, arguments),
         Command::Statusline(arguments) => statusline::run(app, arguments)?,
         Command::Ui(arguments) => ui::run(app, arguments)?,
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::filters::Filters;
 use super::output::for_people;
 use super::style::{ACCENT, BOLD, DIM, paragraph};
-use super::{sessions, usage_output};
+use super::{budget, sessions, usage_output};
 use crate::cli::app::App;
 use crate::event::period;
 use crate::present::format::{compact, counted};
@@ -36,6 +36,7 @@ pub fn today(app: &App) -> Result<()> {
         since: Some(period::start("7d", &reports.now)?),
         ..everything
     })?;
+    let budgets = app.config()?.budgets;
     for_people(|out| {
         for (name, totals) in [
             ("Today", today.totals),
@@ -60,6 +61,7 @@ pub fn today(app: &App) -> Result<()> {
                 Default::default(),
             )?;
         }
+        budget::write_close(out, &reports, &budgets)?;
         usage_output::unfinished(out, &latest.totals)?;
         paragraph(out, "Costs are estimates at API prices.\n", "", DIM)?;
         sessions::write_table(out, &reports, &latest.rows)?;

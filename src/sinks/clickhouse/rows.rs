@@ -96,6 +96,7 @@ fn has_own_columns(kind: Kind) -> bool {
         | Kind::RateLimit
         | Kind::Hook
         | Kind::Notice
+        | Kind::Alert
         | Kind::Commit
         | Kind::PullRequest => false,
     }
