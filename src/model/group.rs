@@ -133,7 +133,10 @@ pub fn postings(usage: &Usage) -> impl Iterator<Item = (PriceClass, Tally)> {
     taken_back.into_iter().chain([counted])
 }
 
-/// A session's requests in a row that share their turn, site, class and quarter of an hour.
+/// How many of a session's latest groups a request may join.
+pub const OPEN_GROUPS: usize = 6;
+
+/// A session's requests that share their turn, site, class and quarter of an hour.
 #[derive(Clone, Debug, Encode, Decode)]
 #[cbor(context_bound = "SiteIds")]
 pub struct RequestGroup {
@@ -180,11 +183,11 @@ impl RequestGroup {
         self.first.floor(QUARTER)
     }
 
-    pub(super) fn takes(&self, record: Record, class: &PriceClass) -> bool {
+    /// Whether a request differs from its own in nothing but its class.
+    pub(super) fn is_beside(&self, record: Record) -> bool {
         // A request that names no turn is placed by its time, so it must keep its own.
         (self.turn.is_some() || self.is_subagent)
             && self.quarter() == record.time.floor(QUARTER)
-            && self.class == *class
             && self.site == record.context.site
             && self.turn == record.turn_id().map(TurnKey::of)
     }

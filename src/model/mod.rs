@@ -21,7 +21,7 @@ pub use cache::{Cause, PaidAgain};
 pub use call_join::CallJoin;
 pub use calls::{CallEnd, JoinedCall, OpenCalls};
 pub use fact::{Fact, Record};
-pub use group::{PriceClass, QUARTER, RequestGroup, SIZE_STEPS, Tally, postings};
+pub use group::{OPEN_GROUPS, PriceClass, QUARTER, RequestGroup, SIZE_STEPS, Tally, postings};
 pub use request::{Request, Requests};
 pub use session::Session;
 pub use sites::SiteIds;

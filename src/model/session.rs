@@ -6,7 +6,7 @@ use minicbor::{Decode, Encode};
 
 use super::cache::CacheState;
 use super::fact::{Fact, Record};
-use super::group::{RequestGroup, postings};
+use super::group::{OPEN_GROUPS, PriceClass, RequestGroup, postings};
 use super::sites::{self, SiteIds};
 use super::title::{headline, is_telling};
 use super::turn::{Turn, TurnKey};
@@ -14,7 +14,7 @@ use crate::event::{self, Site, Time, Usage};
 
 /// A session that a person started, or a sub-agent.
 ///
-/// Adding an event needs only the turn that it names and the latest group, so the store can
+/// Adding an event needs only the turn that it names and the latest groups, so the store can
 /// keep a session up to date without loading the rest.
 #[derive(Clone, Debug, Encode, Decode)]
 #[cbor(context_bound = "SiteIds")]
@@ -200,20 +200,29 @@ impl Session {
         self.cache.as_ref().map_or(0, |cache| cache.context)
     }
 
+    /// The index of the group that takes a request, which is added if need be.
+    fn group_for(&mut self, record: Record, class: PriceClass) -> usize {
+        let latest = self.groups.iter().enumerate().rev().take(OPEN_GROUPS);
+        let mut open = latest.take_while(|(_, group)| group.is_beside(record));
+        if let Some((index, _)) = open.find(|(_, group)| group.class == class) {
+            return index;
+        }
+        self.groups.push(RequestGroup::new(record, class));
+        self.groups.len() - 1
+    }
+
     fn count(&mut self, record: Record, usage: &Usage) {
         self.has_requests = true;
+        let mut index = 0;
         for (class, tally) in postings(usage) {
-            let group = match self.groups.last_mut() {
-                Some(group) if group.takes(record, &class) => group,
-                _ => self.groups.push_mut(RequestGroup::new(record, class)),
-            };
-            group.add(record, &tally);
+            index = self.group_for(record, class);
+            self.groups[index].add(record, &tally);
         }
         if usage.earlier.is_some() || usage.side_request || usage.unlogged {
             return;
         }
         let next = CacheState::after(record.time, usage);
-        let group = self.groups.last_mut().expect("the request was just added");
+        let group = &mut self.groups[index];
         group.peak_context = group.peak_context.max(next.context);
         if let Some(before) = &self.cache {
             let rebuild = before.rebuild(&next, usage, &self.compactions);

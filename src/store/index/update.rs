@@ -8,7 +8,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use super::sites::Sites;
 use super::sums::Additions;
-use crate::model::{Record, Session, Tally, TurnKey};
+use crate::model::{OPEN_GROUPS, Record, RequestGroup, Session, Tally, TurnKey};
 
 /// Adds events that are in `seq` order, and whose sessions have their numbers.
 pub fn update<'a>(db: &Connection, records: impl Iterator<Item = Record<'a>>) -> Result<()> {
@@ -30,7 +30,7 @@ pub fn update<'a>(db: &Connection, records: impl Iterator<Item = Record<'a>>) ->
     additions.save(&mut sites)
 }
 
-/// A session with the turns that the new events name, and with its latest group.
+/// A session with the turns that the new events name, and with its latest groups.
 struct OpenSession {
     number: i64,
     session: Session,
@@ -40,8 +40,8 @@ struct OpenSession {
     first_seq: u64,
     loaded_turns: usize,
     first_group_number: i64,
-    /// What the loaded group held, which the sums have already.
-    summed: Tally,
+    /// What each loaded group held, which the sums have already.
+    summed: Vec<Tally>,
 }
 
 struct StoredSession {
@@ -66,7 +66,7 @@ impl OpenSession {
             first_seq: first.seq,
             loaded_turns: 0,
             first_group_number: 0,
-            summed: Tally::default(),
+            summed: Vec::new(),
         };
         let mut select =
             db.prepare_cached("SELECT root, has_work, data FROM indexed_sessions WHERE id = ?")?;
@@ -81,12 +81,15 @@ impl OpenSession {
         open.session = sites.decode(row.get_ref(2)?, [number, 0])?;
 
         let mut select = db.prepare_cached(
-            "SELECT number, data FROM request_groups WHERE session = ? ORDER BY number DESC LIMIT 1",
+            "SELECT number, data FROM request_groups WHERE session = ? ORDER BY number DESC LIMIT ?",
         )?;
-        if let Some(row) = select.query([number])?.next()? {
+        let mut rows = select.query(params![number, OPEN_GROUPS])?;
+        while let Some(row) = rows.next()? {
             open.first_group_number = row.get(0)?;
-            let group = sites.decode(row.get_ref(1)?, [number, open.first_group_number])?;
-            open.summed = std::mem::take(&mut open.session.groups.push_mut(group).tally);
+            let mut group: RequestGroup =
+                sites.decode(row.get_ref(1)?, [number, open.first_group_number])?;
+            open.summed.insert(0, std::mem::take(&mut group.tally));
+            open.session.groups.insert(0, group);
         }
         Ok(open)
     }
@@ -142,8 +145,11 @@ impl OpenSession {
                 continue;
             }
             additions.add(group, sites);
-            if number == self.first_group_number {
-                group.tally.append(std::mem::take(&mut self.summed));
+            if let Some(summed) = self
+                .summed
+                .get_mut((number - self.first_group_number) as usize)
+            {
+                group.tally.append(std::mem::take(summed));
             }
             let data = sites.encode(group, [self.number, number])?;
             replace.execute(params![self.number, number, group.quarter().0, data])?;
