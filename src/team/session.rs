@@ -15,6 +15,8 @@ use crate::store::{Selection, Store, Text};
 
 /// A statement with no more output than this was made as its response began.
 const OPENING_OUTPUT: i64 = 1;
+/// For so many milliseconds, unlogged usage waits for a sub-agent's file that would lower it.
+const LATE_FILE: u64 = 10 * Time::MINUTE as u64;
 
 /// Something that the dashboard counts by the number of uploads, so it is reported once.
 pub struct CountedEvent {
@@ -175,7 +177,15 @@ impl Loader {
                 .may_revise(&self.requests.list[index], noted)
                 .then_some(index)
         };
-        self.members.values().filter_map(revisable).collect()
+        let mut held: HashSet<usize> = self.members.values().filter_map(revisable).collect();
+        if Time::now().since(noted) < LATE_FILE {
+            for (index, Request { usage, .. }) in self.requests.list.iter().enumerate() {
+                if usage.unlogged && usage.recorded == Recorded::BeforeResponse {
+                    held.insert(index);
+                }
+            }
+        }
+        held
     }
 
     fn rows(&self, own_id: &str, held: &HashSet<usize>) -> Vec<Row> {

@@ -246,7 +246,6 @@ impl ClaudeParser {
         let tokens = &message.usage;
         let context = self.context(at, out).global();
         self.replace_uncounted(at, out);
-        self.bill.uncounted = None;
         if !at.agent.is_empty() {
             self.note_subagent_request(at, out);
         }

@@ -2,6 +2,7 @@
 //! only a total.
 
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -25,6 +26,10 @@ fn message_id<'a>(line: &Line<'a>) -> Str<'a> {
     line.message.id.or(line.request_id).or(line.uuid)
 }
 
+fn uncounted_id(line: &Line) -> Id {
+    Id::of("claude uncounted request").with(message_id(line).0)
+}
+
 impl ClaudeParser {
     /// Takes a line that has no input count.
     pub(super) fn uncounted_request(&mut self, at: &Located, out: &mut Emitter) {
@@ -43,7 +48,7 @@ impl ClaudeParser {
             output: estimate::output_with(message, output_before),
             ..Tokens::default()
         };
-        let id = Id::of("claude uncounted request").with(message_id(line).0);
+        let id = uncounted_id(line);
         let usage = Usage {
             completion: Completion::Unfinished { expected },
             // With no input, it says nothing of the cache.
@@ -70,14 +75,14 @@ impl ClaudeParser {
     /// A line with counts replaces the lines of its response that had none.
     pub(super) fn replace_uncounted(&mut self, at: &Located, out: &mut Emitter) {
         let id = message_id(at.line);
-        let is_same = |it: &mut Uncounted| it.message_id == xxh3_64(id.0);
-        let Some(uncounted) = self.bill.uncounted.take_if(is_same) else {
+        let is_same = |it: &Uncounted| it.message_id == xxh3_64(id.0);
+        let Some(uncounted) = self.bill.uncounted.take().filter(is_same) else {
             return;
         };
         self.bill.held = None;
         if uncounted.is_stated {
             let retraction = Usage {
-                request_id: Id::of("claude uncounted request").with(id.0),
+                request_id: uncounted_id(at.line),
                 revision: 1,
                 ..Usage::default()
             };
@@ -191,7 +196,10 @@ impl ClaudeParser {
             return self.bill.has_unnamed_subagents;
         }
         if let Some(response) = self.response_of(result.agent_id)
-            && (result.usage.as_ref()).is_none_or(|last| last.inputs() == response.inputs)
+            && result
+                .usage
+                .as_ref()
+                .is_none_or(|last| last.inputs() == response.inputs)
         {
             return true;
         }
@@ -200,7 +208,7 @@ impl ClaudeParser {
             return false;
         }
         let folder = self.file.path.with_extension("").join("subagents");
-        let exists = |path: &std::path::PathBuf| {
+        let exists = |path: &PathBuf| {
             let mut stop = |_: &[u8]| ControlFlow::Break(());
             out.surroundings().for_each_line(path, &mut stop).is_ok()
         };

@@ -8,7 +8,7 @@ use super::filters::Filters;
 use super::output::{Format, Limit, Out, write_rest};
 use super::style::{ACCENT, DIM, GOOD, paragraph};
 use super::table::{Cell, Column, Table};
-use super::usage_output::{cost, unpriced};
+use super::usage_output::{cost, unfinished, unpriced};
 use crate::cli::app::App;
 use crate::cli::values;
 use crate::present::format::{counted, grouped, moment};
@@ -82,6 +82,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
             "",
             DIM,
         )?;
+        unfinished(out, &list.totals)?;
         unpriced(out, &list.unpriced, &app.home.config_file())
     })
 }

@@ -1,5 +1,6 @@
 //! From transcripts to events.
 
+mod bill;
 mod claude;
 mod claude_speech;
 mod codex;

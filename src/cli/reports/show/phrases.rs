@@ -40,7 +40,10 @@ pub fn facts(reports: &Reports, conversation: &Conversation) -> [String; 2] {
     if session.subagents > 0 {
         figures.push(counted(session.subagents, "sub-agent"));
     }
-    figures.push(format!("{} at API prices", session.cost.totals.cost_text()));
+    figures.push(format!(
+        "{} at API prices",
+        session.cost.totals.cost_with_extra()
+    ));
     [place.join(" · "), figures.join(" · ")]
 }
 
@@ -68,7 +71,7 @@ pub fn turn_facts(reports: &Reports, turn: &TurnRow) -> String {
     if turn.context_tokens > 0 {
         facts.push(format!("{} context", compact(turn.context_tokens)));
     }
-    facts.push(turn.cost.totals.cost_text());
+    facts.push(turn.cost.totals.cost_with_extra());
     facts.join(" · ")
 }
 
