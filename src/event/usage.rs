@@ -96,7 +96,7 @@ impl Sub for Tokens {
 pub struct Usage {
     /// Absent with `unlogged`.
     #[n(0)]
-    #[serde(getter = "Usage::shown_id", skip_serializing_if = "is_absent")]
+    #[serde(default, getter = "Usage::shown_id", skip_serializing_if = "is_absent")]
     pub request_id: Id,
     #[n(1)]
     pub model: String,
@@ -137,7 +137,7 @@ pub struct Usage {
     /// True while the request's counts, as of this event, are a lower bound.
     #[cbor(n(11), default)]
     #[serde(rename = "unfinished", serialize_with = "serialize_unfinished")]
-    #[serde(skip_serializing_if = "Completion::is_finished")]
+    #[serde(default, skip_serializing_if = "Completion::is_finished")]
     #[schemars(with = "bool")]
     pub completion: Completion,
     /// On an event that carries a difference: the request's completion before it.

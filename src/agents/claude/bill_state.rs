@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 pub struct Bill {
     /// The latest time that any line gave.
     pub latest_ms: i64,
+    /// That of the latest response, which a sub-agent uses unless it names its own.
+    pub model: String,
     pub last_reply_ms: Option<i64>,
     /// The time of the last reply of each of the latest turns, until the file's first total.
     pub turn_ends_ms: Vec<i64>,
@@ -18,6 +20,8 @@ pub struct Bill {
     /// In a sub-agent's own file, whether it has said that the sub-agent is recorded.
     pub has_told_subagent: bool,
     pub uncounted: Option<Uncounted>,
+    /// The hashed ids of the latest responses that were stated without counts.
+    pub stated_uncounted: Vec<u64>,
     pub held: Option<Held>,
 }
 
@@ -26,7 +30,6 @@ pub struct Bill {
 pub struct Uncounted {
     pub message_id: u64,
     pub expected_output: i64,
-    pub is_stated: bool,
 }
 
 /// A request that is not stated yet, since its next line is about to replace it.

@@ -150,6 +150,9 @@ impl ClaudeParser {
             return;
         }
         self.note_origin(at, out);
+        if (at.agent.is_empty() || line.is_sidechain) && message.model != self.bill.model.as_str() {
+            self.bill.model = message.model.text().into_owned();
+        }
         if message.usage.is_request() {
             self.request(at, out);
         } else {

@@ -14,8 +14,10 @@ use crate::agents::emitter::Emitter;
 use crate::event::{Completion, Id, Recorded, Time, Tokens, Usage};
 use crate::json::Str;
 
-/// A file that has been quiet for so many milliseconds is not in the middle of a write.
+/// A file that has been quiet for so many milliseconds gets no further line of a response.
 const QUIET: u64 = Time::MINUTE as u64;
+/// The most responses without counts that are followed at once.
+const MAX_STATED: usize = 32;
 
 /// Names what only a sub-agent's result tells.
 fn stand_in_id(agent: Str) -> Id {
@@ -57,30 +59,44 @@ impl ClaudeParser {
         };
         // A gateway writes zeros at first, and the counts with the response's last line.
         let is_placeholder = message.stop_reason.is_empty() && message.usage.input.is_some();
-        let is_stated = !is_placeholder || before.is_some_and(|it| it.is_stated);
         let context = self.context(at, out).global();
+        if before.is_none() {
+            self.release(out);
+        }
         self.bill.held = None;
-        if is_stated {
-            out.usage(&context, at.time, usage);
-        } else {
+        if is_placeholder && !self.bill.stated_uncounted.contains(&hash) {
             self.hold(at, &usage);
+        } else {
+            self.note_stated(hash);
+            out.usage(&context, at.time, usage);
         }
         self.bill.uncounted = Some(Uncounted {
             message_id: hash,
             expected_output: expected.output,
-            is_stated,
         });
+    }
+
+    fn note_stated(&mut self, message_id: u64) {
+        let stated = &mut self.bill.stated_uncounted;
+        if !stated.contains(&message_id) {
+            if stated.len() == MAX_STATED {
+                stated.remove(0);
+            }
+            stated.push(message_id);
+        }
     }
 
     /// A line with counts replaces the lines of its response that had none.
     pub(super) fn replace_uncounted(&mut self, at: &Located, out: &mut Emitter) {
-        let id = message_id(at.line);
-        let is_same = |it: &Uncounted| it.message_id == xxh3_64(id.0);
-        let Some(uncounted) = self.bill.uncounted.take().filter(is_same) else {
-            return;
-        };
-        self.bill.held = None;
-        if uncounted.is_stated {
+        let hash = xxh3_64(message_id(at.line).0);
+        match &self.bill.uncounted {
+            Some(uncounted) if uncounted.message_id == hash => self.bill.held = None,
+            Some(_) => self.release(out),
+            None => {}
+        }
+        self.bill.uncounted = None;
+        if let Some(index) = self.bill.stated_uncounted.iter().position(|&id| id == hash) {
+            self.bill.stated_uncounted.remove(index);
             let retraction = Usage {
                 request_id: uncounted_id(at.line),
                 revision: 1,
@@ -125,8 +141,8 @@ impl ClaudeParser {
         let Some(held) = self.bill.held.take() else {
             return;
         };
-        if let Some(uncounted) = &mut self.bill.uncounted {
-            uncounted.is_stated = true;
+        if let Some(uncounted) = &self.bill.uncounted {
+            self.note_stated(uncounted.message_id);
         }
         if let Ok(usage) = minicbor::decode(&held.usage) {
             let context = self.new_context(Str(held.agent.as_bytes()), out).global();
@@ -167,8 +183,8 @@ impl ClaudeParser {
         if result.total_tokens == 0 || self.is_recorded(result, out) {
             return;
         }
-        let response = self.response_of(agent).or(self.response_of(at.agent));
-        let model = Str(response.map_or("", |it| &it.model).as_bytes());
+        let response = self.response_of(agent);
+        let model = Str(response.map_or(&self.bill.model, |it| &it.model).as_bytes());
         let id = stand_in_id(result.agent_id.or(at.line.uuid));
         let last = result.usage.as_ref().filter(|tokens| tokens.is_request());
         let mut usage = last.unwrap_or(&Default::default()).usage(id, model);

@@ -335,3 +335,42 @@ fn a_request_that_falls_back_to_another_model_moves_whole() {
     let rows = &sandbox.json(&["sql", "SELECT model, cost_usd FROM requests"])["rows"];
     assert_eq!(*rows, json!([{"model": SONNET, "cost_usd": 0.006}]));
 }
+
+#[test]
+fn a_fallback_that_is_read_in_the_middle_of_a_write_never_names_the_first_model() {
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let message = json!({
+        "id": "msg_1", "model": HAIKU, "content": [{"type": "thinking", "thinking": "Hm"}],
+        "usage": {"input_tokens": 4, "output_tokens": 2},
+    });
+    claude.prompt("Explain");
+    claude.line(json!({"type": "assistant", "requestId": "msg_1", "message": message}));
+    let last = json!({"input_tokens": 9, "output_tokens": 200});
+    respond(&mut claude, "msg_1", "So", Some("end_turn"), last);
+    let lines = claude.take();
+    let (start, end) = lines.split_at(lines.len() - 20);
+    sandbox.append(claude.path(), start);
+    sandbox.run(&["backfill"]);
+    sandbox.append(claude.path(), end);
+    assert_eq!(fields(&sandbox.events(), "usage", "model"), [SONNET]);
+}
+
+#[test]
+fn a_placeholder_is_a_request_only_if_its_counts_never_come() {
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let zeros = json!({"input_tokens": 0, "output_tokens": 0});
+    let counts = json!({"input_tokens": 9, "output_tokens": 200});
+    claude.prompt("Write");
+    for id in ["msg_1", "msg_2", "msg_3"] {
+        respond(&mut claude, id, "Well", None, zeros.clone());
+    }
+    for id in ["msg_3", "msg_1"] {
+        respond(&mut claude, id, "So", Some("end_turn"), counts.clone());
+    }
+    sandbox.save(&mut claude);
+    let totals = totals(&sandbox);
+    assert_eq!(totals["requests"], 3);
+    assert_eq!(totals["unfinished_requests"], 1);
+}

@@ -45,7 +45,7 @@ fn a_rebuild_is_cached_context_paid_for_again_and_has_a_cause() {
     assert_eq!(idle["rebuilds"], rebuilt("idle", 80_000, 0.3));
     assert_eq!(
         idle["split"],
-        json!({"output": 0.015, "new_input": 0.01503, "cache_reads": 0.006, "cache_rebuilds": 0.3, "subagents": 0.0})
+        json!({"output": 0.015, "new_input": 0.01503, "cache_reads": 0.006, "cache_rebuilds": 0.3, "subagents": 0.0, "unlogged": 0.0})
     );
     assert_eq!(
         [&idle["prompt"], &idle["turn_number"]],
@@ -102,7 +102,9 @@ fn codex_pays_for_a_rebuild_as_input() {
     );
     let table = sandbox.run(&["usage", "--by", "turn"]).stdout;
     assert!(
-        table.contains("· second\n  ↻ 50.0k tokens paid for again: idle past the cache's lifetime"),
+        table.contains(
+            "· second · in “first”\n  ↻ 50.0k tokens paid for again: idle past the cache's lifetime"
+        ),
         "{table}"
     );
 }

@@ -337,3 +337,30 @@ fn the_latest_counts_stay_also_when_they_are_lower() {
         assert_eq!(fleet.total(), Tokens::new(500, 0, 0, 20));
     }
 }
+
+#[test]
+#[ignore = "needs ClickHouse"]
+fn unlogged_and_unfinished_usage_add_up_as_on_the_machine() {
+    let fleet = Fleet::new();
+    let sandbox = Sandbox::new();
+    fleet.join(&sandbox, "");
+    let mut claude = Claude::new(1);
+    let mut child = claude.prompt("Delegate").subagent(2);
+    child
+        .prompt("Task")
+        .reply("Found", Tokens::new(50, 0, 0, 5));
+    claude.reply("Done", Tokens::new(100, 0, 0, 10));
+    let total = serde_json::json!({"claude-sonnet-4-6": {"inputTokens": 900, "outputTokens": 90}});
+    claude.line(serde_json::json!({"type": "cost-state", "modelUsage": total}));
+    let uncounted = serde_json::json!({"id": "msg_1", "model": claude.model, "content": "Words"});
+    claude.prompt("More");
+    claude.line(serde_json::json!({"type": "assistant", "message": uncounted}));
+    for transcript in [&mut claude, &mut child] {
+        sandbox.save(transcript);
+        sandbox.run(&["backfill"]);
+        let theirs = &sandbox.json(&["usage", "--from", "fleet"])["totals"];
+        assert_eq!(*theirs, sandbox.json(&["usage"])["totals"]);
+        assert_eq!(theirs["unfinished_requests"], 1);
+        assert_eq!(fleet.total(), Tokens::new(900, 0, 0, 90));
+    }
+}
