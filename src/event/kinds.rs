@@ -192,8 +192,11 @@ pub struct ToolResult {
     pub not_run: Option<NotRun>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, Encode, Decode)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, Encode, Decode, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[cbor(index_only)]
 pub enum NotRun {
     /// The human refused it.

@@ -181,6 +181,9 @@ impl Reports {
                 call.skill.into(),
                 call.subagent_type.into(),
                 end.map(|end| end.failed).into(),
+                end.and_then(|end| end.not_run)
+                    .map(|why| <&str>::from(why).to_owned())
+                    .into(),
                 end.and_then(|end| end.exit_code).into(),
                 end.and_then(|end| end.duration_ms)
                     .map_or(Value::Null, count),

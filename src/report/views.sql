@@ -21,7 +21,7 @@ CREATE TABLE tool_calls (
     time TEXT, session_id TEXT, turn_number INTEGER, subagent_id TEXT, agent TEXT, project TEXT,
     branch TEXT,
     call_id TEXT, name TEXT, command TEXT, nested INTEGER, mcp_server TEXT, skill TEXT,
-    subagent_type TEXT, failed INTEGER, exit_code INTEGER, duration_ms INTEGER
+    subagent_type TEXT, failed INTEGER, not_run TEXT, exit_code INTEGER, duration_ms INTEGER
 );
 CREATE TABLE file_changes (
     time TEXT, session_id TEXT, turn_number INTEGER, subagent_id TEXT, agent TEXT, project TEXT,
