@@ -62,6 +62,7 @@ pub struct Emitter<'a> {
     verdict: Verdict,
     /// Whether its session works for one that is not allowed.
     has_barred_parent: bool,
+    is_mid_write: bool,
 }
 
 /// For whoever drives a parser.
@@ -76,6 +77,7 @@ impl<'a> Emitter<'a> {
             problems: Problems::default(),
             verdict: Verdict::Readable,
             has_barred_parent: false,
+            is_mid_write: false,
         }
     }
 
@@ -83,6 +85,10 @@ impl<'a> Emitter<'a> {
         self.problems = Problems::default();
         self.verdict = Verdict::Readable;
         self.has_barred_parent = false;
+    }
+
+    pub fn set_mid_write(&mut self, is_mid_write: bool) {
+        self.is_mid_write = is_mid_write;
     }
 
     pub fn verdict(&self) -> &Verdict {
@@ -413,6 +419,11 @@ impl<'a> Emitter<'a> {
         let masked = self.rules.masker.mask(text);
         let graphic = masked.chars().filter(char::is_ascii_graphic);
         graphic.take(80).collect()
+    }
+
+    /// At a source's end: whether a part of a further record is there.
+    pub fn is_mid_write(&self) -> bool {
+        self.is_mid_write
     }
 
     pub fn has_exclusions(&self) -> bool {

@@ -304,6 +304,7 @@ impl<'a> Reader<'a> {
                 return Ok(Ending::Stopped);
             }
         }
+        self.out.set_mid_write(reading.source.is_mid_write());
         reading.parser.reach_end(&mut self.out);
         Ok(Ending::Finished)
     }

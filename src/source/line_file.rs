@@ -92,6 +92,10 @@ impl Source for LineFile<'_> {
         self.is_resumed
     }
 
+    fn is_mid_write(&self) -> bool {
+        self.is_at_end && self.lines.offset() < self.stamp.size
+    }
+
     fn offset(&self) -> u64 {
         self.lines.offset()
     }

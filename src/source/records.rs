@@ -24,6 +24,11 @@ pub trait Source {
         true
     }
 
+    /// Whether a part of a further record is there, after the last whole one.
+    fn is_mid_write(&self) -> bool {
+        false
+    }
+
     /// About how many bytes lie before `position`, for progress bars.
     fn offset(&self) -> u64;
 }

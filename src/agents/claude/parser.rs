@@ -38,7 +38,7 @@ impl Parser for ClaudeParser {
 
     /// A sub-agent's `.meta.json` may have come since it was announced.
     fn reach_end(&mut self, out: &mut Emitter) {
-        self.release_if_quiet(out);
+        self.release_at_end(out);
         let Some(agent) = self.agent_without_meta.clone() else {
             return;
         };

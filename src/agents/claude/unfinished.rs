@@ -131,8 +131,10 @@ impl ClaudeParser {
         }
     }
 
-    pub(super) fn release_if_quiet(&mut self, out: &mut Emitter) {
-        if self.bill.held.is_some() && Time::now().since(self.file.modified) >= QUIET {
+    /// States the held request, unless the rest of its response is on the way.
+    pub(super) fn release_at_end(&mut self, out: &mut Emitter) {
+        let expects_more = self.bill.uncounted.is_some() || out.is_mid_write();
+        if !expects_more || Time::now().since(self.file.modified) >= QUIET {
             self.release(out);
         }
     }
