@@ -79,6 +79,7 @@ pub struct Emitter<'a> {
     verdict: Verdict,
     /// Whether its session works for one that is not allowed.
     has_barred_parent: bool,
+    is_mid_write: bool,
 }
 
 /// For whoever drives a parser.
@@ -94,6 +95,7 @@ impl<'a> Emitter<'a> {
             git: GitWatch::default(),
             verdict: Verdict::Readable,
             has_barred_parent: false,
+            is_mid_write: false,
         }
     }
 
@@ -106,6 +108,10 @@ impl<'a> Emitter<'a> {
     /// What is remembered of the source's commits and pull requests, to save and to restore.
     pub fn git_watch(&mut self) -> &mut GitWatch {
         &mut self.git
+    }
+
+    pub fn set_mid_write(&mut self, is_mid_write: bool) {
+        self.is_mid_write = is_mid_write;
     }
 
     pub fn verdict(&self) -> &Verdict {
@@ -483,6 +489,11 @@ impl<'a> Emitter<'a> {
         let masked = self.rules.masker.mask(text);
         let graphic = masked.chars().filter(char::is_ascii_graphic);
         graphic.take(80).collect()
+    }
+
+    /// At a source's end: whether a part of a further record is there.
+    pub fn is_mid_write(&self) -> bool {
+        self.is_mid_write
     }
 
     pub fn has_exclusions(&self) -> bool {
