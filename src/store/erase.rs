@@ -9,6 +9,7 @@ use rusqlite::Connection;
 use super::connection::Store;
 use super::index;
 use super::log::TextFiles;
+use super::words;
 
 impl Store {
     /// Deletes the old bytes of removed events. Returns false if another program is still reading
@@ -24,6 +25,7 @@ impl Store {
             for name in names(db, "DELETE FROM retired_files RETURNING name")? {
                 transaction.text_files.remove(&name)?;
             }
+            words::erase_deleted(db)?;
             transaction.index(|| index::remove_unused_sites(db))
         })?;
         if !self.try_to_empty_wal(patience)? {

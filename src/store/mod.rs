@@ -32,6 +32,7 @@ pub mod sql;
 mod state;
 mod transaction;
 mod upkeep;
+mod words;
 
 pub use checkpoint::{Checkpoint, ResumePoint, SourceEnd, SourceFailure};
 pub use commit::Added;
@@ -44,3 +45,4 @@ pub use repair::Repair;
 pub use state::tombstones::Forget;
 pub use state::{cursors::*, sources::*, team};
 pub use upkeep::Upkeep;
+pub use words::{Passage, Stretch, TextPart, is_indexed};

@@ -25,7 +25,12 @@ impl Store {
         });
     }
 
-    fn load(&self, db: &Connection, header: Header, selection: Arc<Selection>) -> Result<Segment> {
+    pub(super) fn load(
+        &self,
+        db: &Connection,
+        header: Header,
+        selection: Arc<Selection>,
+    ) -> Result<Segment> {
         let mut segment = Segment::load(db, &self.folder, header, selection)?;
         if let Some(gate) = &self.gate {
             let mut sites = Sites::new(db);
@@ -173,7 +178,7 @@ impl Store {
 }
 
 /// This thread reads a few segments ahead of the pool, so memory does not grow with their number.
-fn in_parallel<T: Send>(
+pub(super) fn in_parallel<T: Send>(
     segments: impl Iterator<Item = Result<Segment>>,
     decode: impl Fn(Segment) -> Result<T> + Sync,
     mut each: impl FnMut(T),

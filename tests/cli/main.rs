@@ -14,6 +14,7 @@ mod reading;
 mod recap;
 mod reports;
 mod running;
+mod search;
 mod secrets;
 mod sinks;
 mod snapshots;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use askama::Template;
 
-use crate::report::search::Hits;
+use crate::report::search::{Hits, Search};
 use crate::report::sessions::{Order, SessionRow};
 use crate::report::{Cost, CostKind};
 use crate::ui::chart::SplitBar;
@@ -42,7 +42,10 @@ pub fn sessions(page: &PageContext) -> Result<String> {
         .sort(&mut sessions);
     let pager = page.pager(sessions.len(), ON_A_PAGE);
     let rows = &sessions[pager.shown.clone()];
-    let hits = words.map(|words| page.reports.search(&page.filter, words, &[], HITS));
+    let hits = words.map(|words| {
+        page.reports
+            .search(&page.filter, &Search::words(words), HITS)
+    });
     let listing = Sessions {
         page,
         sort: page.here.get("sort").unwrap_or("recent"),

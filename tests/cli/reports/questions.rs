@@ -168,7 +168,12 @@ fn search_finds_text_however_its_json_spelled_it() {
             .take()
             .replace("SPELLED", r"\uD569\uacc4 a\/b \ud83d\ude80"),
     );
-    let found = |phrase| columns(&sandbox.json(&["search", phrase]), &["in", "match"]);
+    let found = |phrase| {
+        columns(
+            &sandbox.json(&["search", "--phrase", phrase]),
+            &["in", "match"],
+        )
+    };
     assert_eq!(found("바구니"), json!([["prompt", "바구니"]]));
     assert_eq!(found("carttot"), json!([["output", "CartTot"]]));
     assert_eq!(found(r#""a\b" src/"#), json!([["input", r#""a\b" src/"#]]));

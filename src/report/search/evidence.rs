@@ -1,0 +1,155 @@
+//! How strongly some passages of a turn speak of each term.
+
+use super::answer::{Excerpt, Quote};
+use super::term::{Fit, Occurrence, Term};
+use crate::store::{Passage, Stretch, TextPart};
+
+/// More occurrences of a term in one passage tell nothing new.
+const MAX_OCCURRENCES: usize = 64;
+/// Terms that begin within this many bytes stand together.
+const NEAR_BYTES: usize = 120;
+/// BM25's `k1`, its `b`, and the length of a usual passage.
+const SATURATION: f32 = 1.2;
+const LENGTH_EFFECT: f32 = 0.6;
+const USUAL_BYTES: f32 = 600.0;
+
+#[derive(Clone)]
+pub struct Evidence {
+    /// For each term, its weight in the passage where it has most, or 0.
+    pub weights: Vec<f32>,
+    /// Whether one prompt, reply, title or command has every term.
+    pub is_direct: bool,
+    pub best: BestPassage,
+}
+
+#[derive(Clone)]
+pub struct BestPassage {
+    pub quote: Quote,
+    /// How many of the terms it has.
+    pub terms: usize,
+    pub score: f32,
+}
+
+impl Evidence {
+    /// `None` if the stretch has no term.
+    pub fn of(stretch: &Stretch, terms: &[Term]) -> Option<Evidence> {
+        let passages = stretch.passages.iter();
+        let mut each = passages.filter_map(|passage| Evidence::of_passage(stretch, passage, terms));
+        let mut evidence = each.next()?;
+        for more in each {
+            evidence.add(&more);
+        }
+        Some(evidence)
+    }
+
+    fn of_passage(stretch: &Stretch, passage: &Passage, terms: &[Term]) -> Option<Evidence> {
+        let mut weights = Vec::new();
+        let mut found = Vec::new();
+        for (index, term) in terms.iter().enumerate() {
+            let occurrences: Vec<_> = term
+                .occurrences(&passage.text)
+                .take(MAX_OCCURRENCES)
+                .collect();
+            weights.push(weight(passage, &occurrences));
+            found.extend(occurrences.into_iter().map(|occurrence| Found {
+                term: index,
+                occurrence,
+            }));
+        }
+        found.sort_by_key(|found| found.occurrence.range.start);
+        let cluster = best_cluster(&found)?;
+        let ranges = found.iter().map(|found| found.occurrence.range.clone());
+        let excerpt = Excerpt::new(&passage.text, cluster.first.range.clone(), ranges);
+        let togetherness = cluster.strength / terms.len() as f32;
+        Some(Evidence {
+            best: BestPassage {
+                quote: Quote::new(&stretch.context, passage, excerpt),
+                terms: weights.iter().filter(|&&weight| weight > 0.0).count(),
+                score: weights.iter().sum::<f32>() * (1.0 + togetherness),
+            },
+            is_direct: false,
+            weights,
+        })
+    }
+
+    pub fn add(&mut self, other: &Evidence) {
+        for (weight, other) in self.weights.iter_mut().zip(&other.weights) {
+            *weight = weight.max(*other);
+        }
+        if other.merit() > self.merit() {
+            self.best = other.best.clone();
+        }
+        self.is_direct |= other.is_direct;
+    }
+
+    /// Of two passages, the one with more of this is shown. The earlier wins a tie.
+    fn merit(&self) -> (bool, usize, f32, i64) {
+        let best = &self.best;
+        (
+            self.is_direct,
+            best.terms,
+            best.score,
+            -(best.quote.seq as i64),
+        )
+    }
+}
+
+fn weight_of_fit(fit: Fit) -> f32 {
+    match fit {
+        Fit::Whole => 1.0,
+        Fit::OtherEnding => 0.7,
+        Fit::InsideWord => 0.25,
+    }
+}
+
+/// BM25's weight of a term in a passage. People remember best what they wrote themselves.
+fn weight(passage: &Passage, occurrences: &[Occurrence]) -> f32 {
+    let of_part = match passage.part {
+        TextPart::Prompt | TextPart::Title => 1.5,
+        TextPart::Reply => 1.0,
+        TextPart::Input => 0.7,
+        TextPart::Output | TextPart::Notice => 0.5,
+    };
+    let count: f32 = occurrences
+        .iter()
+        .map(|occurrence| weight_of_fit(occurrence.fit))
+        .sum();
+    let length = 1.0 - LENGTH_EFFECT + LENGTH_EFFECT * passage.text.len() as f32 / USUAL_BYTES;
+    of_part * count / (count + SATURATION * length)
+}
+
+struct Found {
+    term: usize,
+    occurrence: Occurrence,
+}
+
+/// Occurrences that stand together.
+struct Cluster<'a> {
+    first: &'a Occurrence,
+    /// 1 for each term that is there whole, and less for a worse fit.
+    strength: f32,
+}
+
+/// The first of the strongest. `found` is in the order of the text.
+fn best_cluster(found: &[Found]) -> Option<Cluster<'_>> {
+    let mut fits = vec![0.0f32; found.iter().map(|found| found.term).max()? + 1];
+    let mut best: Option<Cluster> = None;
+    for (
+        index,
+        Found {
+            occurrence: first, ..
+        },
+    ) in found.iter().enumerate()
+    {
+        let is_near = |next: &&Found| next.occurrence.range.start < first.range.start + NEAR_BYTES;
+        fits.fill(0.0);
+        for next in found[index..].iter().take_while(is_near) {
+            fits[next.term] = fits[next.term].max(weight_of_fit(next.occurrence.fit));
+        }
+        let strength = fits.iter().sum();
+        if best.as_ref().is_none_or(|best| strength > best.strength) {
+            best = Some(Cluster { first, strength });
+        }
+    }
+    best
+}

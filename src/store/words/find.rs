@@ -1,0 +1,126 @@
+//! Finds the prompts, replies, titles and commands that may hold some strings.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use foldhash::HashSet;
+use rayon::prelude::*;
+use rusqlite::{Connection, OptionalExtension, params_from_iter};
+
+use super::passage::{INDEXED_KINDS, Stretch, is_indexed};
+use super::tables;
+use crate::store::connection::Store;
+use crate::store::error::{DamagedIndex, is_damage};
+use crate::store::index::Sites;
+use crate::store::log::{self, Header, Segment, Selection, Text};
+use crate::store::read_events::in_parallel;
+
+/// How many stretches are in memory at a time.
+const BATCH_STRETCHES: usize = 512;
+
+impl Store {
+    /// What `examine` makes of each stretch that has one of the `clues`, in any case. It is also
+    /// given others, some from outside the selection's period and sessions.
+    pub fn find_stretches<T: Send>(
+        &self,
+        selection: &Selection,
+        clues: &[&str],
+        examine: impl Fn(Stretch) -> Option<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let selection = Arc::new(Selection {
+            sessions: selection.sessions.clone(),
+            since: selection.since,
+            until: selection.until,
+            text: Text::With,
+            ..Selection::of(&INDEXED_KINDS)
+        });
+        let find = |db: &Connection, indexed: HashSet<u64>| {
+            let (in_index, in_log): (Vec<_>, Vec<_>) = log::headers(db, &selection, usize::MAX)?
+                .into_iter()
+                .partition(|header| indexed.contains(&header.last_seq) && self.is_masked(header));
+            let mut found = self.find_in_index(db, &in_index, clues, &examine)?;
+            let segments = in_log
+                .into_iter()
+                .map(|header| self.load(db, header, selection.clone()));
+            let of_segment = |segment: Segment| -> Result<Vec<T>> {
+                let stretches = Stretch::all_in(&segment, |event, _| is_indexed(&event.body))?;
+                Ok(stretches.into_iter().filter_map(&examine).collect())
+            };
+            in_parallel(segments, of_segment, |more| found.extend(more))?;
+            Ok(found)
+        };
+        match self.snapshot(|db| find(db, tables::indexed_segments(db)?)) {
+            Err(error) if is_damage(&error) => {
+                self.write_words_if_possible(|| self.write(tables::drop_all));
+                self.with_index(|db| find(db, HashSet::default()))
+            }
+            found => self.explained(found),
+        }
+    }
+
+    /// Whether a segment, and so the index's copy of it, is masked by the connection's rules.
+    fn is_masked(&self, header: &Header) -> bool {
+        let gate = self.gate.as_ref();
+        gate.is_none_or(|gate| gate.rules.mask_revision == header.masked_by)
+    }
+
+    fn find_in_index<T: Send>(
+        &self,
+        db: &Connection,
+        headers: &[Header],
+        clues: &[&str],
+        examine: &(impl Fn(Stretch) -> Option<T> + Sync),
+    ) -> Result<Vec<T>> {
+        let mut found = Vec::new();
+        if headers.is_empty() {
+            return Ok(found);
+        }
+        let mut seqs = candidates(db, clues)?;
+        seqs.retain(|&seq| {
+            let next = headers.get(headers.partition_point(|header| header.last_seq < seq));
+            next.is_some_and(|header| header.first_seq <= seq)
+        });
+        let mut sites = Sites::new(db);
+        for batch in seqs.chunks(BATCH_STRETCHES) {
+            let mut stretches = Vec::new();
+            for &seq in batch {
+                let stretch = load(db, seq)?;
+                match &self.gate {
+                    Some(gate) if !gate.allows(&stretch.context, &mut sites)? => {}
+                    _ => stretches.push(stretch),
+                }
+            }
+            found.par_extend(stretches.into_par_iter().filter_map(examine));
+        }
+        Ok(found)
+    }
+}
+
+fn load(db: &Connection, seq: u64) -> Result<Stretch> {
+    let mut select = db.prepare_cached("SELECT data FROM word_stretches WHERE seq = ?")?;
+    let data: Option<Vec<u8>> = select.query_row([seq], |row| row.get(0)).optional()?;
+    Stretch::decode(seq, &data.ok_or(DamagedIndex)?)
+}
+
+/// The stretches with all the trigrams of any clue. A clue that has none may be in any.
+fn candidates(db: &Connection, clues: &[&str]) -> Result<Vec<u64>> {
+    let conditions: Option<Vec<_>> = clues.iter().map(|clue| all_trigrams(clue)).collect();
+    let condition = conditions.map(|conditions| conditions.join(" OR "));
+    let mut select = db.prepare_cached(match condition {
+        Some(_) => "SELECT rowid FROM word_trigrams WHERE word_trigrams MATCH ?",
+        None => "SELECT seq FROM word_stretches",
+    })?;
+    let seqs = select.query_map(params_from_iter(condition), |row| row.get(0))?;
+    Ok(seqs.collect::<Result<_, _>>()?)
+}
+
+/// An FTS5 query. Each trigram is quoted, so nothing that a person types is syntax.
+fn all_trigrams(clue: &str) -> Option<String> {
+    let characters: Vec<_> = clue.chars().collect();
+    let quoted: Vec<_> = characters
+        .windows(3)
+        .filter(|trigram| !trigram.contains(&'\0'))
+        .map(|trigram| format!("\"{}\"", String::from_iter(trigram).replace('"', "\"\"")))
+        .collect();
+    (!quoted.is_empty()).then(|| format!("({})", quoted.join(" AND ")))
+}
