@@ -71,7 +71,7 @@ fn words_match_with_other_endings_and_inside_names() {
         ("make", "making"),
         ("running", "run"),
         ("parsing", "parse"),
-        ("carttot", "CartTot"),
+        ("artto", "artTo"),
         ("cart/total.ts", "cart/total.ts"),
         ("0502,", "0502"),
         ("바구니", "바구니"),

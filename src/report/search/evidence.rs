@@ -1,5 +1,7 @@
 //! How strongly some passages of a turn speak of each term.
 
+use std::ops::Range;
+
 use super::answer::{Excerpt, Quote};
 use super::term::{Fit, Occurrence, Term};
 use crate::store::{Passage, Stretch, TextPart};
@@ -12,6 +14,8 @@ const NEAR_BYTES: usize = 120;
 const SATURATION: f32 = 1.2;
 const LENGTH_EFFECT: f32 = 0.6;
 const USUAL_BYTES: f32 = 600.0;
+/// Passages up to this length count as equally long, so that the later of two like ones wins.
+const SHORT_BYTES: usize = 120;
 
 #[derive(Clone)]
 pub struct Evidence {
@@ -30,52 +34,79 @@ pub struct BestPassage {
     pub score: f32,
 }
 
+/// What one passage has of the terms.
+struct Reading<'a> {
+    passage: &'a Passage,
+    weights: Vec<f32>,
+    /// In the order of the text.
+    found: Vec<Found>,
+    /// The first match of its best cluster.
+    shown: Range<usize>,
+    terms: usize,
+    score: f32,
+}
+
+impl<'a> Reading<'a> {
+    fn of(passage: &'a Passage, terms: &[Term]) -> Option<Reading<'a>> {
+        let mut weights = Vec::new();
+        let mut found = Vec::new();
+        for (index, term) in terms.iter().enumerate() {
+            let start = found.len();
+            let occurrences = term.occurrences(&passage.text).take(MAX_OCCURRENCES);
+            found.extend(occurrences.map(|occurrence| Found {
+                term: index,
+                occurrence,
+            }));
+            weights.push(weight(passage, &found[start..]));
+        }
+        found.sort_by_key(|found| found.occurrence.range.start);
+        let cluster = best_cluster(&found)?;
+        let togetherness = cluster.strength / terms.len() as f32;
+        Some(Reading {
+            passage,
+            shown: cluster.first.range.clone(),
+            terms: weights.iter().filter(|&&weight| weight > 0.0).count(),
+            score: weights.iter().sum::<f32>() * (1.0 + togetherness),
+            weights,
+            found,
+        })
+    }
+}
+
+fn keep_greater(weights: &mut [f32], others: &[f32]) {
+    for (weight, other) in weights.iter_mut().zip(others) {
+        *weight = weight.max(*other);
+    }
+}
+
 impl Evidence {
     /// `None` if the stretch has no term.
     pub fn of(stretch: &Stretch, terms: &[Term]) -> Option<Evidence> {
         let passages = stretch.passages.iter();
-        let mut each = passages.filter_map(|passage| Evidence::of_passage(stretch, passage, terms));
-        let mut evidence = each.next()?;
-        for more in each {
-            evidence.add(&more);
+        let mut readings = passages.filter_map(|passage| Reading::of(passage, terms));
+        let mut best = readings.next()?;
+        let mut weights = best.weights.clone();
+        for reading in readings {
+            keep_greater(&mut weights, &reading.weights);
+            if (reading.terms, reading.score) > (best.terms, best.score) {
+                best = reading;
+            }
         }
-        Some(evidence)
-    }
-
-    fn of_passage(stretch: &Stretch, passage: &Passage, terms: &[Term]) -> Option<Evidence> {
-        let mut weights = Vec::new();
-        let mut found = Vec::new();
-        for (index, term) in terms.iter().enumerate() {
-            let occurrences: Vec<_> = term
-                .occurrences(&passage.text)
-                .take(MAX_OCCURRENCES)
-                .collect();
-            weights.push(weight(passage, &occurrences));
-            found.extend(occurrences.into_iter().map(|occurrence| Found {
-                term: index,
-                occurrence,
-            }));
-        }
-        found.sort_by_key(|found| found.occurrence.range.start);
-        let cluster = best_cluster(&found)?;
-        let ranges = found.iter().map(|found| found.occurrence.range.clone());
-        let excerpt = Excerpt::new(&passage.text, cluster.first.range.clone(), ranges);
-        let togetherness = cluster.strength / terms.len() as f32;
+        let ranges = best.found.into_iter().map(|found| found.occurrence.range);
+        let excerpt = Excerpt::new(&best.passage.text, best.shown, ranges);
         Some(Evidence {
-            best: BestPassage {
-                quote: Quote::new(&stretch.context, passage, excerpt),
-                terms: weights.iter().filter(|&&weight| weight > 0.0).count(),
-                score: weights.iter().sum::<f32>() * (1.0 + togetherness),
-            },
-            is_direct: false,
             weights,
+            is_direct: false,
+            best: BestPassage {
+                quote: Quote::new(&stretch.context, best.passage, excerpt),
+                terms: best.terms,
+                score: best.score,
+            },
         })
     }
 
     pub fn add(&mut self, other: &Evidence) {
-        for (weight, other) in self.weights.iter_mut().zip(&other.weights) {
-            *weight = weight.max(*other);
-        }
+        keep_greater(&mut self.weights, &other.weights);
         if other.merit() > self.merit() {
             self.best = other.best.clone();
         }
@@ -103,18 +134,19 @@ fn weight_of_fit(fit: Fit) -> f32 {
 }
 
 /// BM25's weight of a term in a passage. People remember best what they wrote themselves.
-fn weight(passage: &Passage, occurrences: &[Occurrence]) -> f32 {
+fn weight(passage: &Passage, found: &[Found]) -> f32 {
     let of_part = match passage.part {
         TextPart::Prompt | TextPart::Title => 1.5,
         TextPart::Reply => 1.0,
         TextPart::Input => 0.7,
         TextPart::Output | TextPart::Notice => 0.5,
     };
-    let count: f32 = occurrences
+    let count: f32 = found
         .iter()
-        .map(|occurrence| weight_of_fit(occurrence.fit))
+        .map(|found| weight_of_fit(found.occurrence.fit))
         .sum();
-    let length = 1.0 - LENGTH_EFFECT + LENGTH_EFFECT * passage.text.len() as f32 / USUAL_BYTES;
+    let bytes = passage.text.len().max(SHORT_BYTES) as f32;
+    let length = 1.0 - LENGTH_EFFECT + LENGTH_EFFECT * bytes / USUAL_BYTES;
     of_part * count / (count + SATURATION * length)
 }
 
