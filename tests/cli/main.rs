@@ -5,6 +5,7 @@ mod support;
 
 #[cfg(unix)]
 mod alerts;
+mod blame;
 mod budget;
 mod commits;
 mod first_run;

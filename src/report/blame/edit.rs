@@ -59,9 +59,11 @@ pub struct Edit {
     /// One for each of `lines`.
     pub roles: Vec<Role>,
     /// The texts that it took away, and left nowhere.
-    pub removed: Vec<Key>,
+    pub removed: HashSet<Key>,
     /// It gave a file's whole text, and not what that replaced.
     is_whole: bool,
+    /// How many more blank lines it left than it found.
+    blanks_added: isize,
 }
 
 impl Edit {
@@ -76,8 +78,13 @@ impl Edit {
         let left: HashSet<_> = lines.iter().collect();
         let removed = before.iter().filter(|key| !left.contains(key));
         let is_whole = !diff.is_empty() && diff.lines().all(|line| line.starts_with('+'));
+        let blanks = |sign: char| {
+            let lines = diff.lines().filter_map(|line| line.strip_prefix(sign));
+            lines.filter(|line| line.trim().is_empty()).count() as isize
+        };
         Edit {
             change,
+            blanks_added: blanks('+') - blanks('-'),
             removed: removed.copied().collect(),
             roles: roles(&before, &lines),
             is_whole,
@@ -87,11 +94,12 @@ impl Edit {
 
     /// Takes back its claim to the lines that the file is `known` to have had. If more remain than
     /// the agent counted as added, some were a person's, and nothing tells which.
-    fn compare_with(&mut self, known: &[Key]) {
-        self.roles = roles(known, &self.lines);
+    fn compare_with(&mut self, known: &Known) {
+        self.roles = roles(&known.lines, &self.lines);
         let written = self.roles.iter_mut().filter(|role| **role == Role::Wrote);
         let written: Vec<_> = written.collect();
-        if written.len() as u64 > self.change.file.lines_added {
+        let blanks = usize::try_from(self.blanks_added - known.blanks).unwrap_or(0);
+        if (written.len() + blanks) as u64 > self.change.file.lines_added {
             for role in written {
                 *role = Role::Unknown;
             }
@@ -122,7 +130,7 @@ fn roles(before: &[Key], after: &[Key]) -> Vec<Role> {
 /// Holds each edit that writes a whole file against what the earlier ones, which come first in
 /// `edits`, showed of that file.
 pub fn settle_overwrites(edits: &mut [Edit]) {
-    let mut known = Vec::new();
+    let mut known = Known::default();
     let mut paths = HashMap::<String, Operation>::default();
     for edit in edits {
         let file = &edit.change.file;
@@ -133,14 +141,29 @@ pub fn settle_overwrites(edits: &mut [Edit]) {
         if edit.is_whole && was_there {
             edit.compare_with(&known);
         }
+        known.apply(edit);
+    }
+}
+
+/// What a file's edits have shown of its text.
+#[derive(Default)]
+struct Known {
+    lines: Vec<Key>,
+    blanks: isize,
+}
+
+impl Known {
+    fn apply(&mut self, edit: &Edit) {
         if edit.is_whole {
-            known.clone_from(&edit.lines);
-        } else {
-            known.retain(|key| !edit.removed.contains(key));
-            let seen: HashSet<Key> = known.iter().copied().collect();
-            let lines = edit.lines.iter().zip(&edit.roles);
-            let new = lines.filter(|(key, role)| **role == Role::Wrote || !seen.contains(key));
-            known.extend(new.map(|(key, _)| *key));
+            *self = Known::default();
+        }
+        self.blanks += edit.blanks_added;
+        self.lines.retain(|key| !edit.removed.contains(key));
+        let seen: HashSet<Key> = self.lines.iter().copied().collect();
+        for (key, role) in edit.lines.iter().zip(&edit.roles) {
+            if *role == Role::Wrote || !seen.contains(key) {
+                self.lines.push(*key);
+            }
         }
     }
 }

@@ -4,8 +4,9 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-use super::edit::{Change, Edit, Key, settle_overwrites};
+use super::edit::{Change, Edit, settle_overwrites};
 use super::names::{Candidates, Names};
+use super::proof::Proof;
 use super::target::Target;
 use super::tiles::FileLines;
 use crate::agents;
@@ -13,9 +14,6 @@ use crate::event::{Body, Context, Id, Kind};
 use crate::report::filter::Filter;
 use crate::report::reports::Reports;
 use crate::store::{Segment, Selection, Text};
-
-/// A file of another name is the target if so many of its telling lines, and half, are there.
-const MIN_SHARED_LINES: usize = 3;
 
 struct Call {
     seq: u64,
@@ -39,13 +37,20 @@ impl Reports {
         target: &Target,
         file: &FileLines,
     ) -> Result<Vec<Edit>> {
-        let Candidates { certain, possible } = self.candidates(project, target)?;
-        let calls = self.calls_of(certain.iter().chain(possible.iter().flatten()))?;
-        let mut edits = edits_of(certain, &calls);
-        for changes in possible {
-            let more = edits_of(changes, &calls);
-            if is_same_file(&more, file) {
-                edits.extend(more);
+        let candidates = self.candidates(project, target)?;
+        let calls = self.calls_of(candidates.changes())?;
+        let mut edits = edits_of(candidates.certain, &calls);
+        let proof = Proof::new(file, &edits);
+        for changes in candidates.namesakes {
+            let namesake = edits_of(changes, &calls);
+            if proof.is_copy_elsewhere(&namesake) {
+                edits.extend(namesake);
+            }
+        }
+        for changes in candidates.gone {
+            let gone = edits_of(changes, &calls);
+            if proof.is_former_name(&gone) {
+                edits.extend(gone);
             }
         }
         edits.sort_by_key(|edit| (edit.change.time, edit.change.seq));
@@ -136,18 +141,4 @@ fn edits_of(mut changes: Vec<Change>, calls: &Calls) -> Vec<Edit> {
         Edit::new(change, &diff)
     };
     changes.into_iter().map(edit_of).collect()
-}
-
-/// Judges by the lines that the edits of a file left in it.
-fn is_same_file(edits: &[Edit], file: &FileLines) -> bool {
-    let mut left = HashSet::<Key>::default();
-    for edit in edits {
-        for key in &edit.removed {
-            left.remove(key);
-        }
-        left.extend(edit.lines.iter().filter(|key| key.is_telling()));
-    }
-    let shared = left.iter().filter(|key| !file.places(key).is_empty());
-    let shared = shared.count();
-    shared >= MIN_SHARED_LINES && shared * 2 >= left.len()
 }

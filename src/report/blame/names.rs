@@ -1,12 +1,11 @@
 //! Sorts the edited files into those that are the target, and those that may be.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::edit::Change;
 use super::target::Target;
-use crate::event::{Site, Time};
+use crate::event::{Operation, Site, Time};
 use crate::project::{Project, Workplace, below, folded};
 use crate::report::files::within_checkout;
 
@@ -22,8 +21,17 @@ type Files = BTreeMap<String, Vec<Change>>;
 #[derive(Default)]
 pub struct Candidates {
     pub certain: Vec<Change>,
-    /// Those of each file that only its text can prove to be the target.
-    pub possible: Vec<Vec<Change>>,
+    /// Those of each file that has the target's path in what may be another clone.
+    pub namesakes: Vec<Vec<Change>>,
+    /// Those of each file that the checkout no longer has, and that may have been renamed.
+    pub gone: Vec<Vec<Change>>,
+}
+
+impl Candidates {
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        let uncertain = self.namesakes.iter().chain(&self.gone).flatten();
+        self.certain.iter().chain(uncertain)
+    }
 }
 
 /// Gathers changes by project and path.
@@ -79,17 +87,28 @@ impl<'a> Names<'a> {
                 && changes.iter().all(is_from_elsewhere)
                 && is_clone(&files, target)
             {
-                candidates.possible.push(changes);
+                candidates.namesakes.push(changes);
             }
         }
-        let mut gone: Vec<_> = self.own.into_iter().collect();
-        gone.sort_by_cached_key(|(path, changes)| Reverse(Likeness::of(path, changes, target)));
-        let gone = gone.into_iter().filter(|(path, _)| {
-            Path::new(path).is_absolute() && path.ends_with(&format!("/{}", target.path))
-                || Path::new(path).is_relative() && !target.checkout.join(path).exists()
-        });
-        let gone = gone.map(|(_, changes)| changes).take(MAX_FORMER_NAMES);
-        candidates.possible.extend(gone);
+        let ending = format!("/{}", target.path);
+        let first = candidates.certain.iter().min_by_key(|change| change.time);
+        let mut gone = Vec::new();
+        for (path, changes) in self.own {
+            if Path::new(&path).is_relative() {
+                if may_precede(&changes, first) {
+                    gone.push((Likeness::of(&path, &changes, target), path, changes));
+                }
+            } else if path.ends_with(&ending) {
+                candidates.namesakes.push(changes);
+            }
+        }
+        gone.sort_by(|(a, ..), (b, ..)| b.cmp(a));
+        candidates.gone = gone
+            .into_iter()
+            .filter(|(_, path, _)| !target.checkout.join(path).exists())
+            .map(|(.., changes)| changes)
+            .take(MAX_FORMER_NAMES)
+            .collect();
         candidates
     }
 
@@ -110,6 +129,14 @@ impl<'a> Names<'a> {
         }
         taken
     }
+}
+
+/// Whether a file can be what the target was before its `first` change. One that came later is a
+/// copy, and a file that an agent created had no earlier name.
+fn may_precede(changes: &[Change], first: Option<&Change>) -> bool {
+    first.is_none_or(|first| {
+        first.file.op != Operation::Add && changes.iter().any(|change| change.time < first.time)
+    })
 }
 
 /// How likely a file is to be a former name of the target. The first field counts most.
