@@ -9,7 +9,9 @@ pub const MAX_WIDTH: usize = 100;
 const GROUPS: &[(&str, &[&str])] = &[
     (
         "Find past work",
-        &["search", "sessions", "show", "commits", "recap", "mcp"],
+        &[
+            "search", "sessions", "show", "blame", "commits", "recap", "mcp",
+        ],
     ),
     ("See what it cost", &["usage", "limits", "prices"]),
     ("See what agents do", &["tools", "files", "sql"]),
