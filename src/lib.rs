@@ -16,6 +16,7 @@ mod app;
 mod cli;
 mod http;
 mod ingest;
+mod mcp;
 mod model;
 mod present;
 mod pricing;

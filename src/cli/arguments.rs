@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
-use super::{doctor, events, forget, help, prices, reports, service, sinks, status, team};
+use super::{doctor, events, forget, help, mcp, prices, reports, service, sinks, status, team};
 
 /// Tells what your coding agents did and what it cost, from the transcripts that they write.
 #[derive(Parser)]
@@ -32,6 +32,7 @@ pub enum Command {
     Events(events::Arguments),
     #[command(flatten)]
     Report(reports::Command),
+    Mcp(mcp::Arguments),
     Prices(prices::Arguments),
     Sinks(sinks::Arguments),
     #[command(flatten)]

@@ -12,6 +12,7 @@ mod hook;
 mod hooks_install;
 mod log;
 mod man;
+mod mcp;
 mod prices;
 mod progress;
 mod reading_notes;
@@ -81,6 +82,7 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Command::Forget(arguments) => forget::run(&app, arguments)?,
         Command::Completions { shell } => man::completions(Arguments::command(), shell)?,
         Command::Man { folder } => man::man(Arguments::command(), folder.as_deref())?,
+        Command::Mcp(arguments) => mcp::run(&app, arguments)?,
         Command::Watch => watch::run(&app)?,
         Command::Events(arguments) => events::run(&app, arguments)?,
     }

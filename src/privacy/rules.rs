@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::boundary::Boundary;
 use super::globs::{Excluded, Included};
 use super::mask::{Masker, RULES_VERSION};
 use crate::config::{Config, Content, StoreSettings};
@@ -20,6 +21,8 @@ pub struct Rules {
     pub mask_revision: u64,
     /// Changes when a file that was read before could now give more events.
     pub folders_revision: u64,
+    /// Set for a reader that may see only one project.
+    pub boundary: Option<Boundary>,
     included: Included,
     excluded: Excluded,
 }
@@ -33,6 +36,7 @@ impl Rules {
             masker: Masker::new(&config.mask.patterns)?,
             mask_revision: masking.short(),
             folders_revision: folders.short(),
+            boundary: None,
             included: Included::new(home, &config.include)?,
             excluded: Excluded::new(home, &config.exclude)?,
         })
@@ -44,7 +48,7 @@ impl Rules {
 
     /// Whether `allows` can be false at all.
     pub fn restricts(&self) -> bool {
-        self.has_exclusions() || !self.included.is_everything()
+        self.has_exclusions() || !self.included.is_everything() || self.boundary.is_some()
     }
 
     pub fn has_exclusions(&self) -> bool {
@@ -53,21 +57,29 @@ impl Rules {
 
     /// The one exclusion rule: whether what happened at a site may be stored, shown or sent.
     pub fn allows(&self, site: &Site) -> bool {
-        site.folders
-            .as_ref()
-            .is_none_or(|folders| self.includes(folders) && !self.excludes(folders))
+        !self.is_outside(site)
+            && site
+                .folders
+                .as_ref()
+                .is_none_or(|folders| self.includes(folders) && !self.excludes(folders))
     }
 
     /// Whether the site's session began in an excluded folder. Then none of it or of its sub-agents
     /// is allowed, wherever they went on to work.
     pub fn excludes_session(&self, site: &Site) -> bool {
-        site.folders.as_ref().is_some_and(|folders| {
-            if folders.cwd == folders.start {
-                self.excludes(folders)
-            } else {
-                self.excluded.covers(&folders.start)
-            }
-        })
+        self.is_outside(site)
+            || site.folders.as_ref().is_some_and(|folders| {
+                if folders.cwd == folders.start {
+                    self.excludes(folders)
+                } else {
+                    self.excluded.covers(&folders.start)
+                }
+            })
+    }
+
+    fn is_outside(&self, site: &Site) -> bool {
+        let boundary = self.boundary.as_ref();
+        boundary.is_some_and(|boundary| !boundary.holds(site))
     }
 
     fn includes(&self, folders: &Folders) -> bool {

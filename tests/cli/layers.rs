@@ -16,7 +16,7 @@ const LAYERS: [&[&str]; 9] = [
     &["ingest", "report", "sinks"],
     &["team", "present"],
     &["app"],
-    &["ui"],
+    &["ui", "mcp"],
     &["cli"],
 ];
 

@@ -11,6 +11,7 @@ mod commits;
 mod first_run;
 mod help;
 mod layers;
+mod mcp;
 mod reading;
 mod recap;
 mod reports;

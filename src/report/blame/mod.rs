@@ -12,5 +12,5 @@ mod proof;
 mod target;
 mod tiles;
 
-pub use answer::{Blame, Origin};
+pub use answer::{Blame, Line, Origin};
 pub use target::Target;
