@@ -330,6 +330,7 @@ impl<'a> Emitter<'a> {
             text: None,
             slash_command,
             preview: self.brief(text),
+            thinking: None,
         };
         self.emit(context, time, id, Body::Prompt(prompt), Text::Plain(text));
     }

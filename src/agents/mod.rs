@@ -25,6 +25,7 @@ mod patch;
 mod places;
 mod presence;
 mod problems;
+mod reads;
 mod registry;
 mod surroundings;
 
@@ -36,6 +37,7 @@ pub use hooks::{HookEvent, HookPayload, Hooks, Trust};
 pub use parser::{FileInfo, Parser};
 pub use presence::present;
 pub use problems::{Problem, Problems};
+pub use reads::FileRead;
 pub use registry::{
     all, check_roots, hook_caller, named, named_folders, parse_name, roots, status_input,
 };

@@ -13,7 +13,7 @@ const GROUPS: &[(&str, &[&str])] = &[
             "search", "sessions", "show", "blame", "commits", "recap", "mcp",
         ],
     ),
-    ("See what it cost", &["usage", "limits", "prices"]),
+    ("See what it cost", &["usage", "advise", "limits", "prices"]),
     ("See what agents do", &["tools", "files", "sql"]),
     ("Keep an eye on it", &["ui", "statusline", "budget"]),
     ("Keep it private", &["secrets", "forget"]),

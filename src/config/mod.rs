@@ -2,6 +2,7 @@
 
 mod alerts;
 mod budget;
+mod plans;
 mod roots;
 mod sinks;
 
@@ -16,6 +17,7 @@ use crate::event::MAX_TEXT_LIMIT;
 use crate::os::Home;
 pub use alerts::AlertSettings;
 pub use budget::{Budget, Per, USUAL_THRESHOLDS};
+pub use plans::PlanPrice;
 pub use roots::*;
 pub use sinks::{ClickhouseSettings, SinkSettings, SinkTarget};
 
@@ -34,6 +36,8 @@ pub struct Config {
     pub labels: Labels,
     pub aliases: BTreeMap<String, String>,
     pub prices: BTreeMap<String, Price>,
+    /// By the name of the agent.
+    pub plans: BTreeMap<String, PlanPrice>,
     /// The table that `argos prices update` saved; empty without one.
     #[serde(skip)]
     pub updated_prices: String,

@@ -75,6 +75,10 @@ pub struct Prompt {
     #[n(1)]
     #[serde(skip)]
     pub preview: Option<String>,
+    /// A hash of the setting for thinking that it was sent with. A change of it empties the cache.
+    #[n(2)]
+    #[serde(skip)]
+    pub thinking: Option<u32>,
 }
 
 /// Something that the model said to the human, without its reasoning.

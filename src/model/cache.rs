@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use minicbor::{Decode, Encode};
 
-use crate::event::{Provider, Time, Usage};
+use crate::event::{Prompt, Provider, Time, Usage};
 
 /// A smaller loss is the ordinary slack at the end of a cached prefix.
 const MIN_TOKENS: i64 = 2000;
@@ -34,9 +34,84 @@ pub enum Cause {
     ModelSwitch,
     #[n(2)]
     Compaction,
-    /// Something early in the context changed, such as the tools or the instructions.
+    /// The transcript shows none.
     #[n(3)]
     Other,
+    /// The cache expired while a call ran, or waited for permission.
+    #[n(4)]
+    Waiting,
+    /// Messages were taken out, as by a rewind.
+    #[n(5)]
+    Shortened,
+    /// A skill or a slash command began or ended, and its tools and settings with it.
+    #[n(6)]
+    Skill,
+    /// A prompt came with another setting for thinking.
+    #[n(7)]
+    Thinking,
+}
+
+/// What a conversation did between two requests that may cost it its cache.
+#[derive(Clone, Debug, Default, Encode, Decode)]
+pub struct Signs {
+    #[n(0)]
+    last_result: Option<Time>,
+    /// As the latest request was made.
+    #[n(1)]
+    before: Mode,
+    #[n(2)]
+    now: Mode,
+    #[n(3)]
+    has_loaded_skill: bool,
+}
+
+/// The settings that hold from a prompt to the next.
+#[derive(Clone, Copy, Debug, Default, Encode, Decode)]
+struct Mode {
+    #[n(0)]
+    is_in_skill: bool,
+    #[n(1)]
+    thinking: Option<u32>,
+}
+
+impl Signs {
+    pub fn note_prompt(&mut self, prompt: &Prompt) {
+        self.has_loaded_skill = prompt.slash_command.is_some();
+        self.now = Mode {
+            is_in_skill: self.has_loaded_skill,
+            thinking: prompt.thinking,
+        };
+    }
+
+    pub fn note_skill(&mut self) {
+        self.has_loaded_skill = true;
+        self.now.is_in_skill = true;
+    }
+
+    pub fn note_result(&mut self, time: Time) {
+        self.last_result = Some(time);
+    }
+
+    pub fn note_request(&mut self) {
+        self.before = self.now;
+        self.has_loaded_skill = false;
+    }
+
+    /// Whether most of a pause had passed when a call ended.
+    fn has_waited(&self, start: Time, pause_ms: u64) -> bool {
+        self.last_result
+            .is_some_and(|time| time.since(start) > pause_ms / 2)
+    }
+
+    fn changed_setting(&self) -> Option<Cause> {
+        if self.has_loaded_skill || self.before.is_in_skill != self.now.is_in_skill {
+            Some(Cause::Skill)
+        } else if self.before.thinking != self.now.thinking {
+            Some(Cause::Thinking)
+        } else {
+            None
+        }
+    }
 }
 
 /// What a conversation's latest request left in the cache.
@@ -141,6 +216,7 @@ impl CacheState {
         next: &CacheState,
         usage: &Usage,
         compactions: &[Time],
+        signs: &Signs,
     ) -> Option<Rebuild> {
         let counts = &usage.tokens;
         let readable = self.cached.min(next.context);
@@ -148,16 +224,6 @@ impl CacheState {
         if tokens < MIN_TOKENS.max(readable / MIN_SHARE) {
             return None;
         }
-        let between = self.time..=next.time;
-        let cause = if compactions.iter().any(|time| between.contains(time)) {
-            Cause::Compaction
-        } else if self.model != next.model {
-            Cause::ModelSwitch
-        } else if next.time.since(self.time) > self.lifetime.max(next.lifetime) as u64 {
-            Cause::Idle
-        } else {
-            Cause::Other
-        };
         let rewritten = tokens.min(counts.cache_write);
         let write_share = rewritten as f64 / counts.cache_write.max(1) as f64;
         let input_share = (tokens - rewritten) as f64 / counts.input.max(1) as f64;
@@ -169,10 +235,29 @@ impl CacheState {
         };
         Some(Rebuild {
             time: next.time,
-            cause,
+            cause: self.cause(next, compactions, signs),
             count: 1,
             tokens,
             paid,
         })
+    }
+
+    fn cause(&self, next: &CacheState, compactions: &[Time], signs: &Signs) -> Cause {
+        let between = self.time..=next.time;
+        let pause_ms = next.time.since(self.time);
+        let has_expired = pause_ms > self.lifetime.max(next.lifetime) as u64;
+        if compactions.iter().any(|time| between.contains(time)) {
+            Cause::Compaction
+        } else if self.model != next.model {
+            Cause::ModelSwitch
+        } else if has_expired && signs.has_waited(self.time, pause_ms) {
+            Cause::Waiting
+        } else if has_expired {
+            Cause::Idle
+        } else if next.context < self.context {
+            Cause::Shortened
+        } else {
+            signs.changed_setting().unwrap_or(Cause::Other)
+        }
     }
 }

@@ -14,6 +14,7 @@ pub enum Fact {
     Reply,
     Call {
         is_nested: bool,
+        loads_skill: bool,
     },
     Result,
     Request(Box<Usage>),
@@ -23,6 +24,8 @@ pub enum Fact {
     /// Anything else that a hook told, or an alert. Neither is the session's own activity.
     Hook,
     Compaction,
+    /// The human named a skill.
+    Skill,
     Other,
 }
 
@@ -37,6 +40,7 @@ impl From<Body> for Fact {
             Body::Reply(_) => Fact::Reply,
             Body::ToolCall(call) => Fact::Call {
                 is_nested: call.nested,
+                loads_skill: call.skill.is_some(),
             },
             Body::ToolResult(_) => Fact::Result,
             Body::Usage(usage) => Fact::Request(usage.into()),
@@ -44,11 +48,10 @@ impl From<Body> for Fact {
             Body::Hook(hook) if hook.name == HookName::Stop => Fact::Stop,
             Body::Compaction(_) => Fact::Compaction,
             Body::Hook(_) | Body::Alert(_) => Fact::Hook,
-            Body::FileChange(_)
-            | Body::Commit(_)
-            | Body::PullRequest(_)
-            | Body::RateLimit(_)
-            | Body::Skill(_) => Fact::Other,
+            Body::Skill(_) => Fact::Skill,
+            Body::FileChange(_) | Body::Commit(_) | Body::PullRequest(_) | Body::RateLimit(_) => {
+                Fact::Other
+            }
         }
     }
 }
@@ -74,7 +77,7 @@ impl Record<'_> {
             | Fact::Request(_)
             | Fact::Notice(_)
             | Fact::Stop => named,
-            Fact::Session(_) | Fact::Hook | Fact::Compaction | Fact::Other => None,
+            Fact::Session(_) | Fact::Hook | Fact::Compaction | Fact::Skill | Fact::Other => None,
         }
     }
 }

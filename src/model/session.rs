@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use minicbor::{Decode, Encode};
 
-use super::cache::CacheState;
+use super::cache::{CacheState, Signs};
 use super::fact::{Fact, Record};
 use super::group::{OPEN_GROUPS, PriceClass, RequestGroup, postings};
 use super::sites::{self, SiteIds};
@@ -53,6 +53,8 @@ pub struct Session {
     /// Where its title is a summary, the time up to which that sums it up.
     #[n(12)]
     summed_up: Option<Time>,
+    #[cbor(n(13), default)]
+    signs: Signs,
     /// A sub-agent has one for each task that it was given.
     #[cbor(skip)]
     pub turns: Vec<Turn>,
@@ -76,6 +78,7 @@ impl Session {
             last_reply: None,
             cache: None,
             summed_up: None,
+            signs: Signs::default(),
             turns: Vec::new(),
             groups: Vec::new(),
         }
@@ -87,7 +90,18 @@ impl Session {
         let mut starts_task = false;
         match record.fact {
             Fact::Session(about) => self.learn(about, record.time),
-            Fact::Prompt(_) => self.has_prompts = true,
+            Fact::Prompt(prompt) => {
+                self.has_prompts = true;
+                // One that was typed while the agent worked changes no setting.
+                if !self.is_under_way(record) {
+                    self.signs.note_prompt(prompt);
+                }
+            }
+            Fact::Skill
+            | Fact::Call {
+                loads_skill: true, ..
+            } => self.signs.note_skill(),
+            Fact::Result => self.signs.note_result(record.time),
             Fact::Notice(notice) => self.has_prompts |= notice.begins_turn,
             Fact::Reply => self.last_reply = self.last_reply.max(Some(record.time)),
             Fact::Compaction => self.compactions.push(record.time),
@@ -98,12 +112,7 @@ impl Session {
                 // shrinks shows the next.
                 starts_task = self.root_id.is_some() && self.context_size() < context_before;
             }
-            Fact::Call { .. }
-            | Fact::Result
-            | Fact::End(_)
-            | Fact::Stop
-            | Fact::Hook
-            | Fact::Other => {}
+            Fact::Call { .. } | Fact::End(_) | Fact::Stop | Fact::Hook | Fact::Other => {}
         }
         let Some(id) = record.turn_id() else { return };
         let known = self.turns.iter().rposition(|turn| turn.id == id);
@@ -120,6 +129,13 @@ impl Session {
             let length = end.duration_ms.unwrap_or(0).min(i64::MAX as u64) as i64;
             turn.started = turn.started.min(record.time.plus(-length));
         }
+    }
+
+    /// Whether the turn that an event names has made a request.
+    fn is_under_way(&self, record: Record) -> bool {
+        let mut turns = self.turns.iter().rev();
+        let turn = turns.find(|turn| Some(turn.id.as_str()) == record.turn_id());
+        turn.is_some_and(|turn| turn.has_requests)
     }
 
     fn note_place(&mut self, record: Record) {
@@ -225,10 +241,11 @@ impl Session {
         let group = &mut self.groups[index];
         group.peak_context = group.peak_context.max(next.context);
         if let Some(before) = &self.cache {
-            let rebuild = before.rebuild(&next, usage, &self.compactions);
+            let rebuild = before.rebuild(&next, usage, &self.compactions, &self.signs);
             group.tally.rebuilds.extend(rebuild);
         }
         self.cache = Some(next);
+        self.signs.note_request();
     }
 
     /// The index of the last turn that had begun by then, or else of the first. The turns must

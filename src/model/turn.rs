@@ -174,6 +174,7 @@ impl Turn {
             | Fact::Stop
             | Fact::Hook
             | Fact::Compaction
+            | Fact::Skill
             | Fact::Other => {}
         }
     }

@@ -1,5 +1,7 @@
 //! Wording and number formats that the terminal and the pages share.
 
+mod advice;
 mod budget;
 pub mod format;
+mod plans;
 mod wording;

@@ -83,7 +83,11 @@ impl Cause {
             Cause::Idle => "idle past the cache's lifetime",
             Cause::ModelSwitch => "model switch",
             Cause::Compaction => "compaction",
-            Cause::Other => "changed context",
+            Cause::Waiting => "waiting for a call or a permission",
+            Cause::Shortened => "shortened history",
+            Cause::Skill => "skill or slash command",
+            Cause::Thinking => "changed thinking setting",
+            Cause::Other => "no cause on record",
         }
     }
 }
@@ -345,6 +349,17 @@ impl ToolKind {
 impl Tool {
     pub const LEGEND: &str = "Not run: declined or cancelled. Unknown: no result, or an exit code \
         that may be another program's, as in a pipe. The rate leaves both out.";
+
+    pub const COST_LEGEND: &str = "Costs are estimates: for a sub-agent its requests, and else \
+        what it cost to carry the results in the context.";
+
+    pub fn cost_text(&self) -> String {
+        match self.cost_usd {
+            Some(cost) => dollars(cost),
+            None if self.kind.has_cost() => "unknown".into(),
+            None => String::new(),
+        }
+    }
 
     pub fn fails_often(&self) -> bool {
         self.failure_rate.is_some_and(|rate| rate >= 0.1)

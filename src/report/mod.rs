@@ -3,6 +3,7 @@
 //! [`Reports`] has a method for each question. Those about money read the index once into a
 //! [`UsageTable`], which is then grouped in as many ways as the caller needs.
 
+pub mod advice;
 pub mod billing_windows;
 pub mod blame;
 mod branches;
@@ -10,6 +11,7 @@ pub mod budget;
 pub mod call;
 mod command;
 pub mod commits;
+mod context;
 pub mod conversation;
 mod cost;
 pub mod files;

@@ -34,7 +34,9 @@ impl Added {
             Fact::Request(usage) if usage.earlier.is_none() && !usage.unlogged => {
                 self.requests += 1
             }
-            Fact::Call { is_nested: false } => self.tool_calls += 1,
+            Fact::Call {
+                is_nested: false, ..
+            } => self.tool_calls += 1,
             _ => {}
         }
     }

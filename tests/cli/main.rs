@@ -3,6 +3,7 @@
 #[allow(dead_code, unused_imports, reason = "the benchmarks use some of it")]
 mod support;
 
+mod advise;
 #[cfg(unix)]
 mod alerts;
 mod blame;

@@ -1,9 +1,11 @@
 //! `user` lines and their kin: which are prompts, which are notices, and which begin a turn.
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::speech::{HOOK_STOP, Speaker, Typed, text_of};
 use super::state::{Activity, ClaudeParser, Located, MODEL_CALLS};
 use crate::agents::emitter::{Emitter, Text};
-use crate::event::{Amendment, Body, IMAGE, Id, NoticeSource, Outcome, Skill};
+use crate::event::{Amendment, Body, IMAGE, Id, NoticeSource, Outcome, Prompt, Skill};
 use crate::json::Str;
 
 /// What the agent writes after the result of a search for tools.
@@ -165,7 +167,15 @@ impl ClaudeParser {
         if text == IMAGE {
             out.correct(&context, id, Amendment::Image);
         }
-        out.prompt(&context, at.time, id, &typed.text, typed.slash_command);
+        let thinking = at.line.thinking.0;
+        let prompt = Prompt {
+            text: None,
+            slash_command: typed.slash_command,
+            preview: out.brief(&typed.text),
+            thinking: (!thinking.is_empty()).then(|| xxh3_64(thinking) as u32),
+        };
+        let text = Text::Plain(&typed.text);
+        out.emit(&context, at.time, id, Body::Prompt(prompt), text);
     }
 
     /// An earlier release took this line for a prompt.

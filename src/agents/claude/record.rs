@@ -22,6 +22,7 @@ objects! {
         "requestSessionId" => request_session_id: Str<'a>,
         "forkedFrom" => forked_from: ForkedFrom<'a>,
         "origin" => origin: Origin<'a>,
+        "thinkingMetadata" => thinking: Raw<'a>,
         "message" => message: Message<'a>,
         "toolUseResult" => result: Option<Box<ToolUseResult<'a>>>,
         "sourceToolUseID" => source_call_id: Str<'a>,

@@ -1,5 +1,6 @@
 //! The commands that answer questions, each a view of `report`.
 
+mod advise;
 mod blame;
 mod budget;
 mod commits;
@@ -38,6 +39,7 @@ pub enum Command {
     Commits(commits::Arguments),
     Recap(recap::Arguments),
     Tools(tools::Arguments),
+    Advise(advise::Arguments),
     Files(files::Arguments),
     Blame(blame::Arguments),
     Search(search::Arguments),
@@ -57,6 +59,7 @@ pub fn run(app: &App, command: Command) -> Result<ExitCode> {
         Command::Commits(arguments) => commits::run(app, arguments)?,
         Command::Recap(arguments) => recap::run(app, arguments)?,
         Command::Tools(arguments) => tools::run(app, arguments)?,
+        Command::Advise(arguments) => advise::run(app, arguments)?,
         Command::Files(arguments) => files::run(app, arguments)?,
         Command::Blame(arguments) => blame::run(app, arguments)?,
         Command::Search(arguments) => search::run(app, arguments)?,

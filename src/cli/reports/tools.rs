@@ -18,7 +18,7 @@ use crate::report::tools::{CallOutcome, Matching, Occurrences, Tool, ToolKind, W
 /// In a narrower terminal, bars would take the place of the durations.
 const WIDTH_FOR_BARS: usize = 100;
 
-/// Calls, failures and durations of tools, commands, skills, sub-agents and MCP servers
+/// Calls, failures, durations and costs of tools, commands, skills, sub-agents and MCP servers
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   argos tools --since 7d
@@ -79,6 +79,9 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
         if rows.iter().any(|tool| tool.not_run() + tool.unknown() > 0) {
             paragraph(out, Tool::LEGEND, "", DIM)?;
         }
+        if rows.iter().any(|tool| tool.kind.has_cost()) {
+            paragraph(out, Tool::COST_LEGEND, "", DIM)?;
+        }
         paragraph(
             out,
             "`argos tools NAME --failed` lists the latest failures of one.",
@@ -99,6 +102,7 @@ fn table(tools: &[Tool], name_width: usize) -> Table {
         Column::number("Unknown").spare(4),
         Column::number("Median").spare(3),
         Column::number("p95").spare(5),
+        Column::number(if kind.has_cost() { "Est. cost" } else { "" }),
     ]);
     for tool in tools {
         let if_it_can_fail = |text: String| if kind.can_fail() { text } else { String::new() };
@@ -123,6 +127,7 @@ fn table(tools: &[Tool], name_width: usize) -> Table {
             unless_zero(tool.unknown()).into(),
             tool.median_ms.map(duration).unwrap_or_default().into(),
             tool.p95_ms.map(duration).unwrap_or_default().into(),
+            tool.cost_text().into(),
         ]);
         if width() >= WIDTH_FOR_BARS {
             row.bar(match kind {

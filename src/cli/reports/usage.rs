@@ -68,7 +68,7 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
         );
     }
     let (reports, filter) = filters.open(app)?;
-    let usage = reports.usage(
+    let mut usage = reports.usage(
         &filter,
         &by,
         if layout.keeps_last {
@@ -80,6 +80,9 @@ pub fn run(app: &App, arguments: Arguments) -> Result<()> {
     if usage.rows.is_empty() {
         let has_rows = |filter: &_| Ok(!reports.usage(filter, &[], 1)?.rows.is_empty());
         filters.explain_empty(app, &reports, &filter, "requests", has_rows)?;
+    }
+    if by.contains(&Key::Month) {
+        usage.plans = reports.plan_months(&filter, &app.config()?.plans)?;
     }
     layout.reports = Some(&reports);
     usage_output::print(usage, &format, &layout)

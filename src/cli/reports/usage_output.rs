@@ -51,6 +51,9 @@ pub fn print(mut usage: Usage, format: &Format, layout: &Layout) -> Result<()> {
     format.print(&usage, &usage.rows, |out| {
         table(&usage, layout).write(out)?;
         writeln!(out)?;
+        for month in &usage.plans {
+            paragraph(out, &month.text(), "", Style::new())?;
+        }
         for window in &usage.current_windows {
             paragraph(out, &burn_rate(window, layout.now), "", Style::new())?;
         }

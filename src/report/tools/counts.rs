@@ -25,6 +25,9 @@ pub struct Tool {
     pub cancelled: u64,
     pub no_result: u64,
     pub unclear: u64,
+    /// An estimate: for a sub-agent type its requests, and else what carrying its results in the
+    /// context cost. Absent for shell and slash commands, and where nothing has a count and a price.
+    pub cost_usd: Option<f64>,
 }
 
 #[derive(Default)]
@@ -50,10 +53,12 @@ impl Reports {
                 None => by_name.entry(one.name.into()).or_default().add(&one),
             }
         })?;
+        let costs = self.tool_costs(filter, kinds)?;
         let mut tools = Vec::new();
         for (&kind, by_name) in ToolKind::VARIANTS.iter().zip(by_kind) {
             for (name, counts) in by_name {
-                tools.push(counts.row(kind, name));
+                let cost_usd = costs.of(kind, &name);
+                tools.push(counts.row(kind, name, cost_usd));
             }
         }
         tools.sort_by_cached_key(|tool| {
@@ -89,7 +94,7 @@ impl Counts {
         Some(*self.durations.select_nth_unstable(rank).1)
     }
 
-    fn row(mut self, kind: ToolKind, name: String) -> Tool {
+    fn row(mut self, kind: ToolKind, name: String, cost_usd: Option<f64>) -> Tool {
         let known = self.ok + self.failed;
         Tool {
             kind,
@@ -103,6 +108,7 @@ impl Counts {
             cancelled: self.cancelled,
             no_result: self.no_result,
             unclear: self.unclear,
+            cost_usd,
         }
     }
 }

@@ -1,5 +1,6 @@
-//! How often tools, skills and commands were used, how they ended, and how long they took.
+//! How often tools, skills and commands were used, how they ended, how long they took and what they cost.
 
+mod costs;
 mod counts;
 mod occurrences;
 mod uses;

@@ -43,6 +43,11 @@ impl ToolKind {
     pub fn name(self) -> &'static str {
         self.into()
     }
+
+    /// A shell command's cost is its tool's, and a slash command's is its skill's.
+    pub fn has_cost(self) -> bool {
+        !matches!(self, ToolKind::Command | ToolKind::Slash)
+    }
 }
 
 /// How a use ended.

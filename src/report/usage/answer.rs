@@ -4,6 +4,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::key::Key;
+use super::plans::PlanMonth;
 use crate::report::billing_windows::CurrentWindow;
 use crate::report::cost::CostBreakdown;
 use crate::report::label::TurnLabel;
@@ -24,6 +25,8 @@ pub struct Usage {
     pub unpriced: Vec<Unpriced>,
     #[serde(rename = "current_blocks", skip_serializing_if = "Vec::is_empty")]
     pub current_windows: Vec<CurrentWindow>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub plans: Vec<PlanMonth>,
 }
 
 #[derive(Default, Serialize)]

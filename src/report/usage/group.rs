@@ -69,6 +69,7 @@ impl Reports {
             breakdown: Some(cost.breakdown),
             unpriced: table.unpriced(),
             current_windows: windows.current(&table, self.time()),
+            plans: Vec::new(),
         })
     }
 }

@@ -3,6 +3,8 @@
 mod answer;
 mod group;
 mod key;
+mod plans;
 
 pub use answer::{KeyValue, Usage, UsageRow};
 pub use key::Key;
+pub use plans::PlanMonth;

@@ -31,7 +31,7 @@ fn second_turn(for_an_hour: bool, between: impl Fn(&mut Claude), tokens: Tokens)
 }
 
 fn rebuilt(cause: &str, tokens: u64, cost: f64) -> Value {
-    let mut rebuilds = json!({"count": 1, "tokens": tokens, "idle": 0.0, "model_switch": 0.0, "compaction": 0.0, "other": 0.0});
+    let mut rebuilds = json!({"count": 1, "tokens": tokens, "idle": 0.0, "model_switch": 0.0, "compaction": 0.0, "other": 0.0, "waiting": 0.0, "shortened": 0.0, "skill": 0.0, "thinking": 0.0});
     rebuilds[cause] = cost.into();
     rebuilds
 }
