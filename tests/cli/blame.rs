@@ -98,6 +98,17 @@ fn a_line_that_was_removed_belongs_to_whoever_wrote_it_again() {
 }
 
 #[test]
+fn a_short_line_stands_alone_only_as_all_of_a_new_file() {
+    let sandbox = shop();
+    let mut claude = Claude::new(1);
+    create(&mut claude, "vars.py", &["x = 1"]);
+    edit(&mut claude, "vars.py", &["pass"], &["y = 2"]);
+    sandbox.save(&mut claude);
+    let lines = ["x = 1", BY_HAND, "y = 2"];
+    assert_eq!(blame(&sandbox, "vars.py", &lines, &[]), "1#1 - -");
+}
+
+#[test]
 fn twins_are_told_apart_by_their_neighbours_or_not_at_all() {
     let sandbox = shop();
     let mut claude = Claude::new(1);

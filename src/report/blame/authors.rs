@@ -23,7 +23,7 @@ pub fn authors(file: &FileLines, edits: &[Edit]) -> Vec<Option<usize>> {
     let mut last_removals = HashMap::<Key, usize>::default();
     for (index, edit) in edits.iter().enumerate() {
         last_removals.extend(edit.removed.iter().map(|&key| (key, index)));
-        for tile in file.tiles(&edit.lines) {
+        for tile in file.tiles(edit) {
             for offset in 0..tile.length {
                 claims[tile.in_file + offset].push(Claim {
                     edit: index,

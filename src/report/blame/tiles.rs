@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::edit::{Key, TELLING_WEIGHT};
+use super::edit::{Edit, Key, TELLING_WEIGHT};
+use crate::event::Operation;
 
 /// A line that the file has more often starts no search, which would take quadratic time.
 const MAX_REPEATS: usize = 64;
-/// The least weight of an edit that is found whole.
+/// The least weight of an edit that is found whole, unless it created the file.
 const WHOLE_EDIT_WEIGHT: usize = 8;
 
 /// The lines of a file that are not blank.
@@ -70,7 +71,9 @@ impl FileLines {
 
     /// Lays an edit's lines on the file, the heaviest stretch first, and each line once. Order
     /// does not count, so a block that was moved is found.
-    pub fn tiles(&self, lines: &[Key]) -> Vec<Tile> {
+    pub fn tiles(&self, edit: &Edit) -> Vec<Tile> {
+        let lines = &edit.lines[..];
+        let is_creation = edit.change.file.op == Operation::Add;
         let mut board = Board {
             file: self,
             lines,
@@ -80,7 +83,8 @@ impl FileLines {
         let mut tiles = Vec::new();
         let mut candidates = self.common_stretches(lines);
         while let Some(tile) = candidates.pop() {
-            let is_whole = tile.length == lines.len() && tile.weight >= WHOLE_EDIT_WEIGHT;
+            let is_whole =
+                tile.length == lines.len() && (is_creation || tile.weight >= WHOLE_EDIT_WEIGHT);
             if tile.weight < TELLING_WEIGHT && !is_whole {
                 break;
             }
