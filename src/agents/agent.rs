@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::file_diff;
 use super::hooks::Hooks;
 use super::parser::{FileInfo, Parser};
-use crate::event::AgentName;
+use crate::event::{AgentName, RateLimit};
 use crate::os::Home;
 use crate::source::{LineBuffer, LineFile, Root, Saved, Source};
 
@@ -122,4 +122,9 @@ pub struct StatusInput {
     pub session_id: Option<String>,
     pub model: Option<String>,
     pub context_percent: Option<f64>,
+    pub cwd: Option<String>,
+    /// The folder where the session began.
+    pub start: Option<String>,
+    /// As of the session's latest response.
+    pub limits: Vec<RateLimit>,
 }

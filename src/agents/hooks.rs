@@ -18,6 +18,11 @@ pub trait Hooks: Sync {
     /// The command that is installed.
     fn command(&self) -> &'static str;
 
+    /// The setting in those files that names a status line's command.
+    fn status_line_key(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The events that it is installed for, by the agent's names.
     fn events(&self) -> &'static [&'static str];
 

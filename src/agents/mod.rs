@@ -30,7 +30,7 @@ mod registry;
 mod surroundings;
 
 pub use agent::{Agent, StatusInput};
-pub use context::ResolvedContext;
+pub use context::{RawContext, ResolvedContext};
 pub use emitter::{Emitter, OPEN_EVENTS, Text, Verdict};
 pub use git_watch::GitWatch;
 pub use hooks::{HookEvent, HookPayload, Hooks, Trust};

@@ -41,7 +41,7 @@ pub struct Settings {
     pub path: PathBuf,
     text: String,
     before: Map<String, Value>,
-    keys: Map<String, Value>,
+    pub(super) keys: Map<String, Value>,
 }
 
 impl Settings {

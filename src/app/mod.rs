@@ -13,6 +13,7 @@ mod service_job;
 pub mod settings;
 mod sightings;
 pub mod status;
+pub mod status_line_setting;
 pub mod watch;
 
 pub use crate::ingest::ReaderLock;

@@ -314,7 +314,7 @@ pub struct Compaction {
 
 /// The recorded rate limits changed.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema, Encode, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, Encode, Decode)]
 pub struct RateLimit {
     #[n(0)]
     pub limit_id: Option<String>,
@@ -328,7 +328,7 @@ pub struct RateLimit {
 
 /// One rate-limit window.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema, Encode, Decode)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, Encode, Decode)]
 pub struct Window {
     #[n(0)]
     pub used_percent: f64,

@@ -21,7 +21,7 @@ pub enum Fact {
     End(Box<event::TurnEnd>),
     /// A hook said that the turn is over.
     Stop,
-    /// Anything else that a hook told, or an alert. Neither is the session's own activity.
+    /// Anything else that a hook told, an alert, or a limit. None is the session's own activity.
     Hook,
     Compaction,
     /// The human named a skill.
@@ -47,11 +47,9 @@ impl From<Body> for Fact {
             Body::TurnEnd(end) => Fact::End(end.into()),
             Body::Hook(hook) if hook.name == HookName::Stop => Fact::Stop,
             Body::Compaction(_) => Fact::Compaction,
-            Body::Hook(_) | Body::Alert(_) => Fact::Hook,
+            Body::Hook(_) | Body::Alert(_) | Body::RateLimit(_) => Fact::Hook,
             Body::Skill(_) => Fact::Skill,
-            Body::FileChange(_) | Body::Commit(_) | Body::PullRequest(_) | Body::RateLimit(_) => {
-                Fact::Other
-            }
+            Body::FileChange(_) | Body::Commit(_) | Body::PullRequest(_) => Fact::Other,
         }
     }
 }

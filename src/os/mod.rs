@@ -10,6 +10,7 @@ mod once;
 mod process;
 mod program;
 pub mod service;
+mod shell;
 mod ticker;
 
 pub use diagnostic::{Diagnostic, Severity};
@@ -19,4 +20,5 @@ pub use json_file::{read_json, write_json};
 pub use once::{end_group, spawn_once};
 pub use process::*;
 pub use program::Program;
+pub use shell::start_in_shell;
 pub use ticker::with_ticks;

@@ -3,5 +3,6 @@
 mod advice;
 mod budget;
 pub mod format;
+pub mod limits;
 mod plans;
 mod wording;

@@ -1,15 +1,22 @@
-//! The five-hour billing windows, which users know as blocks. One opens on the hour of an agent's
-//! first request after the last has closed.
+//! The five-hour billing windows, which users know as blocks.
+//!
+//! A window ends at a reset that its agent has recorded. Where there is none it is inferred: it
+//! opens on the hour of the agent's first request after the last has closed.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use anyhow::Result;
 use serde::Serialize;
 
+use super::filter::Filter;
 use super::reports::Reports;
 use super::totals::Totals;
-use super::usage_table::UsageTable;
-use crate::event::{AgentName, Time};
+use super::usage_table::{Detail, UsageTable};
+use crate::agents::StatusInput;
+use crate::event::{AgentName, Body, Kind, RateLimit, SAME_RESET, Time};
+use crate::model::QUARTER;
 use crate::pricing::rounded;
 
 pub const LENGTH: i64 = 5 * Time::HOUR;
@@ -18,7 +25,15 @@ const MIN_BURN_TIME: u64 = 10 * Time::MINUTE as u64;
 
 /// The start of every window that a table's requests are in.
 #[derive(Default)]
-pub struct Windows(BTreeSet<(AgentName, Time)>);
+pub struct Windows(BTreeMap<(AgentName, Time), Basis>);
+
+/// How a window's times are known.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    Recorded,
+    Inferred,
+}
 
 /// A window that is still open.
 #[derive(Clone, Debug, Serialize)]
@@ -26,6 +41,7 @@ pub struct CurrentWindow {
     pub agent: AgentName,
     pub start: Time,
     pub end: Time,
+    pub basis: Basis,
     #[serde(flatten)]
     pub totals: Totals,
     /// From the window's first request until now.
@@ -36,58 +52,206 @@ pub struct CurrentWindow {
 }
 
 impl Reports {
+    /// The windows of a table, whose groups are cut so that each lies in one. `input` may tell of
+    /// a reset that is not stored yet.
+    pub(super) fn windows(
+        &self,
+        table: &mut UsageTable,
+        input: Option<&StatusInput>,
+    ) -> Result<Windows> {
+        let requests = self.request_times(table)?;
+        let times = requests.iter().map(|&(_, time)| time);
+        let Some((first, last)) = times.clone().min().zip(times.max()) else {
+            return Ok(Windows::default());
+        };
+        let mut windows = Windows::default();
+        if let Some(input) = input {
+            for limit in &input.limits {
+                if let Some(start) = recorded_start(input.agent, self.time(), limit) {
+                    windows.add_recorded(input.agent, start);
+                }
+            }
+        }
+        for (agent, start) in self.recorded_starts(first.plus(-LENGTH)..last.plus(LENGTH))? {
+            windows.add_recorded(agent, start);
+        }
+        for (agent, time) in requests {
+            windows.infer(agent, time);
+        }
+        let mut straddled = BTreeSet::new();
+        for requests in table.groups.iter().map(|group| &group.requests) {
+            if windows.start(requests.site.agent, requests.last) > requests.first {
+                straddled.insert(requests.quarter());
+            }
+        }
+        for quarter in straddled {
+            self.cut(table, quarter, &windows)?;
+        }
+        Ok(windows)
+    }
+
     /// A window opens with any request, selected or not. So this reads back from the table's
     /// last request to a pause of five hours before its first.
-    pub(super) fn windows(&self, table: &UsageTable) -> Result<Windows> {
+    fn request_times(&self, table: &UsageTable) -> Result<BTreeSet<(AgentName, Time)>> {
         let mut earliest = BTreeMap::<AgentName, Time>::new();
         let mut last = Time::MIN;
         for group in table.groups.iter().map(|group| &group.requests) {
-            let hour = group.first.floor(Time::HOUR);
-            let known = earliest.entry(group.site.agent).or_insert(hour);
-            *known = hour.min(*known);
+            let known = earliest.entry(group.site.agent).or_insert(group.first);
+            *known = group.quarter().min(*known);
             last = last.max(group.last);
         }
-        let mut hours = BTreeSet::new();
+        let mut times = BTreeSet::new();
         self.store.sums_before(last.plus(1), |sum| {
-            let hour = sum.first.floor(Time::HOUR);
-            let is_in_reach = |earliest: Time| hour.plus(LENGTH) > earliest;
+            let is_in_reach = |earliest: Time| sum.quarter().plus(QUARTER + LENGTH) > earliest;
             if let Some(known) = earliest.get_mut(&sum.site.agent)
                 && is_in_reach(*known)
             {
-                *known = hour.min(*known);
-                hours.insert((sum.site.agent, hour));
+                *known = sum.quarter().min(*known);
+                times.insert((sum.site.agent, sum.first));
+                times.insert((sum.site.agent, sum.last));
             }
             earliest.values().copied().any(is_in_reach)
         })?;
-        let mut starts: Vec<_> = hours.into_iter().collect();
-        starts.dedup_by(|(agent, hour), (opener, start)| {
-            agent == opener && *hour < start.plus(LENGTH)
-        });
-        Ok(Windows(starts.into_iter().collect()))
+        Ok(times)
+    }
+
+    /// The starts that the readings of this period tell, the latest reading's first.
+    fn recorded_starts(&self, period: Range<Time>) -> Result<Vec<(AgentName, Time)>> {
+        let filter = Filter {
+            since: Some(period.start),
+            until: Some(period.end),
+            ..Filter::default()
+        };
+        let mut last_told = BTreeMap::new();
+        self.each_event(&filter, &[Kind::RateLimit], |event| {
+            let agent = event.context.site.agent;
+            if let Body::RateLimit(limit) = &event.body
+                && let Some(start) = recorded_start(agent, event.time, limit)
+            {
+                let time = last_told.entry((agent, start)).or_insert(event.time);
+                *time = event.time.max(*time);
+            }
+        })?;
+        let mut starts: Vec<_> = last_told.keys().copied().collect();
+        starts.sort_by_key(|start| Reverse(last_told[start]));
+        Ok(starts)
+    }
+
+    /// Reads a quarter of an hour again, in the parts between the starts of windows.
+    fn cut(&self, table: &mut UsageTable, quarter: Time, windows: &Windows) -> Result<()> {
+        let since = quarter.max(table.filter.since.unwrap_or(Time::MIN));
+        let until = table.filter.until.unwrap_or(Time::MAX);
+        let until = until.min(quarter.plus(QUARTER));
+        let starts = windows.0.keys().map(|&(_, start)| start);
+        let mut bounds = BTreeSet::from([since, until]);
+        bounds.extend(starts.filter(|start| (since..until).contains(start)));
+        table
+            .groups
+            .retain(|group| group.requests.quarter() != quarter);
+        let detail = if table.tree.sessions.is_empty() {
+            Detail::Sums
+        } else {
+            Detail::Turns
+        };
+        let bounds: Vec<_> = bounds.into_iter().collect();
+        for &[since, until] in bounds.array_windows() {
+            let filter = Filter {
+                since: Some(since),
+                until: Some(until),
+                ..table.filter.clone()
+            };
+            let part = self.usage_table(&filter, detail)?;
+            for mut group in part.groups {
+                if detail == Detail::Turns
+                    && let Some(session) = table.tree.find(&part.tree.sessions[group.session].id)
+                {
+                    let requests = &group.requests;
+                    group.turn = table.tree.locate(session, requests.turn, requests.first);
+                    group.session = session;
+                }
+                table.groups.push(group);
+            }
+        }
+        Ok(())
     }
 }
 
+/// The start of the five-hour window that was open at a reading of an agent's main limit.
+fn recorded_start(agent: AgentName, time: Time, limit: &RateLimit) -> Option<Time> {
+    if limit
+        .limit_id
+        .as_ref()
+        .is_some_and(|id| id != agent.as_str())
+    {
+        return None;
+    }
+    // Some agents record a minute less.
+    let window = limit
+        .windows()
+        .find(|window| matches!(window.window_minutes, Some(299 | 300)))?;
+    let reset = window.resets_at?;
+    let is_open = (1..LENGTH as u64 + SAME_RESET).contains(&reset.since(time));
+    is_open.then(|| reset.plus(-LENGTH).min(time))
+}
+
 impl Windows {
+    /// Unless it overlaps one that a later reading has told.
+    fn add_recorded(&mut self, agent: AgentName, start: Time) {
+        let reach = LENGTH - SAME_RESET as i64;
+        let near = (agent, start.plus(-reach))..(agent, start.plus(reach));
+        if self.0.range(near).next().is_none() {
+            self.0.insert((agent, start), Basis::Recorded);
+        }
+    }
+
+    /// Opens a window for a request that is in none. Requests must come in order of time.
+    fn infer(&mut self, agent: AgentName, request: Time) {
+        let last_end = self
+            .latest(agent, request)
+            .map_or(Time::MIN, |(start, _)| start.plus(LENGTH));
+        if request >= last_end {
+            let start = request.floor(Time::HOUR).max(last_end);
+            self.0.insert((agent, start), Basis::Inferred);
+        }
+    }
+
+    /// The last one to start by this time.
+    fn latest(&self, agent: AgentName, time: Time) -> Option<(Time, Basis)> {
+        let mut started = self.0.range((agent, Time::MIN)..=(agent, time));
+        let (&(_, start), &basis) = started.next_back()?;
+        Some((start, basis))
+    }
+
     /// Of the window that holds this time.
     pub(super) fn start(&self, agent: AgentName, time: Time) -> Time {
-        let before = self.0.range((agent, Time::MIN)..=(agent, time)).next_back();
-        before.map_or(time.floor(Time::HOUR), |(_, start)| *start)
+        self.latest(agent, time)
+            .map_or(time.floor(Time::HOUR), |(start, _)| start)
     }
 
     /// The open ones, with what the table has of them.
     pub(super) fn current(&self, table: &UsageTable, now: Time) -> Vec<CurrentWindow> {
-        let open = self
-            .0
-            .iter()
-            .filter(|(_, start)| (*start..start.plus(LENGTH)).contains(&now));
-        open.filter_map(|&(agent, start)| CurrentWindow::new(table, agent, start, now))
-            .collect()
+        let agents: BTreeSet<_> = self.0.keys().map(|&(agent, _)| agent).collect();
+        let open = agents.into_iter().filter_map(|agent| {
+            let (start, basis) = self.latest(agent, now)?;
+            CurrentWindow::new(table, agent, start, basis, now)
+        });
+        open.collect()
     }
 }
 
 impl CurrentWindow {
-    fn new(table: &UsageTable, agent: AgentName, start: Time, now: Time) -> Option<CurrentWindow> {
+    /// `None` if it has closed, or if the table has nothing of it.
+    fn new(
+        table: &UsageTable,
+        agent: AgentName,
+        start: Time,
+        basis: Basis,
+        now: Time,
+    ) -> Option<CurrentWindow> {
         let end = start.plus(LENGTH);
+        if end <= now {
+            return None;
+        }
         let within = table.groups.iter().filter(|group| {
             group.requests.site.agent == agent && (start..end).contains(&group.requests.first)
         });
@@ -102,6 +266,7 @@ impl CurrentWindow {
             agent,
             start,
             end,
+            basis,
             totals,
             usd_per_hour: rounded(totals.cost_usd / elapsed),
             tokens_per_minute: (totals.tokens() as f64 / elapsed / 60.0) as u64,

@@ -7,10 +7,15 @@ use serde::Serialize;
 
 use super::filter::Filter;
 use super::reports::Reports;
-use crate::event::{AgentName, Body, Kind, Time};
+use crate::agents::StatusInput;
+use crate::event::{AgentName, Body, Kind, RateLimit, SAME_RESET, Time};
 
-/// A reset time that was worked out from "in so many seconds" wavers by less than this.
-const SAME_RESET: u64 = 2 * Time::MINUTE as u64;
+/// From here on a limit is close.
+const CLOSE_PERCENT: f64 = 80.0;
+/// The present pace is that of the last fifth of a window's length, but of a day at most.
+const PACE_PARTS: u64 = 5;
+/// Over a shorter time, one step of a percent would make a wild pace.
+const MIN_PACE_TIME: u64 = 10 * Time::MINUTE as u64;
 
 /// One kind of window, such as the weekly one.
 #[derive(Serialize)]
@@ -24,6 +29,11 @@ pub struct Limit {
     pub resets_at: Option<Time>,
     pub recorded_at: Time,
     #[serde(skip)]
+    pub age_seconds: u64,
+    /// The present pace, an estimate. Absent if it cannot be told.
+    pub percent_per_hour: Option<f64>,
+    /// When that pace reaches the limit, if it does before the reset.
+    pub reached_at: Option<Time>,
     pub agent: AgentName,
     /// Those that the filter selects, in order of time.
     #[serde(skip)]
@@ -37,6 +47,15 @@ pub struct Reading {
     pub resets_at: Option<Time>,
 }
 
+impl Reading {
+    fn is_in_window(&self, reset: Option<Time>) -> bool {
+        match self.resets_at.zip(reset) {
+            Some((own, other)) => own.0.abs_diff(other.0) < SAME_RESET,
+            None => self.resets_at == reset,
+        }
+    }
+}
+
 /// One window, from its first reading to its reset.
 #[derive(Serialize)]
 pub struct Period {
@@ -48,6 +67,67 @@ pub struct Period {
 }
 
 impl Limit {
+    pub fn is_close(&self) -> bool {
+        self.used_percent >= CLOSE_PERCENT
+    }
+
+    /// Works out what holds now from all of its readings, which are in order of time.
+    fn settle(&mut self, readings: &[Reading], now: Time) {
+        self.age_seconds = now.since(self.recorded_at) / 1000;
+        if self.has_reset(now) {
+            self.used_percent = 0.0;
+            self.resets_at = None;
+            return;
+        }
+        if now.since(self.recorded_at) > self.pace_span() {
+            self.percent_per_hour = Some(0.0);
+            return;
+        }
+        let Some(pace) = self.pace(readings) else {
+            return;
+        };
+        self.percent_per_hour = Some((pace * 100.0).round() / 100.0);
+        if pace > 0.0 && self.used_percent < 100.0 {
+            let hours = (100.0 - self.used_percent) / pace;
+            let time = self.recorded_at.plus((hours * Time::HOUR as f64) as i64);
+            if time <= now {
+                // Work at that pace would have left a later reading.
+                self.percent_per_hour = Some(0.0);
+            } else if self.resets_at.is_none_or(|reset| time < reset) {
+                self.reached_at = Some(time);
+            }
+        }
+    }
+
+    fn length(&self) -> Option<u64> {
+        Some(self.window_minutes?.saturating_mul(Time::MINUTE as u64))
+    }
+
+    fn pace_span(&self) -> u64 {
+        (self.length().unwrap_or(u64::MAX) / PACE_PARTS).min(Time::DAY as u64)
+    }
+
+    /// Percent an hour up to the latest reading, from an earlier one or else from the window's start.
+    fn pace(&self, readings: &[Reading]) -> Option<f64> {
+        let age = |reading: &Reading| self.recorded_at.since(reading.time);
+        let mut earlier = readings.iter().filter(|reading| {
+            reading.is_in_window(self.resets_at)
+                && reading.used_percent <= self.used_percent
+                && age(reading) >= MIN_PACE_TIME
+        });
+        let first_in_span = earlier
+            .clone()
+            .find(|reading| age(reading) <= self.pace_span());
+        let (rise, elapsed) = match first_in_span.or_else(|| earlier.next_back()) {
+            Some(base) => (self.used_percent - base.used_percent, age(base)),
+            None => {
+                let left = self.resets_at?.since(self.recorded_at);
+                (self.used_percent, self.length()?.saturating_sub(left))
+            }
+        };
+        Some(rise * Time::HOUR as f64 / elapsed.max(MIN_PACE_TIME) as f64)
+    }
+
     fn has_reset(&self, now: Time) -> bool {
         let age_minutes = now.since(self.recorded_at) / Time::MINUTE as u64;
         match self.resets_at {
@@ -83,63 +163,114 @@ impl Limit {
     }
 }
 
+/// The limits that readings tell of, by their ids and lengths.
+#[derive(Default)]
+struct Limits(BTreeMap<(String, Option<u64>), History>);
+
+struct History {
+    limit: Limit,
+    /// The pace is the account's, so these are not filtered.
+    all_readings: Vec<Reading>,
+}
+
+/// Whether the filter selects a reading.
+#[derive(Clone, Copy, PartialEq)]
+enum Choice {
+    Selected,
+    LeftOut,
+}
+
+impl Limits {
+    fn add(&mut self, agent: AgentName, time: Time, recorded: &RateLimit, choice: Choice) {
+        let limit_id = recorded.limit_id.as_deref().unwrap_or(agent.as_str());
+        for window in recorded.windows() {
+            let window_minutes = window
+                .window_minutes
+                .map(|minutes| minutes.div_ceil(5).saturating_mul(5));
+            let entry = self.0.entry((limit_id.into(), window_minutes));
+            let history = entry.or_insert_with(|| History {
+                limit: Limit {
+                    limit_id: limit_id.into(),
+                    window_minutes,
+                    plan: None,
+                    used_percent: 0.0,
+                    resets_at: None,
+                    recorded_at: Time::MIN,
+                    age_seconds: 0,
+                    percent_per_hour: None,
+                    reached_at: None,
+                    agent,
+                    readings: Vec::new(),
+                },
+                all_readings: Vec::new(),
+            });
+            let reading = Reading {
+                time,
+                used_percent: window.used_percent,
+                resets_at: window.resets_at,
+            };
+            history.all_readings.push(reading);
+            let limit = &mut history.limit;
+            if choice == Choice::Selected {
+                limit.readings.push(reading);
+            }
+            if time >= limit.recorded_at {
+                limit.recorded_at = time;
+                limit.used_percent = window.used_percent;
+                limit.resets_at = window.resets_at;
+                limit.plan.clone_from(&recorded.plan);
+            }
+        }
+    }
+
+    /// Those with a selected reading.
+    fn at(self, now: Time) -> Vec<Limit> {
+        let mut limits = Vec::new();
+        for mut history in self.0.into_values() {
+            if !history.limit.readings.is_empty() {
+                history.all_readings.sort_by_key(|reading| reading.time);
+                history.limit.readings.sort_by_key(|reading| reading.time);
+                history.limit.settle(&history.all_readings, now);
+                limits.push(history.limit);
+            }
+        }
+        limits
+    }
+}
+
 impl Reports {
     /// A limit belongs to the account, so the filter chooses its readings but not what it is now.
     pub fn limits(&self, filter: &Filter) -> Result<Vec<Limit>> {
+        self.limits_with(filter, None)
+    }
+
+    /// As [`Reports::limits`], with what a status line has just been handed as the latest readings.
+    pub(super) fn limits_with(
+        &self,
+        filter: &Filter,
+        input: Option<&StatusInput>,
+    ) -> Result<Vec<Limit>> {
         let selector = self.selector(filter)?;
         let recent = Filter {
             since: filter.since,
             ..Filter::default()
         };
-        let mut limits = BTreeMap::new();
+        let mut limits = Limits::default();
         self.each_event(&recent, &[Kind::RateLimit], |event| {
-            let Body::RateLimit(recorded) = event.body else {
-                return;
+            let choice = if selector.admits(&event.context, event.time) {
+                Choice::Selected
+            } else {
+                Choice::LeftOut
             };
-            let agent = event.context.site.agent;
-            let limit_id = recorded.limit_id.unwrap_or_else(|| agent.to_string());
-            for window in [recorded.primary, recorded.secondary].into_iter().flatten() {
-                let window_minutes = window
-                    .window_minutes
-                    .map(|minutes| minutes.div_ceil(5).saturating_mul(5));
-                let limit = limits
-                    .entry((limit_id.clone(), window_minutes))
-                    .or_insert_with(|| Limit {
-                        limit_id: limit_id.clone(),
-                        window_minutes,
-                        plan: None,
-                        used_percent: 0.0,
-                        resets_at: None,
-                        recorded_at: Time::MIN,
-                        agent,
-                        readings: Vec::new(),
-                    });
-                if selector.admits(&event.context, event.time) {
-                    limit.readings.push(Reading {
-                        time: event.time,
-                        used_percent: window.used_percent,
-                        resets_at: window.resets_at,
-                    });
-                }
-                if event.time >= limit.recorded_at {
-                    limit.recorded_at = event.time;
-                    limit.used_percent = window.used_percent;
-                    limit.resets_at = window.resets_at;
-                    limit.plan.clone_from(&recorded.plan);
-                }
+            if let Body::RateLimit(recorded) = &event.body {
+                limits.add(event.context.site.agent, event.time, recorded, choice);
             }
         })?;
-        let mut limits: Vec<_> = limits
-            .into_values()
-            .filter(|limit| !limit.readings.is_empty())
-            .collect();
-        for limit in &mut limits {
-            limit.readings.sort_by_key(|reading| reading.time);
-            if limit.has_reset(self.time()) {
-                limit.used_percent = 0.0;
-                limit.resets_at = None;
+        if let Some(input) = input {
+            for limit in &input.limits {
+                limits.add(input.agent, self.time(), limit, Choice::Selected);
             }
         }
-        Ok(limits)
+        Ok(limits.at(self.time()))
     }
 }

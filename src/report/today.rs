@@ -5,12 +5,14 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 
 use super::billing_windows::{self, CurrentWindow};
+use super::budget::BudgetStatus;
 use super::filter::Filter;
 use super::limits::Limit;
 use super::reports::Reports;
 use super::totals::Totals;
 use super::usage_table::Detail;
 use crate::agents::StatusInput;
+use crate::config::Budget;
 use crate::event::{Time, period};
 
 pub struct Today {
@@ -30,6 +32,8 @@ pub struct StatusLine {
     #[serde(rename = "current_blocks")]
     pub current_windows: Vec<CurrentWindow>,
     pub limits: Vec<Limit>,
+    /// Those that are close.
+    pub budgets: Vec<BudgetStatus>,
 }
 
 impl Reports {
@@ -38,6 +42,10 @@ impl Reports {
     }
 
     pub fn today(&self, filter: &Filter) -> Result<Today> {
+        self.today_with(filter, None)
+    }
+
+    fn today_with(&self, filter: &Filter, input: Option<&StatusInput>) -> Result<Today> {
         let day = period::start("today", &self.now)?..period::end("today", &self.now)?;
         let earliest_window = self.time().plus(-billing_windows::LENGTH).floor(Time::HOUR);
         let recent = Filter {
@@ -45,7 +53,8 @@ impl Reports {
             until: None,
             ..filter.clone()
         };
-        let table = self.usage_table(&recent, Detail::Sums)?;
+        let mut table = self.usage_table(&recent, Detail::Sums)?;
+        let windows = self.windows(&mut table, input)?;
         let mut totals = Totals::default();
         for group in table
             .groups
@@ -56,13 +65,18 @@ impl Reports {
         }
         Ok(Today {
             totals,
-            current_windows: self.windows(&table)?.current(&table, self.time()),
+            current_windows: windows.current(&table, self.time()),
         })
     }
 
     /// With the `input` of an agent's session, it is about that agent. Without, it is about all.
-    pub fn status_line(&self, filter: &Filter, input: Option<StatusInput>) -> Result<StatusLine> {
-        let today = self.today(filter)?;
+    pub fn status_line(
+        &self,
+        filter: &Filter,
+        input: Option<StatusInput>,
+        budgets: &[Budget],
+    ) -> Result<StatusLine> {
+        let today = self.today_with(filter, input.as_ref())?;
         let mut status = StatusLine {
             model: None,
             context_percent: None,
@@ -71,10 +85,12 @@ impl Reports {
             period: None,
             current_windows: today.current_windows,
             limits: Vec::new(),
+            budgets: self.close_budgets(budgets)?,
         };
         if filter.since.or(filter.until).is_some() {
             status.period = Some(self.totals(filter)?);
         }
+        status.limits = self.status_limits(&status.current_windows, input.as_ref())?;
         if let Some(input) = input {
             status.model = input.model;
             status.context_percent = input.context_percent;
@@ -89,13 +105,27 @@ impl Reports {
                     .retain(|window| window.agent == input.agent);
             }
         }
-        for window in &status.current_windows {
-            status.limits.extend(self.limits(&Filter {
-                since: Some(window.start),
-                agent: Some(window.agent),
-                ..Filter::default()
-            })?);
-        }
         Ok(status)
+    }
+
+    /// The limits of the session's agent, or of the agents at work, and any that is close. Only a
+    /// day's readings are read, which is enough for the pace.
+    fn status_limits(
+        &self,
+        windows: &[CurrentWindow],
+        input: Option<&StatusInput>,
+    ) -> Result<Vec<Limit>> {
+        let recent = Filter {
+            since: Some(self.time().plus(-Time::DAY)),
+            ..Filter::default()
+        };
+        let mut limits = self.limits_with(&recent, input)?;
+        limits.retain(|limit| match input {
+            Some(input) if input.session_id.is_some() || !input.limits.is_empty() => {
+                limit.agent == input.agent
+            }
+            _ => limit.is_close() || windows.iter().any(|window| window.agent == limit.agent),
+        });
+        Ok(limits)
     }
 }

@@ -12,6 +12,7 @@ mod commits;
 mod first_run;
 mod help;
 mod layers;
+mod limits;
 mod mcp;
 mod reading;
 mod recap;

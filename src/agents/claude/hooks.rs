@@ -23,6 +23,10 @@ impl Hooks for ClaudeHooks {
         "argos hook"
     }
 
+    fn status_line_key(&self) -> Option<&'static str> {
+        Some("statusLine")
+    }
+
     fn events(&self) -> &'static [&'static str] {
         &[
             "SessionStart",

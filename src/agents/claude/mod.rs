@@ -15,6 +15,7 @@ mod refusals;
 mod responses;
 mod speech;
 mod state;
+mod status;
 mod summaries;
 mod titles;
 mod tools;
@@ -30,7 +31,6 @@ use crate::agents::agent::{Agent, StatusInput};
 use crate::agents::hooks::Hooks;
 use crate::agents::parser::{FileInfo, Parser, restore};
 use crate::event::AgentName;
-use crate::json;
 use crate::os::Home;
 use crate::source::Root;
 
@@ -89,12 +89,6 @@ impl Agent for ClaudeCode {
     }
 
     fn status_input(&self, input: &[u8]) -> Option<StatusInput> {
-        let status: record::Status = json::parse(json::without_bom(input))?;
-        Some(StatusInput {
-            agent: files::NAME,
-            session_id: status.session_id.owned(),
-            model: status.model.name.owned(),
-            context_percent: status.context.used_percent,
-        })
+        status::input(input)
     }
 }

@@ -171,6 +171,25 @@ objects! {
         "session_id" => session_id: Str<'a>,
         "model" => model: StatusModel<'a>,
         "context_window" => context: StatusContext,
+        "cwd" => cwd: Str<'a>,
+        "workspace" => workspace: StatusWorkspace<'a>,
+        "rate_limits" => limits: StatusLimits,
+    }
+
+    struct StatusWorkspace<'a> {
+        "current_dir" => cwd: Str<'a>,
+        "project_dir" => start: Str<'a>,
+    }
+
+    struct StatusLimits {
+        "five_hour" => five_hour: StatusWindow,
+        "seven_day" => seven_day: StatusWindow,
+        "spend_limit" => spend: StatusWindow,
+    }
+
+    struct StatusWindow {
+        "used_percentage" => used_percent: Option<f64>,
+        "resets_at" => resets_at: Option<f64>,
     }
 
     struct StatusModel<'a> {

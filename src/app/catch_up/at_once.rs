@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::opening::{Freshness, free_side_files, open_to_write};
 use super::reading::{self, ingest_hooks};
 use crate::app::settings;
-use crate::ingest::{Inputs, Progress, ReaderLock, Scan, is_little};
+use crate::ingest::{Inputs, Progress, ReaderLock, Scan, is_little, watch};
 use crate::os::lock::Lock;
 use crate::os::{self, Home};
 use crate::store::Store;
@@ -38,6 +38,14 @@ pub fn store_at_once(inputs: &Inputs, freshness: Freshness) -> Result<Store> {
         tracing::debug!("{error:#}");
     }
     Ok(store)
+}
+
+/// Has the limits that a status line has noted stored, by another process.
+pub fn store_soon(home: &Home) -> Result<()> {
+    if watch::is_running(home) {
+        return Ok(());
+    }
+    start_detached(home)
 }
 
 /// The work of the detached process, of which at most one runs.

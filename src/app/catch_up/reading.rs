@@ -45,7 +45,7 @@ impl CaughtUp {
 pub fn run(inputs: &mut Inputs, store: &mut Store, show: ShowHeadway) -> Result<CaughtUp> {
     let scan = Scan::new(inputs, store)?;
     if scan.changed.is_empty() {
-        ingest_hooks(inputs, store)?;
+        ingest_spools(inputs, store)?;
         // Whoever is the reader does the upkeep too.
         if ReaderLock::is_held(&inputs.home)
             || matches!(store.maintain(&inputs.rules)?, Upkeep::Done)
@@ -77,6 +77,11 @@ pub fn read_all(home: &Home, config: &Config, store: &mut Store) -> Result<Summa
     let mut summary = inputs.read(store, scan.changed, &Progress::default())?;
     summary.unreadable.extend(scan.unreadable);
     Ok(summary)
+}
+
+fn ingest_spools(inputs: &Inputs, store: &mut Store) -> Result<()> {
+    hooks::ingest_limits(&inputs.home, &inputs.rules, store)?;
+    ingest_hooks(inputs, store)
 }
 
 pub(super) fn ingest_hooks(inputs: &Inputs, store: &mut Store) -> Result<()> {
@@ -129,7 +134,7 @@ fn read_and_maintain(
             }
         }
     };
-    ingest_hooks(inputs, store)?;
+    ingest_spools(inputs, store)?;
     while matches!(store.maintain(&inputs.rules)?, Upkeep::More) {
         let headway = Headway {
             activity: Activity::Upkeep,

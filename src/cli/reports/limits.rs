@@ -10,13 +10,17 @@ use super::output::{self, Format, write_rest};
 use super::style::{BAD, WARNING};
 use super::table::{Cell, Column, Table};
 use crate::cli::app::App;
+use crate::cli::text::note;
+use crate::event::Time;
 use crate::present::format::{moment, time_left};
+use crate::present::limits::used_share;
 use crate::report::limits::{Limit, Period};
 
 /// Rate limits as they were last recorded, and over time
 #[derive(clap::Args)]
 #[command(
-    after_help = "Only some agents record their limits. For the others, see `argos usage --by block`.
+    after_help = "Only some agents record their limits. Claude Code tells them to its status line:
+run `argos statusline install`. For the others, see `argos usage --by block`.
 
 Examples:
   argos limits
@@ -52,6 +56,11 @@ pub fn run(
         filters.explain_empty(app, &reports, &filter, things, |filter| {
             Ok(!reports.limits(filter)?.is_empty())
         })?;
+        if !filter.is_set() && reports.latest()?.is_some() {
+            note(
+                "To record those that only a status line is told, run `argos statusline install`.",
+            );
+        }
     }
     let mut rows = Vec::new();
     let mut all = 0;
@@ -70,9 +79,10 @@ pub fn run(
         |out| {
             let mut now = Table::new([
                 Column::text("Limit now", 14),
-                Column::whole("Plan").spare(2),
+                Column::whole("Plan").spare(3),
                 Column::whole("Resets"),
-                Column::whole("Recorded").spare(1),
+                Column::whole("Read").spare(1),
+                Column::whole("At this pace").spare(2),
                 Column::number("Used"),
             ]);
             for limit in &limits {
@@ -96,7 +106,8 @@ pub fn run(
                     limit.name().into(),
                     plan.into(),
                     resets.into(),
-                    when(limit.recorded_at).into(),
+                    age(limit).into(),
+                    outlook(limit, reports.time()),
                     used(limit.used_percent),
                 ];
                 now.row(cells).bar(limit.used_percent);
@@ -126,11 +137,32 @@ pub fn run(
     )
 }
 
+fn age(limit: &Limit) -> String {
+    match limit.age_seconds / 60 {
+        0 => "just now".into(),
+        minutes => format!("{} ago", time_left(minutes * Time::MINUTE as u64)),
+    }
+}
+
+fn outlook(limit: &Limit, now: Time) -> Cell {
+    if limit.used_percent >= 100.0 {
+        return Cell::styled("reached", BAD);
+    }
+    match (limit.reached_at, limit.percent_per_hour) {
+        (Some(time), _) => {
+            Cell::styled(format!("full in ~{}", time_left(time.since(now))), WARNING)
+        }
+        (None, Some(0.0)) => "idle".into(),
+        (None, Some(_)) => "lasts".into(),
+        (None, None) => "".into(),
+    }
+}
+
 fn used(percent: f64) -> Cell {
     let colour = match percent {
         90.0.. => BAD,
         70.0.. => WARNING,
         _ => Default::default(),
     };
-    Cell::styled(format!("{percent:.0}%"), colour)
+    Cell::styled(used_share(percent), colour)
 }

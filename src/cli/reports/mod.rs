@@ -16,6 +16,7 @@ mod sessions;
 mod show;
 mod sql;
 mod statusline;
+mod statusline_install;
 pub mod style;
 pub mod table;
 mod today;

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::record::HookRecord;
-use super::spool;
+use super::record::{HookRecord, SPOOL};
 use crate::agents;
 use crate::config::Config;
 use crate::event::AgentName;
@@ -79,7 +78,7 @@ fn add<'a>(transcripts: &mut Vec<Transcript>, records: impl Iterator<Item = &'a 
 /// The roots to follow besides the agents' own.
 pub fn roots(home: &Home, config: &Config) -> Vec<Root> {
     let mut transcripts = saved(home);
-    let waiting = spool::records(home).unwrap_or_default();
+    let waiting = SPOOL.records(home);
     add(&mut transcripts, waiting.iter().map(|(_, record)| record));
     if transcripts.is_empty() {
         return Vec::new();

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use foldhash::HashMap;
 
-use super::record::HookRecord;
-use super::{extra_roots, spool};
+use super::record::{HookRecord, SPOOL};
+use super::{extra_roots, limit_intake};
 use crate::agents::{self, Disk, Emitter, HookEvent, Text, Verdict};
 use crate::event::{Body, Context, Event, Hook, HookName, Id, Kind, Time};
 use crate::os::lock::Lock;
@@ -37,14 +37,14 @@ pub struct Sighting {
 
 /// Stores what hooks have left since the last call, which follows each reading.
 pub fn ingest(home: &Home, rules: &Rules, store: &mut Store) -> Result<HookIntake> {
-    if spool::records(home).is_none() {
+    if !SPOOL.exists(home) {
         return Ok(HookIntake::default());
     }
     let _alone = Lock::wait(home, LOCK)?;
     let mut out = Emitter::new(rules, &Disk);
     let mut records = Vec::new();
     let mut taken = Vec::new();
-    for (path, record) in spool::records(home).unwrap_or_default() {
+    for (path, record) in SPOOL.records(home) {
         let cwd = record.payload.cwd.clone().unwrap_or_default();
         out.begin_source();
         if out.allows_folder(record.agent, &cwd.to_string_lossy()) {
@@ -87,20 +87,18 @@ pub fn ingest(home: &Home, rules: &Rules, store: &mut Store) -> Result<HookIntak
     if requests != saved_requests {
         write_json(&requests_file(home), &requests, Readers::Owner)?;
     }
-    spool::remove(home, &taken);
+    SPOOL.remove(home, &taken);
     Ok(HookIntake {
         has_events,
         sightings,
     })
 }
 
-/// Removes all that hooks have left of these sessions outside the store.
+/// Removes all that hooks and status lines have left of these sessions outside the store.
 pub fn forget(home: &Home, sessions: &HashSet<String>) -> Result<()> {
     let _alone = Lock::wait(home, LOCK)?;
-    let mut waiting = spool::records(home).unwrap_or_default();
-    waiting.retain(|(_, record)| sessions.contains(&record.payload.session));
-    let paths: Vec<_> = waiting.into_iter().map(|(path, _)| path).collect();
-    spool::remove(home, &paths);
+    SPOOL.remove_where(home, |record| sessions.contains(&record.payload.session));
+    limit_intake::forget(home, sessions)?;
     if requests_file(home).exists() {
         let mut requests = open_requests(home);
         requests.retain(|request| !sessions.contains(&request.payload.session));

@@ -1,9 +1,20 @@
 //! One run of a hook.
 
+use std::io;
+
 use serde::{Deserialize, Serialize};
 
+use super::spool::Spool;
 use crate::agents::{self, HookEvent, HookPayload};
 use crate::event::{AgentName, Time};
+use crate::os::Home;
+
+pub(super) const SPOOL: Spool<HookRecord> = Spool::named("hook-notes");
+
+/// Leaves a record for the next reader.
+pub fn write(home: &Home, record: &HookRecord) -> io::Result<()> {
+    SPOOL.write(home, record)
+}
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct HookRecord {

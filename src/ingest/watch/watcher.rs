@@ -185,7 +185,9 @@ impl<'a> Watcher<'a> {
         }
         if is_poll_due {
             let intake = hooks::ingest(&self.inputs.home, &self.inputs.rules, &mut self.store)?;
-            if intake.has_events {
+            let has_limits =
+                hooks::ingest_limits(&self.inputs.home, &self.inputs.rules, &mut self.store)?;
+            if intake.has_events || has_limits {
                 step.may_have_events = true;
                 self.upkeep = Upkeep::More;
             }

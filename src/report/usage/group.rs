@@ -36,7 +36,7 @@ impl Reports {
     /// With the first `limit` rows.
     pub fn usage(&self, filter: &Filter, by: &[Key], limit: usize) -> Result<Usage> {
         let needs_turns = by.iter().any(|key| key.needs_turns());
-        let table = self.usage_table(
+        let mut table = self.usage_table(
             filter,
             if by.contains(&Key::Pr) {
                 Detail::Milestones
@@ -54,7 +54,7 @@ impl Reports {
         }
         let mut windows = Windows::default();
         if keys.contains(&Key::Block) {
-            windows = self.windows(&table)?;
+            windows = self.windows(&mut table, None)?;
             // Each agent has windows of its own.
             if !keys.contains(&Key::Agent) {
                 keys.push(Key::Agent);
