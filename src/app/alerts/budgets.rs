@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::news::{Finding, News};
 use crate::config::Budget;
-use crate::event::{Alert, AlertReason, Event, Id, Kind};
+use crate::event::{AgentName, Alert, AlertReason, Event, Id, Kind};
 use crate::report::Filter;
 
 pub fn check(news: &News, budget: &Budget) -> Result<Vec<Finding>> {
@@ -22,8 +22,11 @@ pub fn check(news: &News, budget: &Budget) -> Result<Vec<Finding>> {
     // The period goes by its date, which stays the same when the machine changes its time zone.
     let zone = reports.now.time_zone();
     let first_day = zone.to_datetime(status.started_at.timestamp()).date();
+    let project = budget.project.as_deref().unwrap_or_default();
     let period_id = Id::of("budget alert")
-        .with(status.name().to_lowercase())
+        .with(budget.per.to_string())
+        .with(project.to_ascii_lowercase())
+        .with(status.agent.as_ref().map_or("", AgentName::as_str))
         .with_number(budget.usd.to_bits())
         .with(first_day.to_string());
     let history = Filter {
