@@ -392,7 +392,7 @@ impl Hit {
 }
 
 /// A limit's id with `5-hour` or `weekly`. Some agents record a minute less.
-fn limit_name(limit_id: &str, window_minutes: Option<u64>) -> String {
+pub(super) fn limit_name(limit_id: &str, window_minutes: Option<u64>) -> String {
     let Some(minutes) = window_minutes else {
         return limit_id.into();
     };

@@ -113,7 +113,7 @@ fn finding(news: &News, reading: &Reading, threshold: f64) -> Finding {
     let window = reading.window;
     let alert = Alert {
         reason: AlertReason::Limit,
-        message: window.sentence(context.site.agent, reading.limit_id, &news.reports.now),
+        message: window.sentence(reading.limit_id, &news.reports.now),
         threshold: Some(threshold),
         used_percent: Some(window.used_percent),
         resets_at: window.resets_at,

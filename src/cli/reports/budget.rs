@@ -15,7 +15,7 @@ use crate::cli::app::App;
 use crate::cli::exit::exit_code;
 use crate::cli::text::note;
 use crate::cli::values;
-use crate::config::{Budget, USUAL_THRESHOLDS};
+use crate::config::Budget;
 use crate::event::{AgentName, NONE, Time, Window};
 use crate::ingest::watch;
 use crate::present::format::{counted, dollars, time_left};
@@ -157,13 +157,13 @@ pub fn write_close(out: &mut Out, reports: &Reports, budgets: &[Budget]) -> Resu
         ..Filter::default()
     };
     for limit in reports.limits(&longest_window)? {
-        if limit.used_percent >= USUAL_THRESHOLDS[0] {
+        if limit.is_close() {
             let window = Window {
                 used_percent: limit.used_percent,
                 window_minutes: limit.window_minutes,
                 resets_at: limit.resets_at,
             };
-            let sentence = window.sentence(limit.agent, &limit.limit_id, &reports.now);
+            let sentence = window.sentence(&limit.limit_id, &reports.now);
             paragraph(out, &sentence, "", WARNING)?;
         }
     }
