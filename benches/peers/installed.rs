@@ -5,29 +5,35 @@ use std::process::Command;
 
 use crate::measure::support::Sandbox;
 
-const INSTALL: &str = "npm install --prefix . ccusage@20.0.24 @tokscale/cli-linux-x64-gnu@4.17 &&
-    chmod +x node_modules/@ccusage/ccusage-linux-x64/bin/ccusage node_modules/@tokscale/*/bin/tokscale &&
-    python3 -m venv venv && venv/bin/pip install agentsview==0.46.1";
+const CCUSAGE: &str = "node_modules/@ccusage/ccusage-linux-x64/bin/ccusage";
+const FROM_NPM: &str = "npm install --prefix . ccusage@20.0.24 @tokscale/cli-linux-x64-gnu@4.17 &&
+    chmod +x node_modules/@ccusage/ccusage-linux-x64/bin/ccusage node_modules/@tokscale/*/bin/tokscale";
+const AGENTSVIEW: &str = "venv/bin/agentsview";
+const FROM_PYPI: &str = "python3 -m venv venv && venv/bin/pip install agentsview==0.46.1";
 
 pub struct Peers(PathBuf);
 
 impl Peers {
+    /// All but agentsview, which is installed when it is first run.
     pub fn install() -> Peers {
-        let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("peers");
-        std::fs::create_dir_all(&folder).unwrap();
-        let install = || {
-            Command::new("sh")
-                .args(["-c", INSTALL])
-                .current_dir(&folder)
-                .status()
-                .unwrap()
-                .success()
-        };
+        let peers = Peers(PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("peers"));
+        std::fs::create_dir_all(&peers.0).unwrap();
+        peers.provide(CCUSAGE, FROM_NPM);
+        peers
+    }
+
+    fn provide(&self, program: &str, script: &str) {
+        if self.0.join(program).exists() {
+            return;
+        }
+        let status = Command::new("sh")
+            .args(["-c", script])
+            .current_dir(&self.0)
+            .status();
         assert!(
-            folder.join("venv/bin/agentsview").exists() || install(),
+            status.unwrap().success(),
             "cannot install the peers; they need npm and python3"
         );
-        Peers(folder)
     }
 
     fn command(&self, sandbox: &Sandbox, program: &str, arguments: &[&str]) -> Command {
@@ -42,11 +48,12 @@ impl Peers {
     }
 
     pub fn ccusage(&self, sandbox: &Sandbox) -> Command {
-        self.command(
-            sandbox,
-            "node_modules/@ccusage/ccusage-linux-x64/bin/ccusage",
-            &["daily", "--json", "--offline"],
-        )
+        self.command(sandbox, CCUSAGE, &["daily", "--json", "--offline"])
+    }
+
+    /// ccusage on the files of one agent.
+    pub fn ccusage_of(&self, sandbox: &Sandbox, agent: &str) -> Command {
+        self.command(sandbox, CCUSAGE, &[agent, "daily", "--json", "--offline"])
     }
 
     pub fn tokscale(&self, sandbox: &Sandbox) -> Command {
@@ -58,7 +65,8 @@ impl Peers {
     }
 
     pub fn agentsview(&self, sandbox: &Sandbox) -> Command {
-        let mut command = self.command(sandbox, "venv/bin/agentsview", &["sync"]);
+        self.provide(AGENTSVIEW, FROM_PYPI);
+        let mut command = self.command(sandbox, AGENTSVIEW, &["sync"]);
         command.env("AGENTSVIEW_NO_DAEMON", "1");
         command
     }

@@ -1,5 +1,6 @@
 //! `cargo bench --bench peers`: argos beside the tools that do its job, in one run on one history. Linux only.
 
+mod agents;
 mod installed;
 #[allow(dead_code, reason = "each benchmark uses a part")]
 #[path = "../measure/mod.rs"]
@@ -31,12 +32,41 @@ struct Arguments {
     /// Leave out agentsview and the watcher, which take minutes
     #[arg(long)]
     quick: bool,
+    /// Measure only Gemini CLI, OpenCode, Copilot CLI and pi
+    #[arg(long, conflicts_with = "home")]
+    agents: bool,
+    /// The size of the synthetic history of each of those
+    #[arg(long, default_value_t = 100)]
+    agent_mb: usize,
+    /// With --agents, the absolute path of another argos to measure
+    #[arg(long, requires = "agents")]
+    binary: Option<String>,
     #[arg(long, hide = true)]
     bench: bool,
 }
 
 fn main() {
-    let (arguments, peers, sandbox) = (Arguments::parse(), Peers::install(), Sandbox::new());
+    let arguments = Arguments::parse();
+    let peers = Peers::install();
+    if !arguments.agents {
+        claude_and_codex(&arguments, &peers);
+    }
+    if arguments.home.is_none() {
+        agents::measure(&agents::Bench {
+            binary: arguments
+                .binary
+                .as_deref()
+                .unwrap_or(env!("CARGO_BIN_EXE_argos")),
+            peers: &peers,
+            megabytes: arguments.agent_mb,
+            seed: arguments.seed,
+            runs: arguments.runs,
+        });
+    }
+}
+
+fn claude_and_codex(arguments: &Arguments, peers: &Peers) {
+    let sandbox = Sandbox::new();
     match &arguments.home {
         Some(home) => [".claude", ".codex"]
             .into_iter()
@@ -54,9 +84,9 @@ fn main() {
             arguments.seed,
         )),
     }
-    let ccusage = first_reads(&arguments, &peers, &sandbox);
-    answers(&arguments, &sandbox, ccusage);
-    pages(&arguments, &sandbox);
+    let ccusage = first_reads(arguments, peers, &sandbox);
+    answers(arguments, &sandbox, ccusage);
+    pages(arguments, &sandbox);
     if !arguments.quick {
         watching::measure(sandbox);
     }
@@ -68,7 +98,7 @@ fn row(work: &str, figure: impl std::fmt::Display) {
 
 fn compare(work: &str, ours: Cost, peers: &[(&str, Cost)]) {
     let ratio = |(name, theirs): &(&str, Cost)| {
-        format!("  {:.1}x {name}", theirs.wall.div_duration_f64(ours.wall))
+        format!("  {:.2}x {name}", theirs.wall.div_duration_f64(ours.wall))
     };
     row(
         work,

@@ -7,6 +7,7 @@ use std::{fmt, fs};
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub wall: Duration,
+    cpu: Duration,
     peak_bytes: f64,
 }
 
@@ -14,8 +15,9 @@ impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(
             f,
-            "{:>8.1} ms {:>5.0} MB",
+            "{:>8.1} ms {:>8.1} ms of CPU {:>5.0} MB",
             self.wall.as_secs_f64() * 1e3,
+            self.cpu.as_secs_f64() * 1e3,
             self.peak_bytes / 1e6
         )
     }
@@ -42,8 +44,13 @@ pub fn run(mut command: Command) -> Cost {
     assert_eq!(status, 0, "{command:?} failed");
     Cost {
         wall: started.elapsed(),
+        cpu: duration(usage.ru_utime) + duration(usage.ru_stime),
         peak_bytes: usage.ru_maxrss as f64 * 1024.0,
     }
+}
+
+fn duration(time: libc::timeval) -> Duration {
+    Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000)
 }
 
 pub fn median(costs: impl Iterator<Item = Cost>) -> Cost {
