@@ -14,6 +14,7 @@ macro_rules! for_each_sink {
     )*};
 }
 
+mod agents;
 mod clickhouse;
 mod commands;
 mod contract;

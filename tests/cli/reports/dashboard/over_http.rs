@@ -3,6 +3,7 @@
 use reqwest::blocking::{Client, Response};
 
 use super::{Dashboard, cost, history};
+use crate::reading::fixture::Fixture;
 use crate::snapshots::sample_home;
 use crate::support::{Claude, Sandbox, Transcript, eventually};
 
@@ -57,6 +58,25 @@ fn the_words_of_each_page() {
             .map(|line| Vec::from_iter(line.split_whitespace()).join(" "));
         let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
         insta::assert_snapshot!(format!("page_{}", name.replace('/', "_")), lines.join("\n"));
+    }
+}
+
+#[test]
+fn every_session_of_every_agent_has_its_page() {
+    for fixture in Fixture::all() {
+        let sandbox = fixture.sandbox();
+        let events = sandbox.events();
+        let dashboard = Dashboard::start(&sandbox);
+        let prompts = crate::support::of_kind(&events, "prompt");
+        assert!(!prompts.is_empty());
+        for prompt in prompts {
+            let session = prompt["session_id"].as_str().unwrap();
+            let (status, page) = dashboard.page(&format!("/sessions/{session}"));
+            assert_eq!(status, 200, "{page}");
+            let heading = format!("{} · shop", fixture.agent.name());
+            assert!(page.contains(&heading), "{page}");
+            assert!(page.contains("lighthouse"), "{page}");
+        }
     }
 }
 
