@@ -13,6 +13,8 @@ impl Author {
             walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src")).sort_by_file_name();
         let pool = files
             .into_iter()
+            // The masker's source is full of made-up secrets, as no usual code is.
+            .filter_entry(|entry| entry.file_name() != "privacy")
             .flatten()
             .flat_map(|file| std::fs::read_to_string(file.path()))
             .collect();

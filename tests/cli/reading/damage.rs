@@ -114,7 +114,7 @@ fn a_lone_surrogate_costs_one_character() {
 fn an_unknown_record_or_a_field_of_a_new_type_stops_nothing() {
     let mut claude = Claude::new(1);
     claude
-        .line(json!({"type": "hologram", "usage": {}}))
+        .line(json!({"type": "hologram", "usage": {"output_tokens": 5}}))
         .line(json!({"type": "user", "isMeta": "no", "origin": 7, "message": {"content": "Hi"}}));
     let (events, said) = read_changed(&mut claude, String::into_bytes);
     assert_eq!(fields(&events, "prompt", "text"), ["Hi"]);
