@@ -43,10 +43,12 @@ impl Author {
 
 /// Writes sessions of both agents, and returns their size.
 pub fn write(sandbox: &Sandbox, size: usize, seed: u64) -> usize {
-    let (mut author, mut written) = (Author::new(seed), 0);
+    let mut author = Author::new(seed);
+    let mut written = 0;
     for number in 1.. {
         let length = author.random.usize(..2 << 20);
-        let (mut claude, mut codex) = (Claude::new(number), Codex::new(number));
+        let mut claude = Claude::new(number);
+        let mut codex = Codex::new(number);
         let (path, lines) = match number % 3 {
             0 => (codex.path(), author.session(&mut codex, length)),
             _ => (claude.path(), author.session(&mut claude, length)),

@@ -37,7 +37,8 @@ pub fn run(mut command: Command) -> Cost {
         .unwrap();
     // SAFETY: both are plain data that the call fills in.
     let (status, usage) = unsafe {
-        let (mut status, mut usage) = (-1, std::mem::zeroed::<libc::rusage>());
+        let mut status = -1;
+        let mut usage = std::mem::zeroed::<libc::rusage>();
         libc::wait4(child.id() as i32, &mut status, 0, &mut usage);
         (status, usage)
     };

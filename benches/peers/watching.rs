@@ -26,7 +26,8 @@ pub fn measure(history: Sandbox) {
     );
 
     for size in [1, 100] {
-        let (sandbox, mut session) = (Sandbox::new(), crate::measure::support::Claude::new(1));
+        let sandbox = Sandbox::new();
+        let mut session = crate::measure::support::Claude::new(1);
         let mut author = Author::new(1);
         (0..size)
             .for_each(|_| sandbox.append(session.path(), author.session(&mut session, 1_000_000)));
@@ -55,10 +56,8 @@ fn at_rest(history: &Sandbox) {
     let before = used(watcher.child.id());
     sleep(REST);
     let after = used(watcher.child.id());
-    let (megabytes, share) = (
-        after.resident_bytes as f64 / 1e6,
-        (after.cpu - before.cpu).div_duration_f64(REST) * 100.0,
-    );
+    let megabytes = after.resident_bytes as f64 / 1e6;
+    let share = (after.cpu - before.cpu).div_duration_f64(REST) * 100.0;
     let written = after.written_bytes - before.written_bytes;
     row(
         "watch at rest, after the backlog",

@@ -214,10 +214,8 @@ impl WriteTransaction<'_> {
             };
             for event in transcripts.events(&selection) {
                 let mut event = event?;
-                if let Some(text) = event
-                    .body
-                    .take_text()
-                    .filter(|_| wanted.contains(&event.id))
+                if wanted.contains(&event.id)
+                    && let Some(text) = event.body.take_text()
                 {
                     found.insert(event.id, serde_json::to_vec(&text)?);
                 }

@@ -110,6 +110,7 @@ impl<'a> SessionSync<'a> {
             self.client.forget_access(project);
             read = self.client.read_back(project, &id)?;
         }
+        let was_forbidden = self.status.access == ReadAccess::Forbidden;
         self.status.access = match read {
             ReadBack::Absent if self.remote.was_seen => ReadAccess::Deleted,
             ReadBack::Found(_) | ReadBack::Absent => ReadAccess::Readable,
@@ -117,6 +118,10 @@ impl<'a> SessionSync<'a> {
             ReadBack::Forbidden => ReadAccess::Forbidden,
             ReadBack::TooLarge => ReadAccess::TooLarge,
         };
+        // What was held back is due now, also for the next process if this one is stopped.
+        if was_forbidden && self.status.access != ReadAccess::Forbidden {
+            self.status.synced_seq = 0;
+        }
         let early = match (self.status.access, read) {
             (ReadAccess::Deleted | ReadAccess::Foreign, _) => Some(left_alone),
             (ReadAccess::Forbidden | ReadAccess::TooLarge, _) => self.sync_unverified(),

@@ -124,7 +124,7 @@ fn choose_server(
     }
     let own = saved.map(Login::server).transpose()?;
     let Some(named) = file.map(ProjectFile::server).transpose()?.flatten() else {
-        return Ok(own.unwrap_or_else(Server::hosted));
+        return own.map_or_else(|| hosted_server(arguments), Ok);
     };
     let next_step = format!(
         "If that is your team's server, run `argos setup --api-url {}`",
@@ -144,6 +144,18 @@ fn choose_server(
         _ => {}
     }
     Ok(named)
+}
+
+/// A self-hosted dashboard shows its token in a command that names no server.
+fn hosted_server(arguments: &Arguments) -> Result<Server> {
+    let hosted = Server::hosted();
+    let question = format!("Is your token from the hosted server, {hosted}?");
+    ensure!(
+        arguments.token.is_none() || ask(&question, Suggested::No),
+        "the token was not sent, since nothing says which server it is for. Add `--api-url` with \
+         the address of your dashboard. The hosted one is {hosted}"
+    );
+    Ok(hosted)
 }
 
 fn log_in(

@@ -8,7 +8,8 @@ use crate::support::{Claude, Codex, Sandbox, Tokens};
 /// A turn that caches 100,000 tokens for five minutes or for an hour, then `between`, then a turn with these tokens.
 fn second_turn(for_an_hour: bool, between: impl Fn(&mut Claude), tokens: Tokens) -> Value {
     let ask = |is_live: bool| {
-        let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+        let sandbox = Sandbox::new();
+        let mut claude = Claude::new(1);
         let lifetime = json!({"cache_creation": {"ephemeral_1h_input_tokens": if for_an_hour { 100_000 } else { 0 }}});
         claude.prompt("first").respond(
             &[json!({"type": "text", "text": "ok"})],
@@ -86,7 +87,8 @@ fn a_context_that_only_grows_is_no_rebuild() {
 
 #[test]
 fn codex_pays_for_a_rebuild_as_input() {
-    let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
+    let sandbox = Sandbox::new();
+    let mut codex = Codex::new(1);
     codex
         .prompt("first")
         .reply("ok", Tokens::new(50_000, 0, 0, 100))
@@ -111,7 +113,9 @@ fn codex_pays_for_a_rebuild_as_input() {
 
 #[test]
 fn a_subagent_counts_toward_the_turn_that_started_it_even_after_that_has_ended() {
-    let (sandbox, mut claude, small) = (Sandbox::new(), Claude::new(1), Tokens::new(1000, 0, 0, 0));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let small = Tokens::new(1000, 0, 0, 0);
     let mut helper = claude.prompt("delegate").subagent(2);
     claude.reply("started", small).time_ms += MINUTE;
     claude.prompt("meanwhile").reply("ok", small);
@@ -137,7 +141,9 @@ fn a_subagent_counts_toward_the_turn_that_started_it_even_after_that_has_ended()
 
 #[test]
 fn the_current_block_has_a_burn_rate_and_feeds_the_status_line() {
-    let (sandbox, mut claude, mut other) = (Sandbox::new(), Claude::new(1), Claude::new(2));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let mut other = Claude::new(2);
     (claude.time_ms, other.time_ms) = (now_ms() - 120 * MINUTE, now_ms() - 60 * MINUTE);
     sandbox.save(
         claude
@@ -191,7 +197,8 @@ fn the_current_block_has_a_burn_rate_and_feeds_the_status_line() {
 
 #[test]
 fn rows_past_the_limit_still_add_up() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     for millions in 1..=4 {
         claude
             .prompt("go")
@@ -217,7 +224,8 @@ fn rows_past_the_limit_still_add_up() {
 
 #[test]
 fn an_unpriced_model_is_never_shown_as_free() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     claude
         .prompt("go")
         .reply("ok", Tokens::new(1_000_000, 0, 0, 0))

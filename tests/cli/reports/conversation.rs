@@ -13,7 +13,8 @@ const SOME: Tokens = Tokens {
 };
 
 fn worked() -> Sandbox {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     claude.cwd = "/work/dev/my shop".into();
     claude.prompt("Fix the total").tool(
         "Bash",
@@ -112,7 +113,8 @@ fn markdown_keeps_prose_and_loads_nothing() {
 
 #[test]
 fn a_long_session_is_shown_whole_and_in_order() {
-    let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
+    let sandbox = Sandbox::new();
+    let mut codex = Codex::new(1);
     (0..900).for_each(|number| codex.turn(&format!("step {number}"), "ok"));
     sandbox.save(&mut codex);
     let text = sandbox.run(&["show"]).stdout;
@@ -126,7 +128,8 @@ fn a_long_session_is_shown_whole_and_in_order() {
 
 #[test]
 fn a_turn_that_asks_the_model_nothing_is_counted_as_it_is_shown() {
-    let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
+    let sandbox = Sandbox::new();
+    let mut codex = Codex::new(1);
     codex.turn("first", "");
     codex
         .event("task_started", json!({"turn_id": "quiet"}))
@@ -145,7 +148,8 @@ fn a_turn_that_asks_the_model_nothing_is_counted_as_it_is_shown() {
 #[test]
 fn a_listed_id_names_one_session_and_an_unclear_one_is_refused() {
     let sandbox = Sandbox::new();
-    let (mut claude, mut codex) = (Claude::new(1), Codex::new(1));
+    let mut claude = Claude::new(1);
+    let mut codex = Codex::new(1);
     claude.turn("from claude", "");
     codex.turn("from codex", "");
     sandbox.save(&mut claude);

@@ -224,7 +224,9 @@ fn search_gives_the_latest_matches_whatever_order_they_were_stored_in() {
 
 #[test]
 fn limits_show_the_latest_reading_until_its_window_resets() {
-    let (sandbox, mut codex, now) = (Sandbox::new(), Codex::new(1), now_ms() / 1000);
+    let sandbox = Sandbox::new();
+    let mut codex = Codex::new(1);
+    let now = now_ms() / 1000;
     for (hours_ago, percent, resets_hours_ago) in [(20, 40.0, 16), (19, 95.0, 16), (6, 30.0, 1)] {
         codex.time_ms = (now - hours_ago * 3600) * 1000;
         codex.rate_limits = json!({

@@ -69,12 +69,10 @@ fn turns() -> impl Strategy<Value = Vec<Turn>> {
 fn write_history(sandbox: &Sandbox, sessions: &[(bool, &str, Vec<Turn>)]) {
     for (number, (is_claude, project, turns)) in (1..).zip(sessions) {
         let cwd = format!("/work/dev/{project}");
-        let (mut claude, mut codex) = (
-            Claude::new(number),
-            Codex::with(
-                number,
-                json!({"cwd": cwd, "timestamp": "2026-10-31T12:00:00Z"}),
-            ),
+        let mut claude = Claude::new(number);
+        let mut codex = Codex::with(
+            number,
+            json!({"cwd": cwd, "timestamp": "2026-10-31T12:00:00Z"}),
         );
         (claude.cwd, claude.time_ms) = (cwd, START_MS);
         for (index, turn) in (1..).zip(turns) {
@@ -118,13 +116,10 @@ fn time(value: &Value) -> Timestamp {
 }
 
 fn key_of(key: &str, event: &Value, events: &[Value], zone: &str) -> String {
-    let (at, text) = (time(&event["time"]), |value: &Value| {
-        value.as_str().unwrap().to_owned()
-    });
-    let (date, root) = (
-        at.in_tz(zone).unwrap().date(),
-        event.get("root_session_id").unwrap_or(&event["session_id"]),
-    );
+    let at = time(&event["time"]);
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let date = at.in_tz(zone).unwrap().date();
+    let root = event.get("root_session_id").unwrap_or(&event["session_id"]);
     match key {
         "hour" => at
             .in_tz(zone)
@@ -224,7 +219,8 @@ proptest! {
                 "until" => time(&event["time"]) < value.parse().unwrap(),
                 field => event[field] == value,
             });
-            let (mut expected, mut total) = (BTreeMap::new(), [0.0; 7]);
+            let mut expected = BTreeMap::new();
+let mut total = [0.0; 7];
             for event in of_kind(&events, "usage").into_iter().filter(is_selected) {
                 let keys: Value = by.iter().map(|key| key_of(key, event, &events, zone)).collect();
                 add(expected.entry(keys.to_string()).or_insert([0.0; 7]), event);

@@ -24,7 +24,9 @@ const REPORTS: &[&[&str]] = &[
 ];
 
 fn hostile() -> Sandbox {
-    let (sandbox, mut claude, mut codex) = (Sandbox::new(), Claude::new(1), Codex::new(2));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let mut codex = Codex::new(2);
     codex.rate_limits =
         json!({"limit_id": HOSTILE, "primary": {"used_percent": 5.0, "window_minutes": 300}});
     codex.turn("go", "");
@@ -127,7 +129,8 @@ fn nothing_from_a_transcript_is_obeyed() {
 
 #[test]
 fn csv_has_a_column_for_every_field_of_any_row() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     claude
         .prompt("a, \"b\"\nc")
         .reply("ok", Tokens::new(1_000_000, 0, 0, 0))
@@ -224,7 +227,8 @@ fn an_empty_result_says_what_emptied_it() {
     }
     assert_eq!(nothing.json(&["usage"])["totals"]["cost_usd"], 0.0);
 
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     claude.turn("go", "");
     sandbox.save(&mut claude);
     for (arguments, expected) in [

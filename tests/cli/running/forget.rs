@@ -6,7 +6,9 @@ use crate::support::*;
 
 /// Two projects. The first session has a sub-agent, and enough text for a file of its own.
 fn history() -> (Sandbox, Claude, Codex) {
-    let (sandbox, mut claude, mut codex) = (Sandbox::new(), Claude::new(1), Codex::new(2));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let mut codex = Codex::new(2);
     (0..80).for_each(|_| claude.turn("Whisper", &"Murmur ".repeat(3000)));
     claude.line(serde_json::json!({"type": "ai-title", "aiTitle": "Rumour"}));
     let mut child = claude.subagent(3);
@@ -107,7 +109,8 @@ fn nothing_goes_without_a_yes_or_by_a_wrong_name() {
 
 #[test]
 fn retention_drops_old_text_and_keeps_the_figures() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     for (days_ago, prompt, output) in [(40, "Whisper", "Murmur"), (1, "Plain", "Open")] {
         claude.time_ms = jiff::Timestamp::now().as_millisecond() - days_ago * 86_400_000;
         claude.turn(prompt, output);

@@ -5,7 +5,8 @@ use std::fs;
 use crate::support::*;
 
 fn stored() -> (Sandbox, Claude, rusqlite::Connection) {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     claude.turn("First", "ok");
     sandbox.save(&mut claude);
     sandbox.run(&["backfill"]);
@@ -32,7 +33,8 @@ fn a_store_from_a_newer_release_is_refused_untouched() {
 
 #[test]
 fn after_a_parser_upgrade_only_what_was_missing_is_added() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     (0..3).for_each(|_| claude.turn("Go", &"ok ".repeat(500)));
     claude
         .line(serde_json::json!({"type": "system", "subtype": "compact_boundary"}))

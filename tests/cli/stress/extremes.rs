@@ -28,7 +28,8 @@ fn counted(sandbox: &Sandbox) -> Tokens {
 
 /// Writes the transcript with `piece`, repeated to `size` bytes, in place of `HERE`.
 fn save_stuffed(sandbox: &Sandbox, transcript: &mut impl Transcript, piece: &str, size: usize) {
-    let (lines, chunk) = (transcript.take(), piece.repeat((1 << 20) / piece.len()));
+    let lines = transcript.take();
+    let chunk = piece.repeat((1 << 20) / piece.len());
     let (before, after) = lines.split_once("HERE").unwrap();
     let pieces = [before]
         .into_iter()
@@ -43,7 +44,8 @@ fn long_lines(size: usize) {
         "QUJD".repeat(50_000)
     );
     for piece in ["a \\\"long\\\" string\\n", &image, "\"},{\"n\":\"1"] {
-        let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
+        let sandbox = Sandbox::new();
+        let mut codex = Codex::new(1);
         codex.turn("Before", "ok");
         codex
             .line(
@@ -61,7 +63,8 @@ fn long_lines(size: usize) {
             (codex.total(), 1)
         );
     }
-    let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
+    let sandbox = Sandbox::new();
+    let mut codex = Codex::new(1);
     codex
         .prompt("Go")
         .command("cat huge", "HERE", 3)
@@ -88,7 +91,8 @@ fn lines_of_2_gb() {
 #[test]
 #[ignore = "long: .ci/long"]
 fn nesting_a_billion_deep() {
-    let (sandbox, mut codex) = (Sandbox::new(), Codex::new(1));
+    let sandbox = Sandbox::new();
+    let mut codex = Codex::new(1);
     codex
         .line("compacted", json!({"text": "HERE"}))
         .turn("After", "ok");
@@ -107,8 +111,10 @@ fn nesting_a_billion_deep() {
 #[test]
 #[ignore = "long: .ci/long"]
 fn a_file_of_10_gb() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
-    let (output, mut size) = (include_str!("model.rs").repeat(2), 0);
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let output = include_str!("model.rs").repeat(2);
+    let mut size = 0;
     while size < 10_000_000_000 {
         claude.turn("Go", &output[..output.floor_char_boundary(8000)]);
         let lines = claude.take();
@@ -125,7 +131,8 @@ fn a_file_of_10_gb() {
 #[test]
 #[ignore = "long: .ci/long"]
 fn a_hundred_thousand_files() {
-    let (sandbox, mut truth) = (Sandbox::new(), Tokens::default());
+    let sandbox = Sandbox::new();
+    let mut truth = Tokens::default();
     for number in 0..100_000 {
         let mut claude = Claude::new(number);
         claude.turn("Go", "ok");

@@ -6,11 +6,9 @@ use std::time::Duration;
 use crate::support::*;
 
 fn survive(kills: usize) {
-    let (sandbox, clean, mut random) = (
-        Sandbox::new(),
-        Sandbox::new(),
-        fastrand::Rng::with_seed(kills as u64),
-    );
+    let sandbox = Sandbox::new();
+    let clean = Sandbox::new();
+    let mut random = fastrand::Rng::with_seed(kills as u64);
     let receiver = Receiver::start(|_| 200);
     sandbox.configure(&format!(
         "[[sink]]\nname = 'a'\ntype = 'http'\nurl = '{}'\nbatch_events = 50\n",
@@ -32,7 +30,8 @@ fn survive(kills: usize) {
             .for_each(|home| home.append(transcript.path(), &bytes));
     };
     // The pause follows how long a backfill takes here, so that kills land inside the work on any machine.
-    let (mut killed, mut pause) = (0, 10_000.0);
+    let mut killed = 0;
+    let mut pause = 10_000.0;
     while killed < kills {
         // Now and then there is enough for several threads, and for text in a file of its own.
         write(

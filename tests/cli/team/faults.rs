@@ -211,6 +211,31 @@ fn without_reading_back_it_never_counts_twice_and_catches_up_once_it_may() {
 }
 
 #[test]
+fn held_history_survives_a_stop_just_after_the_member_is_listed() {
+    let team = Team::new();
+    let mut earlier = team.earlier_claude(1);
+    earlier.turn("Before", "ok");
+    team.sandbox.save(&mut earlier);
+    team.write_project_file("shop", team.server.url());
+    team.server.state().forbids_reading = true;
+    team.setup(&["--history"]);
+    assert!(team.server.session_ids().is_empty());
+
+    let mut state = team.server.state();
+    state.forbids_reading = false;
+    state.faults.push_back(Fault::KillBeforeStoring);
+    state.victim = Some(team.sandbox.start(team.command(&["watch"])));
+    drop(state);
+    eventually("it is killed", || team.server.state().victim.is_none());
+    team.try_run(&["backfill"]);
+    team.run(&["backfill"]);
+    assert_eq!(
+        team.server.session(&earlier.session).total(),
+        earlier.total()
+    );
+}
+
+#[test]
 fn a_dripping_answer_does_not_hold_a_backfill() {
     let team = Team::set_up(&[]);
     let dripping = Receiver::dripping();

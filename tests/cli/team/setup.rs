@@ -205,3 +205,18 @@ fn logout_revokes_the_token_and_stops_shipping() {
     team.run(&["backfill"]);
     assert!(team.server.session_ids().is_empty());
 }
+
+#[test]
+fn a_token_goes_to_no_server_that_nobody_named() {
+    let team = Team::new();
+    let mut setup = team.command(&["setup", "--token", server::ONBOARD_TOKEN]);
+    // Should it be sent after all, it stays on this machine.
+    setup.env("HTTPS_PROXY", team.server.url());
+    let ran = Ran::from(setup.output().unwrap());
+    assert_eq!(ran.code, Some(1));
+    assert!(
+        ran.stderr.contains("the token was not sent"),
+        "{}",
+        ran.stderr
+    );
+}

@@ -21,7 +21,8 @@ pub struct Browser {
 
 impl Browser {
     pub fn open(url: &str) -> Browser {
-        let (home, mut command) = (TempDir::new().unwrap(), Command::new("chromedriver"));
+        let home = TempDir::new().unwrap();
+        let mut command = Command::new("chromedriver");
         command
             .arg("--port=0")
             .env("HOME", home.path())
@@ -66,7 +67,8 @@ impl Browser {
             .json(&body)
             .send()
             .unwrap();
-        let (status, mut answer) = (response.status(), response.json::<Value>().unwrap());
+        let status = response.status();
+        let mut answer = response.json::<Value>().unwrap();
         assert!(
             status.is_success(),
             "{path} {body}: {}",

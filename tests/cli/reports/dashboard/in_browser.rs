@@ -92,7 +92,8 @@ fn every_figure_leads_to_what_makes_it_up() {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_running_session_is_followed_without_losing_the_readers_place() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     let dashboard = Dashboard::start(&sandbox);
     let browser = Browser::open(&dashboard.url);
     browser.shows("h1", "No sessions yet");
@@ -136,7 +137,9 @@ fn a_running_session_is_followed_without_losing_the_readers_place() {
 #[test]
 #[ignore = "needs Chromium"]
 fn hostile_text_stays_text_on_every_page_and_fits_a_narrow_window() {
-    let (outside, sandbox, mut claude) = (Receiver::start(|_| 200), Sandbox::new(), Claude::new(1));
+    let outside = Receiver::start(|_| 200);
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     let url = &outside.url;
     let tag = "\"'><img id=planted src=x onerror=window.ran=1>{{x}}";
     let text = format!(

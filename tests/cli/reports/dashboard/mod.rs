@@ -41,12 +41,10 @@ impl Dashboard {
 
 /// Claude Code in `shop` two days ago, Codex in `billing` ten days ago, and Claude Code forty days ago.
 fn history() -> Sandbox {
-    let (sandbox, mut claude, mut codex, mut old) = (
-        Sandbox::new(),
-        Claude::new(1),
-        Codex::new(2),
-        Claude::new(3),
-    );
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let mut codex = Codex::new(2);
+    let mut old = Claude::new(3);
     let noon = now_ms() / DAY * DAY + DAY / 2;
     (claude.time_ms, codex.time_ms, old.time_ms) =
         (noon - 2 * DAY, noon - 10 * DAY, noon - 40 * DAY);

@@ -97,7 +97,8 @@ fn the_menu_lists_only_agents_that_were_used() {
 #[test]
 fn only_the_token_lets_a_local_name_in() {
     let sandbox = history();
-    let (dashboard, other) = (Dashboard::start(&sandbox), Dashboard::start(&sandbox));
+    let dashboard = Dashboard::start(&sandbox);
+    let other = Dashboard::start(&sandbox);
     assert!(dashboard.origin.starts_with("http://127.0.0.1:"));
     let first = get(&dashboard.url, &[]);
     assert!(
@@ -108,10 +109,8 @@ fn only_the_token_lets_a_local_name_in() {
     );
     let policy = first.headers()["content-security-policy"].to_str().unwrap();
     assert!(policy.starts_with("default-src 'none';") && !policy.contains("unsafe"));
-    let (cookie, token) = (
-        dashboard.cookie(),
-        dashboard.url.rsplit('=').next().unwrap(),
-    );
+    let cookie = dashboard.cookie();
+    let token = dashboard.url.rsplit('=').next().unwrap();
     assert!(!first.text().unwrap().contains(token));
 
     let foreign = cookie.replace(token, other.url.rsplit('=').next().unwrap());
@@ -222,8 +221,10 @@ fn pages_show_the_figures_of_the_command_line() {
 
 #[test]
 fn a_wrong_address_or_an_empty_page_says_what_to_do() {
-    let (nothing, sandbox) = (Sandbox::new(), history());
-    let (empty, dashboard) = (Dashboard::start(&nothing), Dashboard::start(&sandbox));
+    let nothing = Sandbox::new();
+    let sandbox = history();
+    let empty = Dashboard::start(&nothing);
+    let dashboard = Dashboard::start(&sandbox);
     for path in ["/", "/sessions", "/tools", "/files"] {
         assert!(empty.page(path).1.contains(".codex/sessions\n"), "{path}");
         assert!(
@@ -255,7 +256,8 @@ fn a_wrong_address_or_an_empty_page_says_what_to_do() {
 
 #[test]
 fn a_clock_that_was_far_off_does_not_move_the_chart() {
-    let (sandbox, mut claude) = (history(), Claude::new(9));
+    let sandbox = history();
+    let mut claude = Claude::new(9);
     claude.time_ms = 253_402_000_000_000;
     claude.turn("in the year 9999", "");
     sandbox.save(&mut claude);
@@ -269,7 +271,8 @@ fn a_clock_that_was_far_off_does_not_move_the_chart() {
 
 #[test]
 fn every_turn_of_a_long_session_can_be_reached() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
     (1..=350).for_each(|number| claude.turn(&format!("step {number}."), ""));
     sandbox.save(&mut claude);
     let dashboard = Dashboard::start(&sandbox);
@@ -291,8 +294,10 @@ fn every_turn_of_a_long_session_can_be_reached() {
 
 #[test]
 fn it_takes_in_new_lines_whenever_no_watcher_does() {
-    let (sandbox, mut claude) = (Sandbox::new(), Claude::new(1));
-    let (watcher, dashboard) = (sandbox.watch(), Dashboard::start(&sandbox));
+    let sandbox = Sandbox::new();
+    let mut claude = Claude::new(1);
+    let watcher = sandbox.watch();
+    let dashboard = Dashboard::start(&sandbox);
     sandbox.save(claude.prompt("with a watcher"));
     eventually("the first prompt shows", || {
         dashboard
