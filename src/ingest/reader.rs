@@ -20,8 +20,8 @@ use crate::store::{
 };
 
 const BATCH_TEXT: usize = 4 << 20;
-const BATCH_EVENTS: usize = 8192;
-const BATCH_FILES: usize = 2048;
+const BATCH_EVENTS: usize = 4096;
+const BATCH_FILES: usize = 512;
 
 pub type Deliver<'a> = dyn FnMut(Packed) -> Result<()> + 'a;
 

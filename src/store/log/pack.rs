@@ -15,6 +15,8 @@ use crate::store::checkpoint::Checkpoint;
 
 /// It lets a reader notice text that a disk has damaged.
 const CHECKSUM: CParameter = CParameter::ChecksumFlag(true);
+/// About what a row holds on the heap: its fact, and its share of a context.
+const ROW_HEAP_BYTES: usize = 200;
 /// From this much text on, compression is a third of the work of a backfill.
 const LARGE_TEXT: usize = 256 << 10;
 
@@ -33,7 +35,8 @@ impl Packed {
     /// About how much memory it takes.
     pub fn size(&self) -> usize {
         let checkpoints: usize = self.checkpoints.iter().map(Checkpoint::size).sum();
-        let rows = 2 * self.rows.bodies.len() + size_of_val(&*self.rows.rows);
+        let row_size = size_of::<Row>() + ROW_HEAP_BYTES;
+        let rows = 2 * self.rows.bodies.len() + self.rows.rows.len() * row_size;
         self.text.bytes.len() + rows + checkpoints
     }
 }

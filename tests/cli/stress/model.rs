@@ -182,6 +182,7 @@ fn play(steps: &[(usize, Step)], file_events: bool) {
     let mut writers = transcripts.map(|transcript| Writer::new(&sandbox, transcript));
     configure(&sandbox, &writers, file_events);
     let mut _watcher = Some(sandbox.watch());
+    let mut has_new_globs = false;
     for (index, step) in steps {
         let writer = &mut writers[*index];
         writer.restore();
@@ -214,6 +215,8 @@ fn play(steps: &[(usize, Step)], file_events: bool) {
                 fs::write(&target, writer.content()).unwrap();
                 fs::rename(target, &writer.path).unwrap();
             }
+            // New globs make argos read a rollout anew, and only its header tells its branch.
+            Step::Truncate { keep_turns: 0 } | Step::Delete if has_new_globs && *index > 0 => {}
             // What is destroyed before it is read is lost, and nothing excluded is read.
             Step::Truncate { .. } | Step::Delete if writer.is_excluded => {}
             Step::Truncate { keep_turns } => {
@@ -238,6 +241,7 @@ fn play(steps: &[(usize, Step)], file_events: bool) {
             Step::ToggleExclusion if writers.iter().any(|writer| writer.has_lost_lines) => {}
             Step::ToggleExclusion => {
                 writers[*index].is_excluded ^= true;
+                has_new_globs = true;
                 configure(&sandbox, &writers, file_events);
             }
             Step::Damage { lane } => {
