@@ -2,7 +2,11 @@
 
 mod format_2;
 
+use std::time::Duration;
+
 use anyhow::Result;
+use backon::{BlockingRetryable, ConstantBuilder};
+use rusqlite::ErrorCode::DatabaseBusy;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use super::connection::known_format;
@@ -23,7 +27,7 @@ const SCRIPTS: [&[&str]; 3] = [
 
 /// It is one transaction and writes no other file, so a kill leaves the store as it was.
 pub fn to_format(db: &Connection, wanted: u32, progress: &dyn Fn(u64, u64)) -> Result<()> {
-    db.execute_batch("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")?;
+    switch_to_wal(db)?;
     let transaction = Transaction::new_unchecked(db, TransactionBehavior::Immediate)?;
     for format in known_format(db)? + 1..=wanted {
         for script in SCRIPTS[format as usize - 1] {
@@ -35,4 +39,17 @@ pub fn to_format(db: &Connection, wanted: u32, progress: &dyn Fn(u64, u64)) -> R
         db.pragma_update(None, "user_version", format)?;
     }
     Ok(transaction.commit()?)
+}
+
+/// SQLite's own waiting does not cover this switch, which any reader of a new store can disturb.
+fn switch_to_wal(db: &Connection) -> rusqlite::Result<()> {
+    let switch = || db.execute_batch("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL");
+    let schedule = ConstantBuilder::new()
+        .with_delay(Duration::from_millis(10))
+        .with_max_times(100);
+    switch
+        .retry(schedule)
+        .sleep(std::thread::sleep)
+        .when(|error| error.sqlite_error_code() == Some(DatabaseBusy))
+        .call()
 }
