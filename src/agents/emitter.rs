@@ -22,7 +22,7 @@ use crate::json::{self, Str};
 use crate::privacy::Rules;
 use crate::project::{Project, UnreadableGit};
 
-const BRIEF_BYTES: usize = 200;
+pub const BRIEF_BYTES: usize = 200;
 /// A parser may still correct this many of its latest events, so a reader leaves them in the batch.
 pub const OPEN_EVENTS: usize = 16;
 

@@ -31,7 +31,7 @@ mod surroundings;
 
 pub use agent::{Agent, StatusInput};
 pub use context::{RawContext, ResolvedContext};
-pub use emitter::{Emitter, OPEN_EVENTS, Text, Verdict};
+pub use emitter::{BRIEF_BYTES, Emitter, OPEN_EVENTS, Text, Verdict};
 pub use git_watch::GitWatch;
 pub use hooks::{HookEvent, HookPayload, Hooks, Trust};
 pub use parser::{FileInfo, Parser};

@@ -11,9 +11,9 @@ use super::parse::LineParser;
 use crate::event::Body;
 use crate::store::{Entry, Segment};
 
-/// A call's `command` ends at the last whole character within 200 bytes, so one that is as long
+/// A call's `command` ends at the last whole character within its limit, so one that is as long
 /// as this may go on in the call's input.
-const MAY_BE_CUT: usize = 200 - 3;
+const MAY_BE_CUT: usize = crate::agents::BRIEF_BYTES - 3;
 
 /// What each shell call among a segment's entries runs, by its `seq`. The segment's text is only
 /// decompressed if one of them is long.
